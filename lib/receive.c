@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/* The calls that return records: receive and peek. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "internal.h"
+
+/* The largest record whose attributes and body could have been packed. */
+#define SMALL_RECORD (sizeof(struct sqsq_record) + 2 * (size_t)SQSQ_LABEL_SIZE + SQSQ_PACKED_MAX + 16)
+/* Room for a batch of large messages stops here, unless one alone needs more. */
+#define BATCH_BUFFER_MAX (16U << 20)
+
+static int ensure_buffer(struct sqsq *queue, size_t size)
+{
+	char *larger;
+
+	if (size <= queue->buffer_size)
+		return 0;
+	larger = malloc(size);
+	if (!larger)
+		return -ENOMEM;
+	free(queue->buffer);
+	queue->buffer = larger;
+	queue->buffer_size = size;
+	return 0;
+}
+
+/* One large message suggests more of them. Pages that stay unused cost nothing. */
+static int grow_buffer(struct sqsq *queue, uint32_t needed, unsigned int max)
+{
+	uint64_t size = (uint64_t)needed * max;
+
+	if (size > BATCH_BUFFER_MAX)
+		size = BATCH_BUFFER_MAX;
+	return ensure_buffer(queue, size > needed ? size : needed);
+}
+
+static inline const char *take_field(const char **next, uint32_t len)
+{
+	static const _Alignas(8) char empty[8];
+	const char *field = *next;
+
+	if (!len)
+		return empty;
+	*next += SQSQ_FIELD_SIZE(len);
+	return field;
+}
+
+static inline void unpack(const char *buffer, struct sqsq_message *message, int count)
+{
+	for (; count > 0; count--, message++) {
+		const struct sqsq_record *record = (const struct sqsq_record *)buffer;
+		const char *next = (const char *)(record + 1);
+
+		message->group = take_field(&next, record->group_len);
+		message->dedup_id = take_field(&next, record->dedup_id_len);
+		message->attributes = take_field(&next, record->attributes_len);
+		message->attributes_len = record->attributes_len;
+		message->body = take_field(&next, record->body_len);
+		message->body_len = record->body_len;
+		message->handle = record->handle;
+		message->id = record->id;
+		message->sequence = record->sequence;
+		message->sent_ns = record->sent_ns;
+		message->first_received_ns = record->first_received_ns;
+		message->source = record->source;
+		message->receive_count = record->receive_count;
+		message->sender_uid = record->sender_uid;
+		message->flags = record->flags;
+		message->state = record->state;
+		buffer += record->size;
+	}
+}
+
+/* Makes a call that fills the buffer, again with a larger one if it is short. */
+static inline int fetch(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
+			struct sqsq_buffer *buffer, struct sqsq_message *messages, unsigned int max)
+{
+	int result = ensure_buffer(queue, max * SMALL_RECORD);
+
+	for (; !result; result = grow_buffer(queue, buffer->out_needed, max)) {
+		call->error = 0;
+		buffer->address = (uintptr_t)queue->buffer;
+		buffer->len = queue->buffer_size;
+		result = sqsq_ioctl(queue->fd, request, call);
+		if (result != -SQSQ_E_SHORT_BUFFER)
+			break;
+	}
+	unpack(queue->buffer, messages, result);
+	return result;
+}
+
+int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
+		 const struct sqsq_receive_options *options)
+{
+	struct sqsq_receive_args args = { .call = SQSQ_CALL(args, 0), .max = max };
+
+	if (!max || max > SQSQ_BATCH_MAX)
+		return -SQSQ_E_COUNT;
+	if (options) {
+		args.call.flags = options->flags;
+		args.wait_ns = options->wait_ns;
+		args.visibility_ns = options->visibility_ns;
+		args.deletes = (uintptr_t)options->deletes;
+		args.delete_count = options->delete_count;
+		if (options->attempt_id) {
+			args.attempt_id = (uintptr_t)options->attempt_id;
+			args.attempt_id_len = strnlen(options->attempt_id, SQSQ_LABEL_SIZE);
+			if (!args.attempt_id_len)
+				return -SQSQ_E_ATTEMPT_ID;
+		}
+		/* An array is reused from turn to turn, and the module skips what has a status. */
+		for (unsigned int i = 0; i < options->delete_count; i++)
+			options->deletes[i].status = SQSQ_PENDING;
+	}
+	return fetch(queue, SQSQ_IOC_RECEIVE, &args.call, &args.buffer, messages, max);
+}
+
+int sqsq_peek(struct sqsq *queue, const struct sqsq_selector *select, unsigned int flags,
+	      struct sqsq_message *messages, unsigned int max)
+{
+	struct sqsq_peek_args args = { .call = SQSQ_CALL(args, flags), .max = max };
+
+	if (!max || max > SQSQ_BATCH_MAX)
+		return -SQSQ_E_COUNT;
+	if (select)
+		args.select = *select;
+	return fetch(queue, SQSQ_IOC_PEEK, &args.call, &args.buffer, messages, max);
+}

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libsqsq: message queues with leases, ordered groups and deduplication, kept
+ * by the sqsq kernel module. The rules are the module's, and <linux/sqsq.h>
+ * states them; the library packs and unpacks.
+ *
+ * A function that fails returns a negated errno or enum sqsq_error, which
+ * sqsq_strerror() puts into words. Zeroed options, and NULL in their place,
+ * mean the defaults.
+ *
+ * Threads may share a struct sqsq, except that sqsq_receive() and sqsq_peek()
+ * fill a buffer that belongs to it: give each receiving thread its own.
+ */
+#ifndef SQSQ_H
+#define SQSQ_H
+
+#include <linux/sqsq.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Takes an error with either sign. The text is static. */
+const char *sqsq_strerror(int error);
+
+/* ---- Queues ------------------------------------------------------------ */
+
+/* A descriptor that is bound to one queue. */
+struct sqsq;
+
+/*
+ * @flags are those of SQSQ_IOC_BIND, such as SQSQ_CREATE; @settings are for a
+ * create. Returns 0. Without the module it fails with -ENODEV.
+ */
+int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
+	      const struct sqsq_settings *settings);
+/* Wraps a bound descriptor, such as one that was passed here, and owns it. */
+int sqsq_adopt(struct sqsq **queue, int fd);
+/* NULL is harmless. */
+void sqsq_close(struct sqsq *queue);
+/* For poll and epoll. One from sqsq_open() is close-on-exec. */
+int sqsq_fd(const struct sqsq *queue);
+
+int sqsq_set(struct sqsq *queue, const struct sqsq_settings *settings);
+int sqsq_get_stat(struct sqsq *queue, struct sqsq_stat *stat);
+int sqsq_purge(struct sqsq *queue);
+/* @queue must still be closed. */
+int sqsq_destroy(struct sqsq *queue);
+/*
+ * Fills in the queues whose names follow @after (NULL: from the first), and
+ * returns how many: 0 at the end.
+ */
+int sqsq_list(const char *after, struct sqsq_queue_info *queues, unsigned int max);
+
+/* ---- Sending ----------------------------------------------------------- */
+
+struct sqsq_attribute {
+	const char *name;
+	const char *type;	/* "String", "Number", "Binary", ...; NULL is "String" */
+	const void *value;	/* when received, a NUL follows it */
+	size_t value_len;
+};
+
+struct sqsq_outgoing {
+	const void *body;
+	size_t body_len;
+	const char *group;	/* or NULL; "" is refused */
+	const char *dedup_id;	/* likewise */
+	const struct sqsq_attribute *attributes;
+	unsigned int attribute_count;
+	unsigned int flags;	/* SQSQ_DELAY_GIVEN */
+	uint64_t delay_ns;
+};
+
+/*
+ * Sends one message, and does not wait for room. Returns SQSQ_DONE or
+ * SQSQ_DUPLICATE. @result may be NULL.
+ */
+int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
+	      struct sqsq_send_result *result);
+/*
+ * Sends 1 to SQSQ_BATCH_MAX messages in one system call, waiting up to @wait_ns
+ * for room. Returns how many were queued or were duplicates, or the first
+ * error if none was. Every entry of @results, which may be NULL, gets a status.
+ */
+int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
+		    struct sqsq_send_result *results, uint64_t wait_ns);
+
+/* ---- Receiving --------------------------------------------------------- */
+
+/*
+ * The fields are those of struct sqsq_record. The pointers are never NULL, are
+ * aligned to 8 bytes, point to bytes with a NUL after them, and are good until
+ * the next receive, peek or close on the same struct sqsq.
+ */
+struct sqsq_message {
+	const void *body;
+	size_t body_len;
+	const char *group;	/* "" if none */
+	const char *dedup_id;	/* likewise */
+	const void *attributes;	/* for sqsq_next_attribute() */
+	size_t attributes_len;
+	struct sqsq_handle handle;
+	struct sqsq_id id;
+	uint64_t sequence;
+	uint64_t sent_ns;
+	uint64_t first_received_ns;
+	uint64_t source;
+	uint32_t receive_count;
+	uint32_t sender_uid;
+	uint32_t flags;		/* SQSQ_MSG_* */
+	uint32_t state;		/* enum sqsq_state */
+};
+
+struct sqsq_receive_options {
+	uint64_t wait_ns;
+	uint64_t visibility_ns;
+	unsigned int flags;	/* SQSQ_WAIT_GIVEN, SQSQ_VISIBILITY_GIVEN, SQSQ_ONE_PER_GROUP */
+	/* Deleted first, in the same system call. Each gets its own status. */
+	unsigned int delete_count;
+	struct sqsq_lease_op *deletes;
+	const char *attempt_id;
+};
+
+/*
+ * Leases up to @max messages, and returns how many: 0 if the wait ended first.
+ * The buffer has room for @max small messages and grows with large ones, so a
+ * batch of those may come in several calls.
+ */
+int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
+		 const struct sqsq_receive_options *options);
+
+/*
+ * Reads the attribute at *@position, which starts as 0, and moves on. Returns
+ * 1, or 0 after the last, or -EBADMSG if the sender used another encoding.
+ */
+int sqsq_next_attribute(const struct sqsq_message *message, size_t *position,
+			struct sqsq_attribute *attribute);
+/* Returns the value of the first attribute of that name, or NULL. */
+const char *sqsq_find_attribute(const struct sqsq_message *message, const char *name);
+
+/* ---- Leases ------------------------------------------------------------ */
+
+/* These return the status of their one entry: see struct sqsq_lease_op. */
+int sqsq_delete(struct sqsq *queue, const struct sqsq_handle *handle);
+/* The lease ends @visibility_ns from now; 0 releases the message. */
+int sqsq_change_visibility(struct sqsq *queue, const struct sqsq_handle *handle,
+			   uint64_t visibility_ns);
+int sqsq_reject(struct sqsq *queue, const struct sqsq_handle *handle);
+
+/*
+ * These return how many entries succeeded, or the first error if none did.
+ * Every entry gets a status.
+ */
+int sqsq_delete_batch(struct sqsq *queue, struct sqsq_lease_op *ops, unsigned int count);
+int sqsq_change_visibility_batch(struct sqsq *queue, struct sqsq_lease_op *ops,
+				 unsigned int count);
+int sqsq_reject_batch(struct sqsq *queue, struct sqsq_lease_op *ops, unsigned int count);
+
+/* ---- Looking into a queue, and mending it ------------------------------ */
+
+/*
+ * Each fills one page and returns its length: 0 at the end. Add SQSQ_CONTINUE
+ * to @flags for every page but the first. @select and @to may be NULL.
+ */
+int sqsq_peek(struct sqsq *queue, const struct sqsq_selector *select, unsigned int flags,
+	      struct sqsq_message *messages, unsigned int max);
+int sqsq_groups(struct sqsq *queue, unsigned int flags, struct sqsq_group_info *groups,
+		unsigned int max);
+int sqsq_redrive(struct sqsq *dlq, const struct sqsq_selector *select, const char *to,
+		 unsigned int flags, struct sqsq_redrive_result *results, unsigned int max);
+
+/* Pauses, resumes, retries, skips or drops, and returns how many it acted on. */
+int sqsq_control(struct sqsq *queue, enum sqsq_action action, const struct sqsq_selector *select);
+
+/* ---- Ids and handles as text ------------------------------------------- */
+
+/* An id is 16 hex digits, a hyphen and a decimal number; a handle 48 hex digits. */
+#define SQSQ_ID_TEXT_SIZE	38
+#define SQSQ_HANDLE_TEXT_SIZE	49
+
+/* These return @text. */
+char *sqsq_format_id(char text[SQSQ_ID_TEXT_SIZE], const struct sqsq_id *id);
+char *sqsq_format_handle(char text[SQSQ_HANDLE_TEXT_SIZE], const struct sqsq_handle *handle);
+/* These return 0, or else -EINVAL for an id and -SQSQ_E_HANDLE for a handle. */
+int sqsq_parse_id(struct sqsq_id *id, const char *text);
+int sqsq_parse_handle(struct sqsq_handle *handle, const char *text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SQSQ_H */

@@ -1,0 +1,916 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The ABI of /dev/sqsq, installed as <linux/sqsq.h>.
+ *
+ * Opening the device gives a descriptor that can list queues and can bind,
+ * once, to one of them. Every other call acts on the bound queue, with the
+ * rights that were granted at the bind.
+ *
+ * These rules hold for every call:
+ *
+ * - Its argument starts with a struct sqsq_call. Fields named out_* are
+ *   written by the kernel and ignored on input.
+ * - Zero means the default. Where zero is also a value (a wait of no time),
+ *   the field counts if it is non-zero or if its *_GIVEN flag is set.
+ * - Unknown flags and non-zero reserved fields are refused. Arguments grow at
+ *   their end; array elements change their layout only under a new flag.
+ * - The layout is the same for 32-bit and 64-bit callers. Pointers travel as
+ *   64-bit integers.
+ * - Durations are nanoseconds of CLOCK_MONOTONIC, which stops in suspend.
+ *   Timestamps are nanoseconds of CLOCK_REALTIME.
+ * - Strings in fixed arrays end with a NUL.
+ * - A failure is -1 with errno set, and sqsq_call.error names the cause.
+ *   Besides the errors listed with it, any call can fail with EFAULT, ENOMEM,
+ *   SQSQ_E_SIZE, SQSQ_E_NEWER, SQSQ_E_FLAGS or SQSQ_E_RESERVED, and a call on
+ *   a queue with SQSQ_E_NOT_BOUND, SQSQ_E_DENIED or SQSQ_E_DESTROYED. An
+ *   unknown ioctl number is ENOTTY.
+ *
+ * poll() reports POLLIN while a receive would find a message (given the right
+ * to read), POLLOUT while there is room for the last message that this
+ * descriptor was refused, or else for a small one (given the right to write),
+ * POLLHUP once the queue is destroyed, and POLLERR before the bind. With
+ * O_NONBLOCK no call waits.
+ */
+#ifndef _UAPI_LINUX_SQSQ_H
+#define _UAPI_LINUX_SQSQ_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define SQSQ_DEVICE		"/dev/sqsq"
+
+/* A queue name is 1 to 80 of A-Z a-z 0-9 - _, counting a final ".fifo". */
+#define SQSQ_NAME_MAX		80
+#define SQSQ_NAME_SIZE		88
+/* A group, dedup id or attempt id is 1 to 128 bytes from 0x21 to 0x7e. */
+#define SQSQ_LABEL_MAX		128
+#define SQSQ_LABEL_SIZE		136
+/* Entries in one call. */
+#define SQSQ_BATCH_MAX		1024
+/* Attributes plus body that a send record may carry in line. */
+#define SQSQ_PACKED_MAX		1024
+
+#define SQSQ_USEC		1000ULL
+#define SQSQ_MSEC		(1000 * SQSQ_USEC)
+#define SQSQ_SEC		(1000 * SQSQ_MSEC)
+#define SQSQ_MINUTE		(60 * SQSQ_SEC)
+#define SQSQ_HOUR		(60 * SQSQ_MINUTE)
+#define SQSQ_DAY		(24 * SQSQ_HOUR)
+#define SQSQ_FOREVER		(~0ULL)
+
+#define SQSQ_VISIBILITY_MAX	(12 * SQSQ_HOUR)
+#define SQSQ_RETENTION_MAX	(14 * SQSQ_DAY)
+#define SQSQ_DEDUP_WINDOW_MAX	SQSQ_DAY
+#define SQSQ_MAX_RECEIVES_MAX	1000
+#define SQSQ_MAX_MESSAGE_MAX	(16 << 20)
+#define SQSQ_MAX_BYTES_MIN	4096
+
+/*
+ * Causes of failure, each with the errno that goes with it. They start above
+ * every errno, so that one number can hold either.
+ */
+enum sqsq_error {
+	/* The request itself */
+	SQSQ_E_SIZE = 1000,	/* EINVAL: sqsq_call.size is too small */
+	SQSQ_E_NEWER,		/* E2BIG: fields unknown to this module are set */
+	SQSQ_E_FLAGS,		/* EINVAL: unknown or contradictory flags */
+	SQSQ_E_RESERVED,	/* EINVAL: a reserved field is not zero */
+	SQSQ_E_COUNT,		/* EINVAL: not 1 to SQSQ_BATCH_MAX entries */
+	SQSQ_E_RECORD,		/* EINVAL: a send record's lengths do not add up */
+	SQSQ_E_SHORT_BUFFER,	/* ENOBUFS: the next message needs out_needed */
+
+	/* Finding a queue */
+	SQSQ_E_NAME = 1020,	/* EINVAL: not a queue name */
+	SQSQ_E_NO_QUEUE,	/* ENOENT */
+	SQSQ_E_EXISTS,		/* EEXIST: an exclusive create found the name taken */
+	SQSQ_E_OTHER_OWNER,	/* EEXIST: a create found another user's queue */
+	SQSQ_E_DIFFERENT,	/* EEXIST: a create found other settings */
+	SQSQ_E_DENIED,		/* EACCES: the caller or descriptor lacks the right */
+	SQSQ_E_NOT_BOUND,	/* ENOTCONN */
+	SQSQ_E_BOUND,		/* EISCONN: a descriptor binds once */
+	SQSQ_E_DESTROYED,	/* EIDRM */
+
+	/* A value out of range: all EINVAL */
+	SQSQ_E_VISIBILITY = 1040,
+	SQSQ_E_DELAY,
+	SQSQ_E_RETENTION,
+	SQSQ_E_DEDUP,
+	SQSQ_E_DEDUP_WINDOW,
+	SQSQ_E_DEDUP_SCOPE,
+	SQSQ_E_MAX_RECEIVES,
+	SQSQ_E_ON_POISON,
+	SQSQ_E_MAX_MESSAGE,
+	SQSQ_E_MAX_IN_FLIGHT,
+	SQSQ_E_MAX_BYTES,
+	SQSQ_E_MODE,
+	SQSQ_E_GID,
+	SQSQ_E_GROUP,
+	SQSQ_E_DEDUP_ID,
+	SQSQ_E_ATTEMPT_ID,
+
+	/* Not for this kind of queue: all EINVAL */
+	SQSQ_E_FIFO_ONLY = 1070,/* deduplication on a standard queue */
+	SQSQ_E_FIFO_DELAY,	/* a delay of its own on a FIFO message */
+	SQSQ_E_NEED_GROUP,	/* a FIFO message without a group */
+	SQSQ_E_NEED_DEDUP_ID,	/* none given under SQSQ_DEDUP_ID */
+
+	/* Limits */
+	SQSQ_E_TOO_BIG = 1080,	/* EMSGSIZE: over max_message */
+	SQSQ_E_NEVER_FITS,	/* EMSGSIZE: over max_bytes all by itself */
+	SQSQ_E_FULL,		/* EAGAIN: the queue is at max_bytes */
+	SQSQ_E_IN_FLIGHT,	/* EBUSY: the queue is at max_in_flight */
+	SQSQ_E_USER_QUOTA,	/* EDQUOT: its owner's queues hold all they may */
+	SQSQ_E_MODULE_QUOTA,	/* EDQUOT: all queues together do */
+	SQSQ_E_QUEUE_QUOTA,	/* EDQUOT: the caller has too many queues */
+	SQSQ_E_WALKS,		/* EBUSY: 64 listings of the queue are under way */
+	SQSQ_E_PAUSES,		/* ENOSPC: 1024 groups are paused */
+	SQSQ_E_NOT_TRIED,	/* ECANCELED: an earlier entry stopped the batch */
+
+	/* Handles */
+	SQSQ_E_HANDLE = 1100,	/* EINVAL: garbage, or another queue's */
+	SQSQ_E_STALE,		/* ESTALE: the lease is over or superseded */
+	SQSQ_E_GONE,		/* ENOMSG: the message is not in the queue */
+	SQSQ_E_LEASE_CAP,	/* ERANGE: over 12 hours after the receive */
+
+	/* The dlq of a queue, or the target of a redrive */
+	SQSQ_E_TARGET_MISSING = 1120,	/* ENOENT */
+	SQSQ_E_TARGET_KIND,	/* EINVAL: one is FIFO and the other is not */
+	SQSQ_E_TARGET_DENIED,	/* EACCES: the caller may not send to it */
+	SQSQ_E_TARGET_SELF,	/* EINVAL: it is the queue itself */
+	SQSQ_E_NO_DLQ,		/* EINVAL: the queue has none */
+
+	/* Why a redrive left a message where it was */
+	SQSQ_E_NO_SOURCE = 1140,/* EINVAL: it is not a dead letter */
+	SQSQ_E_OVERTAKEN,	/* EBUSY: a later one of its group was deleted */
+	SQSQ_E_LATER_LEASED,	/* EBUSY: a later one of its group is leased */
+	SQSQ_E_IN_USE,		/* EBUSY: it, or its FIFO group, is leased or held */
+	SQSQ_E_BEHIND,		/* EBUSY: an earlier one of its group had to stay */
+};
+
+/*
+ * The status of one entry of a batch: one of these, or a negated errno or
+ * enum sqsq_error.
+ */
+enum sqsq_status {
+	SQSQ_PENDING,		/* not acted on yet */
+	SQSQ_DONE,
+	SQSQ_DUPLICATE,		/* send: dropped; the result is the original's */
+	SQSQ_LATE,		/* delete: done, though the lease was over */
+	SQSQ_GONE,		/* delete: the message had gone already */
+};
+
+/**
+ * struct sqsq_call - the start of every argument
+ * @size: of the whole argument. More than the module knows is accepted if the
+ *        excess is zero.
+ * @error: set to an errno or an enum sqsq_error when the call fails, or when
+ *         it succeeds for only some entries: then it is the first failure.
+ *         Otherwise left alone.
+ * @flags: as listed with each call
+ */
+struct sqsq_call {
+	__u16 size;
+	__u16 error;
+	__u32 flags;
+};
+
+/**
+ * struct sqsq_id - names a message for life, wherever it moves
+ * @queue: the random, non-zero id of the queue that it was sent to
+ * @sequence: the sequence number that it had there
+ */
+struct sqsq_id {
+	__aligned_u64 queue;
+	__aligned_u64 sequence;
+};
+
+/*
+ * Names one lease on one message, and never another. Any descriptor with the
+ * right to read the queue can use it.
+ */
+struct sqsq_handle {
+	__aligned_u64 opaque[3];
+};
+
+/* ---- Queues ------------------------------------------------------------ */
+
+enum sqsq_dedup_mode {
+	SQSQ_DEDUP_ID = 1,	/* a send must bring a dedup id */
+	SQSQ_DEDUP_BODY,	/* without one, the body's SHA-256 in hex is used */
+	SQSQ_DEDUP_OFF,
+};
+
+enum sqsq_dedup_scope {
+	SQSQ_SCOPE_QUEUE = 1,
+	SQSQ_SCOPE_GROUP,
+};
+
+enum sqsq_poison_policy {
+	SQSQ_POISON_DEAD_LETTER = 1,	/* holds instead while there is no dlq */
+	SQSQ_POISON_HOLD,
+};
+
+#define SQSQ_SET_VISIBILITY	(1U << 0)
+#define SQSQ_SET_WAIT		(1U << 1)
+#define SQSQ_SET_DELAY		(1U << 2)
+#define SQSQ_SET_RETENTION	(1U << 3)
+#define SQSQ_SET_DEDUP		(1U << 4)
+#define SQSQ_SET_DEDUP_WINDOW	(1U << 5)
+#define SQSQ_SET_DEDUP_SCOPE	(1U << 6)
+#define SQSQ_SET_MAX_RECEIVES	(1U << 7)
+#define SQSQ_SET_ON_POISON	(1U << 8)
+#define SQSQ_SET_MAX_MESSAGE	(1U << 9)
+#define SQSQ_SET_MAX_IN_FLIGHT	(1U << 10)
+#define SQSQ_SET_MAX_BYTES	(1U << 11)
+#define SQSQ_SET_MODE		(1U << 12)
+#define SQSQ_SET_GID		(1U << 13)
+#define SQSQ_SET_DLQ		(1U << 14)
+
+/**
+ * struct sqsq_settings - a queue's settings, or a change to them
+ * @given: SQSQ_SET_* of the fields that count even though they are zero. Stat
+ *         reports here which settings were ever given.
+ * @visibility_ns: length of a lease: 0 to 12 hours; 30 s
+ * @wait_ns: how long a receive waits: up to SQSQ_FOREVER; 0
+ * @delay_ns: before a new message can be received: less than the retention,
+ *            and at most 14 days; 0. On a FIFO queue a change re-times the
+ *            messages that were never received.
+ * @retention_ns: 1 ms to 14 days, or SQSQ_FOREVER; 4 days. A change applies
+ *                to the messages in the queue.
+ * @dedup: FIFO only: enum sqsq_dedup_mode; SQSQ_DEDUP_ID
+ * @dedup_window_ns: FIFO only: 1 ms to 24 hours from the first send; 5 min
+ * @dedup_scope: FIFO only: enum sqsq_dedup_scope; SQSQ_SCOPE_QUEUE. An id
+ *               keeps the scope that it was sent under.
+ * @max_receives: deliveries before @on_poison applies: 1 to 1000, or 0 for the
+ *                default, which is 3 with a dlq and no limit without
+ * @on_poison: enum sqsq_poison_policy, or 0 for the default, which is to
+ *             dead-letter with a dlq and to hold without
+ * @max_message: bytes of attributes plus body: 1 to 16 MiB; 1 MiB
+ * @max_in_flight: leases at a time: at least 1; 120,000
+ * @max_bytes: all the memory that the queue holds: at least 4 KiB; 1/16 of
+ *             RAM, or 4 MiB for a temporary queue
+ * @mode: within 0666, as for a file; 0600. Read is SQSQ_READ, write SQSQ_WRITE.
+ * @gid: the group that @mode speaks of: one of the caller's; its fsgid
+ * @dlq: the name of the dead-letter queue, or empty for none. It must be of
+ *       the same kind, and the caller must have the right to send to it. The
+ *       link is to that queue, not to a later one of the same name.
+ * @reserved: zero
+ */
+struct sqsq_settings {
+	__aligned_u64 given;
+	__aligned_u64 visibility_ns;
+	__aligned_u64 wait_ns;
+	__aligned_u64 delay_ns;
+	__aligned_u64 retention_ns;
+	__aligned_u64 dedup;
+	__aligned_u64 dedup_window_ns;
+	__aligned_u64 dedup_scope;
+	__aligned_u64 max_receives;
+	__aligned_u64 on_poison;
+	__aligned_u64 max_message;
+	__aligned_u64 max_in_flight;
+	__aligned_u64 max_bytes;
+	__aligned_u64 mode;
+	__aligned_u64 gid;
+	char dlq[SQSQ_NAME_SIZE];
+	__aligned_u64 reserved[8];
+};
+
+/* Rights. Asking for none of them grants all that the caller has. */
+#define SQSQ_READ		(1U << 0)  /* receive, delete, peek, redrive */
+#define SQSQ_WRITE		(1U << 1)  /* send */
+#define SQSQ_MANAGE		(1U << 2)  /* the owner's: set, purge, destroy, control */
+/* Create the queue, unless the caller has one of that name with these settings. */
+#define SQSQ_CREATE		(1U << 8)
+/* With SQSQ_CREATE: fail if the name is taken. */
+#define SQSQ_EXCLUSIVE		(1U << 9)
+/* With SQSQ_CREATE: exclusive, and the queue goes when this descriptor closes. */
+#define SQSQ_TEMPORARY		(1U << 10)
+/* The leases taken through this descriptor end when it closes. */
+#define SQSQ_RELEASE_ON_CLOSE	(1U << 11)
+/* Receives sleep at once, without first spinning. */
+#define SQSQ_NO_SPIN		(1U << 12)
+
+/**
+ * struct sqsq_bind_args - SQSQ_IOC_BIND: tie the descriptor to a queue
+ * @call: takes the flags above
+ * @name: looked up in the network namespace that the device was opened in.
+ *        The queue is FIFO if it ends in ".fifo".
+ * @settings: for SQSQ_CREATE, else zero. If the queue exists, those given must
+ *            equal its own.
+ *
+ * Returns the rights granted. CAP_IPC_OWNER has them all. A descriptor closes
+ * when its last copy does, so a forked child keeps it open.
+ *
+ * Errors: SQSQ_E_BOUND, _NAME, _NO_QUEUE, _EXISTS, _OTHER_OWNER, _DIFFERENT,
+ * _DENIED, the three quotas, and those of SQSQ_IOC_SET.
+ */
+struct sqsq_bind_args {
+	struct sqsq_call call;
+	char name[SQSQ_NAME_SIZE];
+	struct sqsq_settings settings;
+};
+
+/**
+ * struct sqsq_set_args - SQSQ_IOC_SET: change all the settings given, or none
+ * @call: no flags
+ * @settings: the change
+ *
+ * Needs SQSQ_MANAGE. Errors: the one named after the setting that is out of
+ * range, SQSQ_E_FIFO_ONLY, and for the dlq SQSQ_E_NAME and SQSQ_E_TARGET_*.
+ */
+struct sqsq_set_args {
+	struct sqsq_call call;
+	struct sqsq_settings settings;
+};
+
+#define SQSQ_QUEUE_FIFO		(1U << 0)
+#define SQSQ_QUEUE_TEMPORARY	(1U << 1)
+#define SQSQ_QUEUE_PAUSED	(1U << 2)
+#define SQSQ_QUEUE_DLQ_GONE	(1U << 3)  /* its dlq has been destroyed */
+
+/**
+ * struct sqsq_queue_info - what anyone may know of a queue
+ * @name: its name
+ * @id: as in sqsq_id.queue and sqsq_record.source
+ * @flags: SQSQ_QUEUE_*
+ * @uid: its owner
+ * @gid: its group
+ * @mode: its mode
+ */
+struct sqsq_queue_info {
+	char name[SQSQ_NAME_SIZE];
+	__aligned_u64 id;
+	__u32 flags;
+	__u32 uid;
+	__u32 gid;
+	__u32 mode;
+};
+
+/**
+ * struct sqsq_list_args - SQSQ_IOC_LIST: one page of the queues, by name
+ * @call: no flags
+ * @after: the last name of the page before; empty for the first page
+ * @queues: points to room for @max of struct sqsq_queue_info
+ * @max: 1 to SQSQ_BATCH_MAX
+ * @reserved: zero
+ *
+ * Needs no bind. Returns how many it wrote: 0 at the end. Errors: SQSQ_E_NAME,
+ * SQSQ_E_COUNT.
+ */
+struct sqsq_list_args {
+	struct sqsq_call call;
+	char after[SQSQ_NAME_SIZE];
+	__aligned_u64 queues;
+	__u32 max;
+	__u32 reserved;
+};
+
+/* How things stand now. Each message is in one of the first four. */
+struct sqsq_gauges {
+	__aligned_u64 visible;		/* ready, if only behind a leased head */
+	__aligned_u64 in_flight;
+	__aligned_u64 delayed;
+	__aligned_u64 held;
+	__aligned_u64 oldest_age_ns;	/* since the oldest entered this queue */
+	__aligned_u64 active_groups;	/* that have a message */
+	__aligned_u64 in_flight_groups;	/* that have a lease */
+	__aligned_u64 available_groups;	/* that a receive could take from */
+	__aligned_u64 held_groups;	/* that have a held message */
+	__aligned_u64 paused_groups;
+	__aligned_u64 noisy_groups;	/* tenants with 30 leases and over 10% of all */
+	__aligned_u64 quiet_visible;	/* the first three without noisy tenants */
+	__aligned_u64 quiet_in_flight;
+	__aligned_u64 quiet_delayed;
+	__aligned_u64 dedup_ids;
+	__aligned_u64 bytes;		/* what counts against max_bytes */
+	__aligned_u64 dedup_bytes;	/* the part of it that dedup ids take */
+	__aligned_u64 reserved_bytes;	/* the part set aside for future leases */
+	__aligned_u64 waiting_receivers;/* inside a receive; pollers do not count */
+	__aligned_u64 waiting_senders;
+	__aligned_u64 reserved[8];
+};
+
+/* Totals since the queue was created. */
+struct sqsq_counters {
+	__aligned_u64 sent;		/* queued; duplicates are not */
+	__aligned_u64 sent_bytes;	/* their attributes and bodies */
+	__aligned_u64 duplicates;
+	__aligned_u64 refused_full;	/* entries that failed with SQSQ_E_FULL */
+	__aligned_u64 received;		/* deliveries */
+	__aligned_u64 redelivered;	/* those that were not a message's first */
+	__aligned_u64 empty_receives;
+	__aligned_u64 limited_receives;	/* calls that met max_in_flight */
+	__aligned_u64 deleted;
+	__aligned_u64 late_deletes;	/* those that reported SQSQ_LATE */
+	__aligned_u64 stale_handles;	/* entries that failed with SQSQ_E_STALE */
+	__aligned_u64 extended;
+	__aligned_u64 released;		/* by request, by a close or behind a reject */
+	__aligned_u64 leases_expired;
+	__aligned_u64 rejected;
+	__aligned_u64 expired;		/* removed by retention */
+	__aligned_u64 purged;
+	__aligned_u64 dropped;		/* by SQSQ_CONTROL_DROP */
+	__aligned_u64 retried;
+	__aligned_u64 dead_lettered;	/* moved from here to the dlq */
+	__aligned_u64 dead_letters_in;	/* moved here as to a dlq */
+	__aligned_u64 redriven_out;
+	__aligned_u64 redriven_in;
+	__aligned_u64 wakeups;		/* of receivers that were waiting */
+	__aligned_u64 timer_runs;
+	__aligned_u64 reserved[8];
+};
+
+/**
+ * struct sqsq_stat - one consistent view of a queue
+ * @info: its name, owner and kind
+ * @created_ns: when it was created
+ * @modified_ns: when it was last set
+ * @settings: the values in force; zero for those that do not apply
+ * @gauges: how things stand
+ * @counters: what has happened
+ */
+struct sqsq_stat {
+	struct sqsq_queue_info info;
+	__aligned_u64 created_ns;
+	__aligned_u64 modified_ns;
+	struct sqsq_settings settings;
+	struct sqsq_gauges gauges;
+	struct sqsq_counters counters;
+};
+
+/**
+ * struct sqsq_stat_args - SQSQ_IOC_STAT: read settings and counters
+ * @call: no flags
+ * @stat: points to a struct sqsq_stat to fill
+ *
+ * Needs any right.
+ */
+struct sqsq_stat_args {
+	struct sqsq_call call;
+	__aligned_u64 stat;
+};
+
+/*
+ * SQSQ_IOC_PURGE and SQSQ_IOC_DESTROY take a bare struct sqsq_call with no
+ * flags, and need SQSQ_MANAGE. Purge removes every message and forgets every
+ * dedup id, in one step as far as any other caller can tell. Destroy also
+ * frees the name and fails all waits and later calls with SQSQ_E_DESTROYED.
+ */
+
+/* ---- Sending ----------------------------------------------------------- */
+
+/* @delay_ns counts although it is zero. */
+#define SQSQ_DELAY_GIVEN	(1U << 0)
+/* A struct sqsq_indirect follows in place of the attributes and body. */
+#define SQSQ_INDIRECT		(1U << 1)
+
+/**
+ * struct sqsq_send_record - one message to send
+ * @body_len: may be zero
+ * @attributes_len: may be zero
+ * @group_len: zero for none
+ * @dedup_id_len: zero for none
+ * @flags: SQSQ_DELAY_GIVEN, SQSQ_INDIRECT
+ * @reserved: zero
+ * @delay_ns: replaces the queue's delay; on a FIFO queue it must be zero, and
+ *            the queue's delay applies
+ *
+ * The group, dedup id, attributes and body follow with nothing between them,
+ * and then padding up to a multiple of 8 bytes. Attributes and body that
+ * exceed SQSQ_PACKED_MAX together must be indirect: then the header is followed
+ * by a struct sqsq_indirect, the group, the dedup id and the padding.
+ *
+ * The kernel does not look into attributes. libsqsq and the tools read them as
+ * a series of: the lengths of name (16 bits), type (16 bits) and value (32
+ * bits), little-endian and unaligned, and then those three, each with a NUL
+ * after it that its length leaves out.
+ */
+struct sqsq_send_record {
+	__u32 body_len;
+	__u32 attributes_len;
+	__u8 group_len;
+	__u8 dedup_id_len;
+	__u16 flags;
+	__u32 reserved;
+	__aligned_u64 delay_ns;
+};
+
+struct sqsq_indirect {
+	__aligned_u64 attributes;
+	__aligned_u64 body;
+};
+
+/**
+ * struct sqsq_send_result - what became of one record
+ * @id: of the message, or of the original if it is a duplicate; else zero
+ * @sequence: likewise. It rises with each message that enters the queue.
+ * @status: SQSQ_DONE, SQSQ_DUPLICATE or an error
+ * @reserved: zero
+ */
+struct sqsq_send_result {
+	struct sqsq_id id;
+	__aligned_u64 sequence;
+	__s32 status;
+	__u32 reserved;
+};
+
+/**
+ * struct sqsq_send_args - SQSQ_IOC_SEND: queue a batch, in order
+ * @call: no flags
+ * @records: points to @count records, back to back
+ * @records_len: their length in all
+ * @count: 1 to SQSQ_BATCH_MAX
+ * @results: points to room for @count of struct sqsq_send_result, or is zero
+ * @wait_ns: how long the call may wait for room in a full queue
+ * @resume: zero. When a signal interrupts the wait, the kernel notes its end
+ *          here, so that repeating the call does not prolong it.
+ *
+ * Needs SQSQ_WRITE. Returns how many entries were queued or were duplicates;
+ * if none was, the call fails with the first entry's error. An entry with an
+ * error was not queued. On a FIFO queue it also stops the batch, as a signal,
+ * an unreadable record or SQSQ_E_RECORD does on any queue, and the entries
+ * after it get SQSQ_E_NOT_TRIED. Only EFAULT from writing @results leaves it
+ * open what was queued.
+ *
+ * Errors: SQSQ_E_COUNT, and for an entry SQSQ_E_RECORD, _FLAGS, _RESERVED,
+ * _GROUP, _DEDUP_ID, _NEED_GROUP, _NEED_DEDUP_ID, _FIFO_ONLY, _FIFO_DELAY,
+ * _DELAY, _TOO_BIG, _NEVER_FITS, _FULL, _USER_QUOTA, _MODULE_QUOTA, _DESTROYED,
+ * EFAULT, ENOMEM and EINTR.
+ */
+struct sqsq_send_args {
+	struct sqsq_call call;
+	__aligned_u64 records;
+	__u32 records_len;
+	__u32 count;
+	__aligned_u64 results;
+	__aligned_u64 wait_ns;
+	__aligned_u64 resume;
+};
+
+/* ---- Receiving --------------------------------------------------------- */
+
+enum sqsq_state {
+	SQSQ_READY,
+	SQSQ_LEASED,
+	SQSQ_DELAYED,
+	SQSQ_HELD,
+};
+
+/* How the message's last lease ended: at most one of these. */
+#define SQSQ_MSG_LEASE_EXPIRED	(1U << 0)
+#define SQSQ_MSG_RELEASED	(1U << 1)
+#define SQSQ_MSG_HOLDER_CLOSED	(1U << 2)
+#define SQSQ_MSG_REJECTED	(1U << 3)
+#define SQSQ_MSG_SKIPPED	(1U << 4)
+/* FIFO: the message before it in its group was dead-lettered, dropped or expired. */
+#define SQSQ_MSG_AFTER_GAP	(1U << 5)
+/* FIFO: a later message of its group has been deleted. */
+#define SQSQ_MSG_OVERTAKEN	(1U << 6)
+/* It came back from a dlq. */
+#define SQSQ_MSG_REPLAYED	(1U << 7)
+/* It is here as a dead letter of the queue that @source names. */
+#define SQSQ_MSG_DEAD_LETTER	(1U << 8)
+
+/* The room that a field of a received record takes: NULs up to a multiple of 8. */
+#define SQSQ_FIELD_SIZE(len)	((len) ? ((len) + 8U) & ~7U : 0U)
+
+/**
+ * struct sqsq_record - one message, as a receive or a peek returns it
+ * @size: from here to the next record; a multiple of 8
+ * @flags: SQSQ_MSG_*. Ignore those that you do not know.
+ * @handle: of this lease; zero from a peek
+ * @id: as the send returned it
+ * @sequence: its number in this queue
+ * @sent_ns: when it was sent
+ * @first_received_ns: when it was first received; zero if never
+ * @source: the id of the queue that it is a dead letter of, or zero
+ * @receive_count: deliveries, this one included; it carries on in a dlq
+ * @sender_uid: the sender's effective uid, in the reader's user namespace
+ * @body_len: bytes of body
+ * @attributes_len: bytes of attributes
+ * @group_len: bytes of group
+ * @dedup_id_len: bytes of dedup id
+ * @state: enum sqsq_state
+ * @reserved: zero
+ *
+ * The group, dedup id, attributes and body follow, each in SQSQ_FIELD_SIZE()
+ * bytes, so that each is aligned and, unless it is empty, ends with a NUL.
+ */
+struct sqsq_record {
+	__u32 size;
+	__u32 flags;
+	struct sqsq_handle handle;
+	struct sqsq_id id;
+	__aligned_u64 sequence;
+	__aligned_u64 sent_ns;
+	__aligned_u64 first_received_ns;
+	__aligned_u64 source;
+	__u32 receive_count;
+	__u32 sender_uid;
+	__u32 body_len;
+	__u32 attributes_len;
+	__u8 group_len;
+	__u8 dedup_id_len;
+	__u8 state;
+	__u8 reserved[5];
+};
+
+/**
+ * struct sqsq_buffer - where a call puts its records
+ * @address: points to the room
+ * @len: its size
+ * @out_needed: with SQSQ_E_SHORT_BUFFER, the size that would do
+ */
+struct sqsq_buffer {
+	__aligned_u64 address;
+	__u32 len;
+	__u32 out_needed;
+};
+
+/**
+ * struct sqsq_lease_op - one entry of a delete, change-visibility or reject
+ * @handle: from a receive
+ * @visibility_ns: change-visibility: the lease ends this long from now, so 0
+ *                 releases the message. Else zero.
+ * @status: SQSQ_PENDING on input; the kernel writes the outcome. It passes over
+ *          an entry that has one, so a repeated call does nothing twice.
+ * @reserved: zero
+ *
+ * ==========================  ============  ===========================
+ * The handle's                Delete        Change visibility, reject
+ * ==========================  ============  ===========================
+ * lease is running            SQSQ_DONE     SQSQ_DONE
+ * lease is over, standard     SQSQ_LATE     SQSQ_E_STALE
+ * lease is over, FIFO         SQSQ_E_STALE  SQSQ_E_STALE
+ * message has gone            SQSQ_GONE     SQSQ_E_GONE
+ * not from this queue         SQSQ_E_HANDLE SQSQ_E_HANDLE
+ * ==========================  ============  ===========================
+ */
+struct sqsq_lease_op {
+	struct sqsq_handle handle;
+	__aligned_u64 visibility_ns;
+	__s32 status;
+	__u32 reserved;
+};
+
+/**
+ * struct sqsq_lease_args - SQSQ_IOC_DELETE, _CHANGE_VISIBILITY and _REJECT
+ * @call: no flags
+ * @ops: points to @count of struct sqsq_lease_op
+ * @count: 1 to SQSQ_BATCH_MAX
+ * @reserved: zero
+ *
+ * A reject applies on_poison at once, and releases the messages behind this
+ * one in its FIFO group.
+ *
+ * Needs SQSQ_READ. Returns how many entries have a status that is no error; if
+ * none has, the call fails with the first entry's error. A full queue or a lack
+ * of memory never fails these calls.
+ *
+ * Errors: SQSQ_E_COUNT, and for an entry those above, SQSQ_E_RESERVED,
+ * SQSQ_E_VISIBILITY and SQSQ_E_LEASE_CAP.
+ */
+struct sqsq_lease_args {
+	struct sqsq_call call;
+	__aligned_u64 ops;
+	__u32 count;
+	__u32 reserved;
+};
+
+#define SQSQ_WAIT_GIVEN		(1U << 0)
+#define SQSQ_VISIBILITY_GIVEN	(1U << 1)
+/* Take at most one message from each group. */
+#define SQSQ_ONE_PER_GROUP	(1U << 2)
+
+/**
+ * struct sqsq_receive_args - SQSQ_IOC_RECEIVE: delete some, then lease more
+ * @call: takes the flags above
+ * @buffer: for the records
+ * @max: messages to take at most: up to SQSQ_BATCH_MAX; 0 is 1
+ * @delete_count: 0 to SQSQ_BATCH_MAX
+ * @deletes: points to @delete_count of struct sqsq_lease_op
+ * @visibility_ns: in place of the queue's
+ * @wait_ns: in place of the queue's
+ * @resume: as in struct sqsq_send_args
+ * @attempt_id: points to @attempt_id_len bytes. On a FIFO queue a receive with
+ *              the id of one in the last 5 minutes returns the same messages
+ *              and handles, and restarts their leases, provided that those
+ *              are all running and unchanged and that @max allows it. A
+ *              standard queue ignores it.
+ * @attempt_id_len: zero for none
+ * @reserved: zero
+ *
+ * Needs SQSQ_READ. Returns how many records it wrote, as soon as there is one
+ * message, and 0 once the wait is over. A receive that fails has taken nothing.
+ * The deletes come before any wait, and stand whatever becomes of the receive.
+ *
+ * Errors: SQSQ_E_COUNT, _VISIBILITY and _ATTEMPT_ID, before any delete;
+ * SQSQ_E_SHORT_BUFFER; SQSQ_E_IN_FLIGHT if it may not wait; EINTR.
+ */
+struct sqsq_receive_args {
+	struct sqsq_call call;
+	struct sqsq_buffer buffer;
+	__u32 max;
+	__u32 delete_count;
+	__aligned_u64 deletes;
+	__aligned_u64 visibility_ns;
+	__aligned_u64 wait_ns;
+	__aligned_u64 resume;
+	__aligned_u64 attempt_id;
+	__u32 attempt_id_len;
+	__u32 reserved;
+};
+
+/* ---- Looking into a queue, and mending it ------------------------------ */
+
+/**
+ * struct sqsq_selector - which messages a call is about; zero selects all
+ * @id: only the message with this id
+ * @group: only the messages of this group
+ */
+struct sqsq_selector {
+	struct sqsq_id id;
+	char group[SQSQ_LABEL_SIZE];
+};
+
+/*
+ * Peek, the group listing and redrive walk the queue a page at a time, oldest
+ * message first (within a selected group, in that group's order), leaving out
+ * what arrives meanwhile. A descriptor has one position for the three. With
+ * SQSQ_CONTINUE a call goes on from it, and must repeat the first call's
+ * selector; without, it starts again. Each returns how many entries it wrote,
+ * and 0 at the end. Errors: SQSQ_E_COUNT, SQSQ_E_GROUP, SQSQ_E_WALKS, EINTR.
+ */
+#define SQSQ_CONTINUE		(1U << 0)
+/* Group listing: only those with SQSQ_GROUP_STUCK. */
+#define SQSQ_ONLY_STUCK		(1U << 1)
+/* Redrive: also those that SQSQ_E_OVERTAKEN or _LATER_LEASED would leave. */
+#define SQSQ_INCLUDE_OVERTAKEN	(1U << 2)
+/* Redrive: report each message as it stands now, and move none. */
+#define SQSQ_DRY_RUN		(1U << 3)
+
+/**
+ * struct sqsq_peek_args - SQSQ_IOC_PEEK: read messages and change nothing
+ * @call: takes SQSQ_CONTINUE
+ * @select: which messages
+ * @buffer: for the records
+ * @max: 1 to SQSQ_BATCH_MAX
+ * @reserved: zero
+ *
+ * Needs SQSQ_READ.
+ */
+struct sqsq_peek_args {
+	struct sqsq_call call;
+	struct sqsq_selector select;
+	struct sqsq_buffer buffer;
+	__u32 max;
+	__u32 reserved;
+};
+
+#define SQSQ_GROUP_PAUSED	(1U << 0)
+#define SQSQ_GROUP_NOISY	(1U << 1)
+/*
+ * It is paused or has a held message, or its head has failed a delivery here or
+ * has been leased for longer than the queue's visibility.
+ */
+#define SQSQ_GROUP_STUCK	(1U << 2)
+
+/**
+ * struct sqsq_group_info - one group; its head is its first message
+ * @name: empty for the tenant of messages without a group
+ * @depth: its messages
+ * @in_flight: those that are leased
+ * @held: those that are held
+ * @age_ns: since the head entered the queue
+ * @head_id: zero if the group is empty, as a paused one may be
+ * @head_state: enum sqsq_state
+ * @head_receive_count: as in struct sqsq_record
+ * @holder_pid: who leases the head, in the caller's pid namespace, or zero
+ * @flags: SQSQ_GROUP_*
+ */
+struct sqsq_group_info {
+	char name[SQSQ_LABEL_SIZE];
+	__aligned_u64 depth;
+	__aligned_u64 in_flight;
+	__aligned_u64 held;
+	__aligned_u64 age_ns;
+	struct sqsq_id head_id;
+	__u32 head_state;
+	__u32 head_receive_count;
+	__u32 holder_pid;
+	__u32 flags;
+};
+
+/**
+ * struct sqsq_groups_args - SQSQ_IOC_GROUPS: list groups, the oldest head first
+ * @call: takes SQSQ_CONTINUE and SQSQ_ONLY_STUCK
+ * @groups: points to room for @max of struct sqsq_group_info
+ * @max: 1 to SQSQ_BATCH_MAX
+ * @reserved: zero
+ *
+ * Needs SQSQ_READ. A group whose head changes during the listing may appear
+ * twice or not at all.
+ */
+struct sqsq_groups_args {
+	struct sqsq_call call;
+	__aligned_u64 groups;
+	__u32 max;
+	__u32 reserved;
+};
+
+/**
+ * struct sqsq_redrive_result - what became of one message
+ * @id: the id that it had in the dlq
+ * @target: the id of the queue that it went to or was meant for, or zero
+ * @status: SQSQ_DONE, or why it stayed: SQSQ_E_NO_SOURCE, _OVERTAKEN,
+ *          _LATER_LEASED, _IN_USE, _BEHIND, _TARGET_MISSING, _TARGET_DENIED,
+ *          _TOO_BIG, _NEVER_FITS, _FULL, a quota, or ENOMEM
+ * @reserved: zero
+ * @group: its group
+ */
+struct sqsq_redrive_result {
+	struct sqsq_id id;
+	__aligned_u64 target;
+	__s32 status;
+	__u32 reserved;
+	char group[SQSQ_LABEL_SIZE];
+};
+
+/**
+ * struct sqsq_redrive_args - SQSQ_IOC_REDRIVE: move dead letters out
+ * @call: takes SQSQ_CONTINUE, SQSQ_INCLUDE_OVERTAKEN and SQSQ_DRY_RUN
+ * @select: which messages
+ * @to: if empty, each returns to its source with its id and sequence number,
+ *      ahead of its group's waiting messages. Else each becomes a new message
+ *      from the caller, at the tail of this queue. Either way its count is
+ *      reset, it is flagged as replayed, and dedup and delay do not apply.
+ * @results: points to room for @max of struct sqsq_redrive_result
+ * @max: messages to deal with at most: 1 to SQSQ_BATCH_MAX
+ * @reserved: zero
+ *
+ * Needs SQSQ_READ, and the caller must have the right to send to the target.
+ * Each move is one step, so the message is always in exactly one queue.
+ * Errors: for @to, SQSQ_E_NAME and SQSQ_E_TARGET_*.
+ */
+struct sqsq_redrive_args {
+	struct sqsq_call call;
+	struct sqsq_selector select;
+	char to[SQSQ_NAME_SIZE];
+	__aligned_u64 results;
+	__u32 max;
+	__u32 reserved;
+};
+
+enum sqsq_action {
+	/* Stop or restart delivery from the selected group, or else the queue. */
+	SQSQ_CONTROL_PAUSE = 1,
+	SQSQ_CONTROL_RESUME,
+	/* Make the selected held messages ready, with their counts reset. */
+	SQSQ_CONTROL_RETRY,
+	/*
+	 * Move to the dlq, or drop: the selected held messages; the head of a
+	 * selected group that has none; a message selected by id in any state.
+	 */
+	SQSQ_CONTROL_SKIP,
+	SQSQ_CONTROL_DROP,
+};
+
+/**
+ * struct sqsq_control_args - SQSQ_IOC_CONTROL: an operator's action
+ * @call: no flags
+ * @select: what to act on; pause and resume take no id
+ * @action: enum sqsq_action
+ * @reserved: zero
+ *
+ * Needs SQSQ_MANAGE. Returns how many messages it acted on, or for pause and
+ * resume 1 if that changed anything. Errors: SQSQ_E_FLAGS for an unknown
+ * action, SQSQ_E_GROUP; SQSQ_E_NO_DLQ for a skip; SQSQ_E_PAUSES, SQSQ_E_FULL
+ * and the quotas for a pause.
+ */
+struct sqsq_control_args {
+	struct sqsq_call call;
+	struct sqsq_selector select;
+	__u32 action;
+	__u32 reserved;
+};
+
+/* The numbers hold no size, since arguments carry their own. */
+#define SQSQ_IOC_TYPE			0xb9
+#define SQSQ_IOC_BIND			_IO(SQSQ_IOC_TYPE, 0x40)
+#define SQSQ_IOC_LIST			_IO(SQSQ_IOC_TYPE, 0x41)
+#define SQSQ_IOC_SET			_IO(SQSQ_IOC_TYPE, 0x42)
+#define SQSQ_IOC_STAT			_IO(SQSQ_IOC_TYPE, 0x43)
+#define SQSQ_IOC_PURGE			_IO(SQSQ_IOC_TYPE, 0x44)
+#define SQSQ_IOC_DESTROY		_IO(SQSQ_IOC_TYPE, 0x45)
+#define SQSQ_IOC_SEND			_IO(SQSQ_IOC_TYPE, 0x46)
+#define SQSQ_IOC_RECEIVE		_IO(SQSQ_IOC_TYPE, 0x47)
+#define SQSQ_IOC_DELETE			_IO(SQSQ_IOC_TYPE, 0x48)
+#define SQSQ_IOC_CHANGE_VISIBILITY	_IO(SQSQ_IOC_TYPE, 0x49)
+#define SQSQ_IOC_REJECT			_IO(SQSQ_IOC_TYPE, 0x4a)
+#define SQSQ_IOC_PEEK			_IO(SQSQ_IOC_TYPE, 0x4b)
+#define SQSQ_IOC_GROUPS			_IO(SQSQ_IOC_TYPE, 0x4c)
+#define SQSQ_IOC_REDRIVE		_IO(SQSQ_IOC_TYPE, 0x4d)
+#define SQSQ_IOC_CONTROL		_IO(SQSQ_IOC_TYPE, 0x4e)
+
+#endif /* _UAPI_LINUX_SQSQ_H */
