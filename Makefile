@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make          the library, the tools, and the module for this kernel or KDIR
+#   make user     the library and the tools alone
+#   make demo     a tour of sqsq, in a throwaway QEMU guest
+#   make shell    a shell in such a guest
+#   make bench    instructions per message, beside other kinds of IPC
+#   make test     the selftests on each kernel (KERNELS= and TESTS= narrow it)
+#   make lint     the static checks
+#   make clean
+#
+# Sources are found by wildcard, and all that is built goes under $(BUILD).
+
+export BUILD ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ilib -I$(BUILD)/include \
+	-isystem $(BUILD)/kselftest
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all user module no-headers demo shell bench test lint clean \
+	selftests stage-guest source-flags
+
+all: user module
+
+# User space
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ \
+	$(filter %.o,$^) $(filter %.a %.so,$^) $(LIBS) $(LDLIBS)
+
+STATIC_LIB := $(BUILD)/lib/libsqsq.a
+SHARED_LIB := $(BUILD)/lib/libsqsq.so
+TOOLS := $(if $(wildcard tools/sqsq/*.c),$(BUILD)/bin/sqsq) \
+	$(if $(wildcard tools/bench/*.c),$(BUILD)/bin/sqsq-bench) \
+	$(if $(wildcard tools/demo/*.c),$(BUILD)/bin/sqsq-demo)
+EXAMPLES := $(patsubst lib/examples/%.c,$(BUILD)/bin/example-%,$(wildcard lib/examples/*.c))
+SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*_test.c))
+SELFTEST_HELPERS := $(call objects,$(filter-out %_test.c,$(wildcard selftests/*.c)))
+
+user: $(STATIC_LIB) $(SHARED_LIB) $(TOOLS) $(EXAMPLES)
+selftests: $(SELFTESTS)
+
+$(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/include/linux/sqsq.h
+	@mkdir -p $(@D)
+	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(PIC) -MMD -MP -c -o $@ $<
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+
+$(BUILD)/include/linux/sqsq.h:
+	@mkdir -p $(@D)
+	ln -sfr uapi/sqsq.h $@
+
+$(call objects,lib/*.c): PIC := -fPIC -fno-semantic-interposition
+
+$(STATIC_LIB): $(call objects,lib/*.c)
+	@mkdir -p $(@D) && rm -f $@
+	$(AR) rcs $@ $^
+
+$(SHARED_LIB).1: private LIBS = -shared -Wl,-soname,$(@F),--version-script=lib/libsqsq.map,-z,defs
+$(SHARED_LIB).1: $(call objects,lib/*.c) lib/libsqsq.map
+	$(link)
+
+$(SHARED_LIB): $(SHARED_LIB).1
+	ln -sf $(<F) $@
+
+# The examples use the shared library, so that the tests cover it too.
+$(BUILD)/bin/example-%: private LIBS = -Wl,-rpath,'$$ORIGIN/../lib'
+$(BUILD)/bin/example-%: $(BUILD)/obj/lib/examples/%.o $(SHARED_LIB)
+	$(link)
+
+$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto)
+$(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c) $(STATIC_LIB)
+	$(link)
+
+$(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs jansson smartcols) -lrt -pthread -lm
+$(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c) $(STATIC_LIB)
+	$(link)
+
+$(BUILD)/bin/sqsq-demo: LIBS = $(shell pkg-config --libs jansson)
+$(BUILD)/bin/sqsq-demo: $(call objects,tools/demo/*.c) $(STATIC_LIB)
+	$(link)
+
+$(BUILD)/selftests/%: LIBS = -pthread
+$(BUILD)/selftests/%: $(BUILD)/obj/selftests/%.o $(SELFTEST_HELPERS) $(STATIC_LIB)
+	$(link)
+
+$(call objects,selftests/*.c): | $(BUILD)/kselftest/kselftest_harness.h
+
+$(BUILD)/kselftest/kselftest_harness.h:
+	@mkdir -p $(@D)
+	source_dir=$$(tools/vm/fetch source) && cp "$$source_dir"/kselftest*.h $(@D)
+
+# For checkers that must read the sources as the compiler does.
+source-flags: | $(BUILD)/include/linux/sqsq.h $(BUILD)/kselftest/kselftest_harness.h
+	@echo $(SOURCE_FLAGS) $(WARNINGS)
+
+# The module
+
+RELEASE := $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h 2>/dev/null)
+MODULE_DIR := $(BUILD)/kmod/$(RELEASE)
+MODULE := $(MODULE_DIR)/sqsq.ko
+
+module: $(if $(RELEASE),$(MODULE),no-headers)
+
+# Before Linux 6.13 Kbuild writes beside the sources, so it gets links to them.
+$(MODULE): Kbuild kmod $(wildcard kmod/*.[ch] uapi/*.h)
+	@mkdir -p $(@D)/kmod && find $(@D) -type l -delete
+	@ln -sr Kbuild uapi $(@D) && ln -sr kmod/*.[ch] $(@D)/kmod
+	$(MAKE) -C $(KDIR) M=$(abspath $(@D)) modules
+	@touch $@
+
+no-headers: user
+	@echo "The library and tools are in $(BUILD)/, but the module needs kernel headers," >&2
+	@echo "and $(KDIR) has none. Install them or set KDIR," >&2
+	@echo "or run 'make demo', which needs neither: it tries sqsq in a QEMU guest." >&2
+	@false
+
+# Guests
+
+GUEST_TOOLS ?= sqsq sqsq-bench
+DEMO_FILES := $(BUILD)/bin/sqsq-demo $(filter-out %.c %.h,$(wildcard tools/demo/*))
+
+# What tools/vm/run puts into every guest.
+stage-guest: $(MODULE) $(filter $(addprefix $(BUILD)/bin/,$(GUEST_TOOLS)),$(TOOLS))
+	cp $< $(DESTDIR)/rig
+	$(foreach tool,$(filter-out $<,$^),cp $(tool) $(DESTDIR)/bin &&) true
+
+demo:
+	@tools/vm/run $(addprefix --put ,$(DEMO_FILES)) -- ./run </dev/null
+	@tools/vm/run --count $(addprefix --put ,$(DEMO_FILES)) -- ./run speed </dev/null
+
+shell:
+	@tools/vm/run
+
+bench:
+	@tools/vm/run --count -- sqsq-bench </dev/null
+
+test:
+	@selftests/run $(addprefix --kernel ,$(KERNELS)) $(TESTS)
+
+lint:
+	@.ci/lint $(CHECKS)
+
+clean:
+	rm -rf $(BUILD)
