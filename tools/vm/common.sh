@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What every script on the host side of the rig shares.
+
+set -euo pipefail
+shopt -s inherit_errexit nullglob
+
+vm_dir=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+top_dir=$(realpath "$vm_dir/../..")
+
+# As in the Makefile, a relative BUILD starts at the top of the tree.
+BUILD=${BUILD:-build}
+build_dir=$(cd "$top_dir" && realpath -m "$BUILD")
+
+# The rig's own exit status, chosen as timeout(1) and env(1) choose theirs.
+readonly RIG_FAILED=125
+
+say() {
+	printf 'sqsq: %s\n' "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit "$RIG_FAILED"
+}
+
+# quietly COMMAND...: show the command's output only if it fails.
+quietly() {
+	local output
+
+	output=$("$@" 2>&1 </dev/null) && return
+	printf '%s\n' "$output" >&2
+	return "$RIG_FAILED"
+}
+
+# with_build_lock COMMAND...: runs from one checkout take turns to build.
+with_build_lock() {
+	mkdir -p "$build_dir"
+	{
+		flock 9
+		"$@"
+	} 9>"$build_dir/.lock"
+}
+
+# build TARGET...: a calling make's job server does not reach this far.
+build() {
+	quietly env -u MAKEFLAGS -u MAKELEVEL \
+		make -s -C "$top_dir" -j"$(nproc)" BUILD="$BUILD" "$@" ||
+		die "the build failed"
+}
+
+is_debian_12() {
+	grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release
+}
