@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Driving any transport in the same way. */
+#include <err.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "channel.h"
+#include "report.h"
+
+#define WARM_UP_MESSAGES 1000
+#define SETTLE_US 50000
+
+/* Returns a failed send's error, since that is how some peers make their limits known. */
+static inline int send_all(struct channel *channel, unsigned int count)
+{
+	const struct transport *transport = channel->contender->transport;
+	int error = 0;
+
+	for (unsigned int step; count && !error; count -= step) {
+		step = MIN(count, channel->load.batch);
+		error = transport->send(channel, step);
+	}
+	return error;
+}
+
+inline int channel_must(const struct channel *channel, int result)
+{
+	if (result < 0)
+		errx(1, "%s: %s", channel->contender->name, sqsq_strerror(result));
+	return result;
+}
+
+inline void channel_send(struct channel *channel, unsigned int count)
+{
+	channel_must(channel, send_all(channel, count));
+}
+
+inline void channel_receive(struct channel *channel, unsigned int count)
+{
+	const struct contender *contender = channel->contender;
+
+	while (count) {
+		int received = contender->transport->receive(channel,
+							     MIN(count, channel->load.batch));
+
+		if (!channel_must(channel, received) && !contender->busy_polls)
+			errx(1, "%s: %u messages did not arrive", contender->name, count);
+		count -= received;
+	}
+}
+
+/* Fills caches and pools, and is the time to compare every byte that arrives. */
+static int warm_up(struct channel *channel)
+{
+	/* Nobody else receives yet, so a blocking channel must not be filled. */
+	unsigned int burst = channel->blocking ? 1 : channel->capacity;
+
+	channel->payloads.check_every_byte = true;
+	for (unsigned int done = 0; done < WARM_UP_MESSAGES; done += burst) {
+		int error = send_all(channel, burst);
+
+		if (error)
+			return error;
+		channel_receive(channel, burst);
+	}
+	channel_flush(channel);
+	channel->payloads.check_every_byte = false;
+	expect_balanced(channel->payloads.balance);
+	return 0;
+}
+
+struct channel *channel_create(const struct contender *contender, const struct workload *load,
+			       unsigned int capacity, bool blocking)
+{
+	struct channel *channel = allocate(1, contender->transport->size);
+	int error;
+
+	*channel = (struct channel){
+		.contender = contender,
+		.load = *load,
+		.capacity = capacity,
+		.blocking = blocking && !contender->busy_polls,
+	};
+	payloads_init(&channel->payloads, load->size, load->batch);
+
+	/* The kernel may still be freeing the last queue, at this one's expense. */
+	usleep(SETTLE_US);
+	error = contender->transport->create(channel);
+	if (!error)
+		error = warm_up(channel);
+	if (!error)
+		return channel;
+	if (contender->transport == &sqsq_transport)
+		channel_must(channel, error);
+	report_skipped(contender->name, strerror(-error));
+	channel_destroy(channel);
+	return NULL;
+}
+
+void channel_attach(struct channel *channel)
+{
+	if (channel->contender->transport->attach)
+		channel->contender->transport->attach(channel);
+}
+
+void channel_flush(struct channel *channel)
+{
+	if (channel->contender->transport->flush)
+		channel->contender->transport->flush(channel);
+}
+
+void channel_destroy(struct channel *channel)
+{
+	if (!channel)
+		return;
+	channel->contender->transport->destroy(channel);
+	payloads_free(&channel->payloads);
+	free(channel);
+}
+
+double channel_cycle(struct channel *channel, unsigned int burst, unsigned int count)
+{
+	uint64_t start = now_ns(), elapsed;
+	unsigned int done = 0;
+
+	do {
+		channel_send(channel, burst);
+		channel_receive(channel, burst);
+		done += burst;
+	} while (done < count);
+	channel_flush(channel);
+	elapsed = now_ns() - start;
+	expect_balanced(channel->payloads.balance);
+	return (double)elapsed / done;
+}

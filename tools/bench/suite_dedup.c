@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What deduplication costs, as the number of remembered ids grows. */
+#include <err.h>
+
+#include "channel.h"
+#include "report.h"
+
+static const struct contender contenders[] = {
+	{ .name = "dedup off", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_OFF },
+	{ .name = "dedup by id", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_ID },
+	{ .name = "dedup by body", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_BODY },
+};
+
+/* Bodies and dedup ids both follow from the serial number, so going back repeats them. */
+static json_t *measure_duplicates(struct channel *channel)
+{
+	unsigned int count = channel->load.messages;
+	struct sqsq_stat stat;
+	uint64_t start;
+	double time;
+
+	channel->payloads.next_serial -= count;
+	start = now_ns();
+	channel_send(channel, count);
+	time = (double)(now_ns() - start) / count;
+
+	stat = channel_stat(channel);
+	if (stat.counters.duplicates != count)
+		errx(1, "%s: only %llu of %u duplicates were dropped", channel->contender->name,
+		     stat.counters.duplicates, count);
+	return json_pack("{sf sI sf}", "duplicate", time, "ids", stat.gauges.dedup_ids,
+			 "bytes_per_id", (double)stat.gauges.dedup_bytes / stat.gauges.dedup_ids);
+}
+
+static void run(const struct workload *load)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(contenders); i++) {
+		struct channel *channel = channel_create(&contenders[i], load, load->batch, false);
+		json_t *figures;
+
+		channel_cycle(channel, load->batch, load->depth);
+		figures = json_pack("{sf}", "time",
+				    channel_cycle(channel, load->batch, load->messages));
+		if (contenders[i].fifo_dedup != SQSQ_DEDUP_OFF)
+			json_object_update_new(figures, measure_duplicates(channel));
+		channel_destroy(channel);
+		report_row(contenders[i].name, figures);
+	}
+}
+
+const struct suite dedup_suite = {
+	.name = "dedup",
+	.title = "time for a new FIFO message's whole cycle, and to send a duplicate,\n"
+		 "after --depth messages have passed and left their ids behind.",
+	.columns = (const struct column[]){
+		{ .key = "time", .heading = "new" },
+		{ .key = "duplicate", .heading = "duplicate" },
+		{ .key = "ids", .heading = "ids at the end" },
+		{ .key = "bytes_per_id", .heading = "bytes an id", .decimals = 1 },
+		{},
+	},
+	.groups = "1000",
+	.depth = "0,200000",
+	.batch = "10",
+	.run = run,
+};

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* sqsq, through libsqsq. */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "channel.h"
+
+/* As long as a UUID. Each batch overwrites the first 8 bytes; the rest name the slot. */
+#define DEDUP_ID_FORMAT "00000000-0000-4000-8000-%012x"
+#define DEDUP_ID_SIZE 40
+#define GROUP_SIZE 24
+
+struct sqsq_channel {
+	struct channel channel;
+	char name[SQSQ_NAME_SIZE];
+	struct sqsq *queue;
+	struct sqsq_outgoing *outgoing;
+	struct sqsq_message *incoming;
+	struct sqsq_receive_options options;	/* with the deletes that are still owed */
+	char (*dedup_ids)[DEDUP_ID_SIZE];
+	char (*groups)[GROUP_SIZE];
+	unsigned int next_group;
+};
+
+static struct sqsq_channel *to_sqsq(struct channel *channel)
+{
+	return (struct sqsq_channel *)channel;
+}
+
+struct sqsq *channel_queue(struct channel *channel)
+{
+	return to_sqsq(channel)->queue;
+}
+
+struct sqsq_stat channel_stat(struct channel *channel)
+{
+	struct sqsq_stat stat;
+
+	channel_must(channel, sqsq_get_stat(channel_queue(channel), &stat));
+	return stat;
+}
+
+static void prepare_batch(struct sqsq_channel *self)
+{
+	const struct channel *channel = &self->channel;
+	const struct workload *load = &channel->load;
+
+	self->outgoing = allocate(load->batch, sizeof(*self->outgoing));
+	self->incoming = allocate(load->batch, sizeof(*self->incoming));
+	self->options.deletes = allocate(load->batch, sizeof(*self->options.deletes));
+	self->options.wait_ns = channel->blocking ? SQSQ_FOREVER : 0;
+	self->dedup_ids = allocate(load->batch, DEDUP_ID_SIZE);
+	for (unsigned int i = 0; i < load->batch; i++) {
+		self->outgoing[i].body = outgoing_slot(&channel->payloads, i);
+		self->outgoing[i].body_len = load->size;
+		snprintf(self->dedup_ids[i], DEDUP_ID_SIZE, DEDUP_ID_FORMAT, i);
+		if (channel->contender->fifo_dedup == SQSQ_DEDUP_ID)
+			self->outgoing[i].dedup_id = self->dedup_ids[i];
+	}
+	if (!channel->contender->fifo_dedup)
+		return;
+	self->groups = allocate(load->groups, GROUP_SIZE);
+	for (unsigned int i = 0; i < load->groups; i++)
+		snprintf(self->groups[i], GROUP_SIZE, "group-%u", i);
+}
+
+static int create_queue(struct channel *channel)
+{
+	static unsigned int created;
+	const struct contender *contender = channel->contender;
+	struct sqsq_channel *self = to_sqsq(channel);
+	/* Temporary, so that no way of ending leaves it behind, but with the usual room. */
+	unsigned int flags = SQSQ_CREATE | SQSQ_TEMPORARY | contender->bind_flags;
+	struct sqsq_settings settings = {
+		.max_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 16,
+		.max_in_flight = contender->max_in_flight,
+		.dedup = contender->fifo_dedup,
+	};
+
+	prepare_batch(self);
+	snprintf(self->name, sizeof(self->name), "sqsq-bench-%d-%u%s", getpid(), created++,
+		 contender->fifo_dedup ? ".fifo" : "");
+	return sqsq_open(&self->queue, self->name, flags, &settings);
+}
+
+/* Separate programs would not share a descriptor. */
+static void reopen_queue(struct channel *channel)
+{
+	struct sqsq_channel *self = to_sqsq(channel);
+
+	sqsq_close(self->queue);
+	channel_must(channel,
+		     sqsq_open(&self->queue, self->name, channel->contender->bind_flags, NULL));
+}
+
+/* Spells a number as 8 letters, a nibble each, far more cheaply than printf. */
+static uint64_t spell(uint32_t number)
+{
+	uint64_t nibbles = number | (uint64_t)number << 28;
+
+	return (nibbles & 0x0f0f0f0f0f0f0f0f) + 0x6161616161616161;
+}
+
+static void label_batch(struct sqsq_channel *self, unsigned int count)
+{
+	uint64_t batch_id = spell(self->channel.payloads.next_serial);
+	unsigned int group = self->next_group, groups = self->channel.load.groups;
+	char (*dedup_ids)[DEDUP_ID_SIZE] = self->dedup_ids;
+
+	for (unsigned int i = 0; i < count; i++) {
+		memcpy(dedup_ids[i], &batch_id, sizeof(batch_id));
+		self->outgoing[i].group = self->groups[group];
+		if (++group == groups)
+			group = 0;
+	}
+	self->next_group = group;
+}
+
+static int send_messages(struct channel *channel, unsigned int count)
+{
+	struct sqsq_channel *self = to_sqsq(channel);
+	int sent;
+
+	if (self->groups)
+		label_batch(self, count);
+	payloads_stamp(&channel->payloads, count);
+	if (count == 1 && !channel->blocking) {
+		sent = sqsq_send(self->queue, self->outgoing, NULL);
+		return sent < 0 ? sent : 0;
+	}
+	sent = sqsq_send_batch(self->queue, self->outgoing, count, NULL, self->options.wait_ns);
+	if (sent < 0)
+		return sent;
+	if (sent != (int)count)
+		errx(1, "the queue took only %d of a batch of %u; is it full?", sent, count);
+	return 0;
+}
+
+static void delete_owed(struct channel *channel)
+{
+	struct sqsq_channel *self = to_sqsq(channel);
+	struct sqsq_receive_options *owed = &self->options;
+
+	if (owed->delete_count)
+		channel_must(channel,
+			     sqsq_delete_batch(self->queue, owed->deletes, owed->delete_count));
+	owed->delete_count = 0;
+}
+
+static int receive_messages(struct channel *channel, unsigned int max)
+{
+	struct sqsq_channel *self = to_sqsq(channel);
+	const struct sqsq_message *message = self->incoming;
+	struct sqsq_lease_op *delete = self->options.deletes;
+	int count = sqsq_receive(self->queue, self->incoming, max, &self->options);
+
+	if (count < 0)
+		return count;
+	for (const struct sqsq_message *end = message + count; message < end; message++) {
+		payload_check(&channel->payloads, message->body, message->body_len);
+		delete++->handle = message->handle;
+	}
+	self->options.delete_count = count;
+	if (channel->contender->separate_delete)
+		delete_owed(channel);
+	return count;
+}
+
+static void destroy_queue(struct channel *channel)
+{
+	struct sqsq_channel *self = to_sqsq(channel);
+	struct sqsq_counters totals = channel_stat(channel).counters;
+
+	/* This stands in for reading the status of each delete on the clock. */
+	if (totals.deleted != totals.sent)
+		errx(1, "%s: %llu messages were sent, but %llu deleted", channel->contender->name,
+		     totals.sent, totals.deleted);
+	sqsq_close(self->queue);
+	free(self->outgoing);
+	free(self->incoming);
+	free(self->options.deletes);
+	free(self->dedup_ids);
+	free(self->groups);
+}
+
+const struct transport sqsq_transport = {
+	.size = sizeof(struct sqsq_channel),
+	.create = create_queue,
+	.attach = reopen_queue,
+	.send = send_messages,
+	.receive = receive_messages,
+	.flush = delete_owed,
+	.destroy = destroy_queue,
+};
