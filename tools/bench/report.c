@@ -57,16 +57,16 @@ void report_begin_workload(json_t *options)
 static void add_ratios(json_t *row)
 {
 	for (const struct column *column = report.suite->columns; column->key; column++) {
-		json_t *theirs, *ours;
+		double theirs, ours;
+		json_t *peer;
 
 		if (!column->peer)
 			continue;
-		theirs = json_object_get(json_object_get(report.rivals, column->peer),
-					 column->ratio_of);
-		ours = json_object_get(row, column->ratio_of);
-		if (theirs && ours)
-			json_object_set_new(row, column->key,
-					    json_real(json_real_value(theirs) / json_real_value(ours)));
+		peer = json_object_get(report.rivals, column->peer);
+		theirs = json_real_value(json_object_get(peer, column->ratio_of));
+		ours = json_real_value(json_object_get(row, column->ratio_of));
+		if (theirs > 0 && ours > 0)
+			json_object_set_new(row, column->key, json_real(theirs / ours));
 	}
 }
 
@@ -120,11 +120,11 @@ static void add_column(struct libscols_table *table, const struct column *column
 
 	json_array_foreach(report.rows, i, row) {
 		json_t *value = json_object_get(row, column->key);
+		const char *text = json_is_number(value) ? number : json_string_value(value);
 
 		snprintf(number, sizeof(number), "%.*f%s", column->decimals,
 			 json_number_value(value), column->peer ? "x" : "");
-		scols_line_set_column_data(scols_table_get_line(table, i), cells,
-					   json_is_number(value) ? number : json_string_value(value));
+		scols_line_set_column_data(scols_table_get_line(table, i), cells, text);
 	}
 }
 
@@ -159,8 +159,7 @@ static void print_table(void)
 	for (const struct column *column = report.suite->columns; column->key; column++)
 		add_column(table, column, SCOLS_FL_RIGHT);
 	if (differs_between_rows("skipped"))
-		add_column(table, &(struct column){ .key = "skipped", .heading = "over its limits" },
-			   0);
+		add_column(table, &(struct column){ .key = "skipped", .heading = "skipped" }, 0);
 	if (scols_print_table(table))
 		errx(1, "cannot print the table");
 	scols_unref_table(table);

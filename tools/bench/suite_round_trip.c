@@ -90,7 +90,7 @@ static void run(const struct workload *load)
 const struct suite round_trip_suite = {
 	.name = "round-trip",
 	.title = "time for a request and its reply, between two processes.\n"
-		 "CPU time is that of both, for one trip. Ratios are of medians; over 1x is faster.",
+		 "CPU time is that of both. Ratios are of medians; over 1x is faster.",
 	.columns = (const struct column[]){
 		{ .key = "median", .heading = "median" },
 		{ .key = "p99", .heading = "p99" },

@@ -39,7 +39,8 @@ static void run(const struct workload *load)
 		channel_destroy(job.channels[0]);
 		report_row(contenders[i].name,
 			   json_pack("{sf sf sf}", "per_second", total * SQSQ_SEC / cost.wall_ns,
-				     "time", cost.wall_ns / total, "cpu_time", cost.cpu_ns / total));
+				     "time", cost.wall_ns / total,
+				     "cpu_time", cost.cpu_ns / total));
 	}
 }
 

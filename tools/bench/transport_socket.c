@@ -66,10 +66,11 @@ static int create_pair(struct channel *channel)
 static int send_messages(struct channel *channel, unsigned int count)
 {
 	struct socket_end *end = &to_socket(channel)->sender;
+	const struct iovec *first = end->vectors;
 
 	payloads_stamp(&channel->payloads, count);
 	if (count == 1)
-		return send(end->fd, end->vectors->iov_base, channel->load.size, 0) < 0 ? -errno : 0;
+		return send(end->fd, first->iov_base, first->iov_len, 0) < 0 ? -errno : 0;
 	for (int done = 0, sent; done < (int)count; done += sent) {
 		sent = sendmmsg(end->fd, end->headers + done, count - done, 0);
 		if (sent < 0)
@@ -94,7 +95,8 @@ static int receive_messages(struct channel *channel, unsigned int max)
 	if (count < 0)
 		return errno == EAGAIN ? 0 : -errno;
 	for (int i = 0; i < count; i++)
-		payload_check(&channel->payloads, end->vectors[i].iov_base, end->headers[i].msg_len);
+		payload_check(&channel->payloads, end->vectors[i].iov_base,
+			      end->headers[i].msg_len);
 	return count;
 }
 

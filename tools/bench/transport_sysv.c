@@ -85,14 +85,15 @@ static int send_messages(struct channel *channel, unsigned int count)
 static int receive_messages(struct channel *channel, unsigned int max)
 {
 	struct sysv_channel *self = to_sysv(channel);
-	char *body = incoming_slot(&channel->payloads, 0);
+	struct payloads *payloads = &channel->payloads;
+	char *body = incoming_slot(payloads, 0);
 
 	for (unsigned int i = 0; i < max; i++) {
-		ssize_t len = msgrcv(self->id, message_of(body), channel->load.size, 0, self->flags);
+		ssize_t len = msgrcv(self->id, message_of(body), payloads->size, 0, self->flags);
 
 		if (len < 0)
 			return errno == ENOMSG ? (int)i : -errno;
-		payload_check(&channel->payloads, body, len);
+		payload_check(payloads, body, len);
 	}
 	return max;
 }
