@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: MIT
+/* Prints each message of the queue "jobs", and waits for more. */
+#include <err.h>
+#include <sqsq.h>
+#include <stdio.h>
+
+int main(void)
+{
+	const struct sqsq_receive_options options = { .wait_ns = SQSQ_FOREVER };
+	struct sqsq_message job;
+	struct sqsq *queue;
+	int result = sqsq_open(&queue, "jobs", SQSQ_CREATE, NULL);
+
+	while (result >= 0 && (result = sqsq_receive(queue, &job, 1, &options)) > 0) {
+		/* Work first, delete after: if this process dies here, the job comes back. */
+		if (puts(job.body) == EOF || fflush(stdout))
+			err(1, "cannot print");
+		result = sqsq_delete(queue, &job.handle);
+	}
+	errx(1, "%s", sqsq_strerror(result));
+}
