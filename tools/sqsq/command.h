@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A command declares its operands and options; options.c parses them and writes its help. */
+#ifndef COMMAND_H
+#define COMMAND_H
+
+#include <stddef.h>
+
+#include "value.h"
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define OPTIONS_MAX 16
+#define ANY_NUMBER (-1)
+
+struct option_spec {
+	const char *name;		/* NULL ends a list */
+	const struct value_type *type;	/* NULL for a switch */
+	const char *help;
+	bool repeats;
+	/* For a setting of a queue: its field of struct sqsq_settings and SQSQ_SET_* bit */
+	const char *field;
+	size_t offset;
+	uint64_t bit;
+};
+
+struct option_value {
+	unsigned int given;	/* how many times */
+	const char *text;	/* the last one, or NULL */
+	uint64_t number;	/* what that stands for, or 0 */
+	const char **texts;	/* all of them, if the option repeats */
+};
+
+struct invocation {
+	const struct command *command;
+	const char **operands;		/* the queue's name comes first; NULL ends them */
+	int operand_count;
+	bool json;
+	struct option_value options[OPTIONS_MAX];	/* in the order of the command's */
+};
+
+struct command {
+	const char *name;
+	const char *operands;
+	int min_operands, max_operands;
+	const char *summary;
+	const char *details;
+	const struct option_spec *options;
+	/* Returns the exit status. */
+	int (*run)(const struct invocation *call);
+};
+
+extern const struct command create_command, set_command, purge_command, destroy_command;
+extern const struct command list_command, stat_command, send_command, receive_command;
+extern const struct command delete_command, release_command, extend_command, reject_command;
+extern const struct command peek_command, groups_command, pause_command, resume_command;
+extern const struct command retry_command, skip_command, redrive_command;
+
+/* @argv starts with the command's name. Exits after --help or a mistake. */
+void parse_command_line(struct invocation *call, const struct command *command, int argc,
+			char **argv);
+void print_command_help(const struct command *command);
+_Noreturn void usage_error(const struct invocation *call, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+#endif

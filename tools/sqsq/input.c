@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Not stdio: getline() has no limit, and cannot tell whether its next call would block. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "input.h"
+#include "report.h"
+#include "sqsq.h"
+
+#define READ_SIZE ((size_t)128 * 1024)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MARK_LEN (sizeof(BYTE_ORDER_MARK) - 1)
+
+void start_input(struct input *input, size_t limit)
+{
+	/* A line may come with a mark and a carriage return, which are not sent. */
+	limit += MARK_LEN + 1;
+	*input = (struct input){ .buffer = must(malloc(limit + READ_SIZE)), .limit = limit };
+}
+
+int read_more(struct input *input)
+{
+	ssize_t got;
+
+	input->end -= input->start;
+	input->searched -= input->start;
+	if (input->end > input->limit)
+		return -SQSQ_E_TOO_BIG;
+	if (input->start)
+		memmove(input->buffer, input->buffer + input->start, input->end);
+	input->start = 0;
+
+	got = read(STDIN_FILENO, input->buffer + input->end, READ_SIZE);
+	if (got < 0)
+		return -errno;
+	input->end += got;
+	input->ended = !got;
+	return 0;
+}
+
+static bool is_blank(const char *text, const char *end)
+{
+	while (text < end && (*text == ' ' || *text == '\t' || *text == '\r'))
+		text++;
+	return text == end;
+}
+
+bool next_line(struct input *input, const void **line, size_t *len)
+{
+	while (input->start < input->end) {
+		const char *text = input->buffer + input->start;
+		const char *end = memchr(input->buffer + input->searched, '\n',
+					 input->end - input->searched);
+
+		input->searched = end ? (size_t)(end + 1 - input->buffer) : input->end;
+		if (!end && !input->ended)
+			return false;
+		if (!end)
+			end = input->buffer + input->end;
+		input->start = input->searched;
+		input->line_number++;
+
+		/* On any line, since files get concatenated. */
+		if ((size_t)(end - text) >= MARK_LEN && memcmp(text, BYTE_ORDER_MARK, MARK_LEN) == 0)
+			text += MARK_LEN;
+		if (is_blank(text, end))
+			continue;
+		*line = text;
+		*len = end - text - (end[-1] == '\r');
+		return true;
+	}
+	return false;
+}

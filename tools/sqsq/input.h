@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Standard input, in memory that does not grow beyond one message. */
+#ifndef INPUT_H
+#define INPUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct input {
+	char *buffer;
+	size_t limit;
+	size_t start, searched, end;	/* of the bytes that next_line() has yet to return */
+	uint64_t line_number;		/* of the last line returned */
+	bool ended;
+};
+
+/* @limit is the length of the longest message. */
+void start_input(struct input *input, size_t limit);
+/*
+ * Waits for more bytes or the end, and invalidates the lines returned so far.
+ * Returns 0, a negated errno, or -SQSQ_E_TOO_BIG if what is left over is too long.
+ */
+int read_more(struct input *input);
+/* Finds a line that is not blank among the bytes read, without its end or byte-order mark. */
+bool next_line(struct input *input, const void **line, size_t *len);
+
+#endif

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/* peek and groups: listings that change nothing, printed a page at a time. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "clock.h"
+#include "message.h"
+#include "output.h"
+#include "queue.h"
+#include "report.h"
+#include "table.h"
+
+enum { OPT_GROUP, OPT_ID, OPT_MAX };
+enum { OPT_STUCK };
+
+static const struct option_spec peek_options[] = {
+	[OPT_GROUP] = { "group", &group_type, .help = "only the messages of this group" },
+	[OPT_ID] = { "id", &id_type, .help = "only this message" },
+	[OPT_MAX] = { "max", &count_type, .help = "only the first N" },
+	{}
+};
+
+static const struct option_spec groups_options[] = {
+	[OPT_STUCK] = { "stuck", .help = "only the groups that are stuck" },
+	{}
+};
+
+/* The body is not checked, since this row is never JSON text and a table escapes its cells. */
+static json_t *message_row(const struct sqsq_message *message, uint64_t now)
+{
+	char id[SQSQ_ID_TEXT_SIZE];
+
+	return json_pack("{ss ss ss so so so so}", "id", sqsq_format_id(id, &message->id),
+			 "group", message->group, "state", state_name(message->state),
+			 "receives", json_u64(message->receive_count),
+			 "age", json_u64(now - MIN(now, message->sent_ns)),
+			 "flags", json_flags(message_flags, message->flags),
+			 "body", json_stringn_nocheck(message->body, message->body_len));
+}
+
+static int run_peek(const struct invocation *call)
+{
+	static const struct column columns[] = {
+		{ "ID", "id", NULL }, { "GROUP", "group", NULL }, { "STATE", "state", NULL },
+		{ "RECEIVES", "receives", &count_type }, { "AGE", "age", &age_type },
+		{ "FLAGS", "flags", NULL }, { "BODY", "body", NULL }, {}
+	};
+	static struct sqsq_message page[SQSQ_BATCH_MAX];
+	const struct option_value *given = call->options;
+	struct sqsq_selector select = make_selector(given[OPT_GROUP].text, given[OPT_ID].text);
+	uint64_t wanted = given[OPT_MAX].given ? given[OPT_MAX].number : UINT64_MAX;
+	struct queue queue = open_queue(call, SQSQ_READ);
+	struct table table = { .columns = columns };
+
+	for (unsigned int flags = 0; wanted; flags = SQSQ_CONTINUE) {
+		int count = check(sqsq_peek(queue.handle, &select, flags, page,
+					    MIN(wanted, SQSQ_BATCH_MAX)), queue.name);
+		uint64_t now = now_ns(CLOCK_REALTIME);
+
+		if (!count)
+			break;
+		for (int i = 0; i < count; i++) {
+			if (call->json)
+				print_message_json(&page[i], false);
+			else
+				add_row(&table, message_row(&page[i], now));
+		}
+		print_page(&table);
+		wanted -= count;
+	}
+	return EXIT_SUCCESS;
+}
+
+static json_t *group_row(const struct sqsq_group_info *group)
+{
+	static const struct named_number flags[] = {
+		{ "stuck", SQSQ_GROUP_STUCK }, { "paused", SQSQ_GROUP_PAUSED },
+		{ "noisy", SQSQ_GROUP_NOISY }, {}
+	};
+	char id[SQSQ_ID_TEXT_SIZE];
+
+	return json_pack("{ss? so so so so ss? so so? so ss?}",
+			 "group", *group->name ? group->name : NULL,
+			 "depth", json_u64(group->depth), "in_flight", json_u64(group->in_flight),
+			 "held", json_u64(group->held), "age_ns", json_u64(group->age_ns),
+			 "state", group->depth ? state_name(group->head_state) : NULL,
+			 "receive_count", json_u64(group->head_receive_count),
+			 "holder_pid", group->holder_pid ? json_u64(group->holder_pid) : NULL,
+			 "flags", json_flags(flags, group->flags),
+			 "head_id", group->depth ? sqsq_format_id(id, &group->head_id) : NULL);
+}
+
+static int run_groups(const struct invocation *call)
+{
+	static const struct column columns[] = {
+		{ "GROUP", "group", NULL }, { "DEPTH", "depth", &count_type },
+		{ "IN-FLIGHT", "in_flight", &count_type }, { "HELD", "held", &count_type },
+		{ "AGE", "age_ns", &age_type }, { "STATE", "state", NULL },
+		{ "RECEIVES", "receive_count", &count_type }, { "PID", "holder_pid", &count_type },
+		{ "FLAGS", "flags", NULL }, {}
+	};
+	static struct sqsq_group_info page[SQSQ_BATCH_MAX];
+	unsigned int flags = call->options[OPT_STUCK].given ? SQSQ_ONLY_STUCK : 0;
+	struct table table = { .columns = columns, .json = call->json };
+	struct queue queue = open_queue(call, SQSQ_READ);
+	int count;
+
+	while ((count = check(sqsq_groups(queue.handle, flags, page, SQSQ_BATCH_MAX), queue.name))) {
+		for (int i = 0; i < count; i++)
+			add_row(&table, group_row(&page[i]));
+		print_page(&table);
+		flags |= SQSQ_CONTINUE;
+	}
+	return EXIT_SUCCESS;
+}
+
+const struct command peek_command = {
+	.name = "peek", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "Show messages without receiving them",
+	.details = "The oldest comes first, whatever its state. The table escapes control\n"
+		   "characters; --json has the exact bodies and the attributes.\n",
+	.options = peek_options, .run = run_peek,
+};
+
+const struct command groups_command = {
+	.name = "groups", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "List a queue's groups, the oldest first",
+	.details = "AGE, STATE, RECEIVES and PID (who leases it) are those of the group's first\n"
+		   "message. A group is stuck if it is paused or has a held message, or if that\n"
+		   "first one has failed a delivery or is leased for longer than the visibility.\n",
+	.options = groups_options, .run = run_groups,
+};

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sqsq command: finds the subcommand and runs it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "output.h"
+#include "report.h"
+
+static const struct {
+	const char *heading;
+	const struct command *commands[8];
+} sections[] = {
+	{ "Queues", { &create_command, &set_command, &list_command, &stat_command, &purge_command,
+		      &destroy_command } },
+	{ "Messages", { &send_command, &receive_command, &delete_command, &release_command,
+			&extend_command, &reject_command } },
+	{ "When something is stuck", { &peek_command, &groups_command, &pause_command,
+				       &resume_command, &retry_command, &skip_command,
+				       &redrive_command } },
+};
+
+static void print_overview(FILE *stream)
+{
+	fputs("Usage: sqsq COMMAND [OPERAND]... [OPTION]...\n"
+	      "Message queues with leases, ordered groups and dead letters, kept by the kernel.\n",
+	      stream);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		fprintf(stream, "\n%s:\n", sections[i].heading);
+		for (const struct command *const *command = sections[i].commands; *command; command++)
+			fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
+	}
+	fputs("\n'sqsq COMMAND --help' tells more.\n"
+	      "Durations read 250us, 1.5s, 5m, 4d (a bare number is seconds); sizes 64K, 1GiB.\n"
+	      "Exit status: 0 done, 1 failed, 2 usage, 3 nothing to receive.\n", stream);
+}
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		for (const struct command *const *command = sections[i].commands; *command; command++)
+			if (strcmp((*command)->name, name) == 0)
+				return *command;
+	report("'%s' is not a command%s; see 'sqsq --help'", name,
+	       *name == '-' ? ", and options follow the command" : "");
+	exit(EXIT_USAGE);
+}
+
+static bool asks_for_help(const char *word)
+{
+	return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+int main(int argc, char **argv)
+{
+	static struct invocation call;
+	int status = EXIT_SUCCESS;
+
+	start_output();
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (!asks_for_help(argv[1])) {
+		parse_command_line(&call, find_command(argv[1]), argc - 1, argv + 1);
+		status = call.command->run(&call);
+	} else if (argc > 2) {
+		print_command_help(find_command(argv[2]));
+	} else {
+		print_overview(stdout);
+	}
+	finish_output();
+	return status;
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* create, set, purge and destroy. */
+#include <stdlib.h>
+
+#include "output.h"
+#include "queue.h"
+#include "report.h"
+#include "settings.h"
+
+/* A dead letter of a standard queue keeps its age, so it may have little time left. */
+static void warn_of_short_dlq_retention(const struct queue *queue)
+{
+	struct sqsq_stat source = stat_queue(queue), dlq;
+	char dlq_time[VALUE_TEXT_SIZE], source_time[VALUE_TEXT_SIZE];
+	uint64_t retention_ns = source.settings.retention_ns;
+
+	if (source.info.flags & (SQSQ_QUEUE_FIFO | SQSQ_QUEUE_DLQ_GONE) ||
+	    !*source.settings.dlq || !try_stat(source.settings.dlq, &dlq))
+		return;
+	if (dlq.settings.retention_ns > retention_ns || dlq.settings.retention_ns == SQSQ_FOREVER)
+		return;
+	report("warning: the retention of %s (%s) is no longer than that of %s (%s), and a dead letter keeps its age, so it may expire on arrival; use 'sqsq set %s --retention %s'",
+	       dlq.info.name,
+	       format_value(&endless_duration_type, dlq.settings.retention_ns, dlq_time),
+	       queue->name, format_value(&endless_duration_type, retention_ns, source_time),
+	       dlq.info.name, retention_ns < SQSQ_RETENTION_MAX ? "14d" : "forever");
+}
+
+static int acknowledge(const struct invocation *call)
+{
+	if (call->json)
+		print_json(json_pack("{ss}", "name", call->operands[0]));
+	return EXIT_SUCCESS;
+}
+
+static int conclude_change(const struct invocation *call, const struct queue *queue,
+			   const struct sqsq_settings *settings, int result)
+{
+	bool blame_dlq = result <= -SQSQ_E_TARGET_MISSING && result >= -SQSQ_E_TARGET_SELF;
+
+	if (blame_dlq || (result == -SQSQ_E_NAME && *settings->dlq))
+		fail("%s --dlq %s: %s", queue->name, settings->dlq, explain(result, queue->name));
+	check(result, queue->name);
+	if (settings->given & (SQSQ_SET_DLQ | SQSQ_SET_RETENTION))
+		warn_of_short_dlq_retention(queue);
+	return acknowledge(call);
+}
+
+static int run_create(const struct invocation *call)
+{
+	struct sqsq_settings settings = given_settings(call);
+	struct queue queue = { .name = call->operands[0] };
+	int result = sqsq_open(&queue.handle, queue.name, SQSQ_CREATE, &settings);
+
+	return conclude_change(call, &queue, &settings, result);
+}
+
+static int run_set(const struct invocation *call)
+{
+	struct sqsq_settings settings = given_settings(call);
+	struct queue queue;
+
+	if (!settings.given)
+		usage_error(call, "set needs a setting to change, such as --visibility 1m");
+	queue = open_queue(call, SQSQ_MANAGE);
+	return conclude_change(call, &queue, &settings, sqsq_set(queue.handle, &settings));
+}
+
+static int manage(const struct invocation *call, int (*action)(struct sqsq *queue))
+{
+	struct queue queue = open_queue(call, SQSQ_MANAGE);
+
+	check(action(queue.handle), queue.name);
+	return acknowledge(call);
+}
+
+static int run_purge(const struct invocation *call)
+{
+	return manage(call, sqsq_purge);
+}
+
+static int run_destroy(const struct invocation *call)
+{
+	return manage(call, sqsq_destroy);
+}
+
+const struct command create_command = {
+	.name = "create", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "Make a queue",
+	.details = "A NAME that ends in .fifo makes a FIFO queue, which keeps each group in order\n"
+		   "and drops duplicates. It is no error if you have the queue already, with the\n"
+		   "settings given. The defaults are in parentheses.\n",
+	.options = setting_options, .run = run_create,
+};
+
+const struct command set_command = {
+	.name = "set", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "Change a queue's settings",
+	.details = "All the settings given change, or none does. The others stay as they are.\n",
+	.options = setting_options, .run = run_set,
+};
+
+const struct command purge_command = {
+	.name = "purge", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "Remove every message from a queue",
+	.details = "Leased and held messages go too, and dedup ids are forgotten.\n",
+	.run = run_purge,
+};
+
+const struct command destroy_command = {
+	.name = "destroy", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "Remove a queue and its messages",
+	.details = "Whoever waits on the queue gets an error. The name is free at once.\n",
+	.run = run_destroy,
+};

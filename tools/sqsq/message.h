@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A received or peeked message, as the command shows it. */
+#ifndef MESSAGE_H
+#define MESSAGE_H
+
+#include "sqsq.h"
+#include "value.h"
+
+extern const struct named_number message_flags[];
+
+const char *state_name(enum sqsq_state state);
+/* One line. A message that was only peeked at has its state in place of a handle. */
+void print_message_json(const struct sqsq_message *message, bool received);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Standard output. Writes are not checked one by one: a flush reports any that failed. */
+#ifndef OUTPUT_H
+#define OUTPUT_H
+
+#include <jansson.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "value.h"
+
+void start_output(void);
+/* Returns 0, or the errno of the first write that failed. */
+int flush_output(void);
+/* The same, but a failure is reported and ends the program. */
+void finish_output(void);
+
+/* Escaped on a terminal, and exact anywhere else. */
+void print_bytes(const void *bytes, size_t len);
+/* Prints one line, and frees @object. */
+void print_json(json_t *object);
+
+json_t *json_u64(uint64_t number);
+/* The names of the bits that are set in @flags. */
+json_t *json_flags(const struct named_number *names, uint64_t flags);
+
+#endif

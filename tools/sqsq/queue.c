@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+
+#include "queue.h"
+#include "report.h"
+
+#define LIST_PAGE 128
+
+/* These two only see to it that the text fits the ABI's field. The module judges the rest. */
+static bool parse_group(const struct value_type *type, const char *text, uint64_t *length)
+{
+	(void)type;
+	*length = strlen(text);
+	return *length > 0 && *length < SQSQ_LABEL_SIZE;
+}
+
+bool parse_queue_name(const struct value_type *type, const char *text, uint64_t *length)
+{
+	return parse_group(type, text, length) && *length < SQSQ_NAME_SIZE;
+}
+
+static bool parse_id(const struct value_type *type, const char *text, uint64_t *sequence)
+{
+	struct sqsq_id id = {};
+	int err = sqsq_parse_id(&id, text);
+
+	(void)type;
+	*sequence = id.sequence;
+	return !err;
+}
+
+const struct value_type group_type = {
+	.placeholder = "G",
+	.expected = "a group of 1 to 128 characters",
+	.parse = parse_group,
+};
+
+const struct value_type id_type = {
+	.placeholder = "ID",
+	.expected = "the id of a message, as 'sqsq peek' shows it",
+	.parse = parse_id,
+};
+
+const struct value_type queue_name_type = {
+	.placeholder = "NAME",
+	.expected = "the name of a queue",
+	.parse = parse_queue_name,
+};
+
+struct queue open_queue(const struct invocation *call, unsigned int flags)
+{
+	struct queue queue = { .name = call->operands[0] };
+
+	check(sqsq_open(&queue.handle, queue.name, flags, NULL), queue.name);
+	return queue;
+}
+
+struct sqsq_stat stat_queue(const struct queue *queue)
+{
+	struct sqsq_stat stat;
+
+	check(sqsq_get_stat(queue->handle, &stat), queue->name);
+	return stat;
+}
+
+bool try_stat(const char *name, struct sqsq_stat *stat)
+{
+	struct sqsq *handle;
+	bool known = sqsq_open(&handle, name, 0, NULL) == 0 && sqsq_get_stat(handle, stat) == 0;
+
+	sqsq_close(handle);
+	return known;
+}
+
+uint64_t depth_of(const struct sqsq_stat *stat)
+{
+	return stat->gauges.visible + stat->gauges.in_flight + stat->gauges.delayed +
+	       stat->gauges.held;
+}
+
+void for_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context), void *context)
+{
+	struct sqsq_queue_info page[LIST_PAGE];
+	int count;
+
+	for (const char *after = NULL; (count = check(sqsq_list(after, page, LIST_PAGE), ""));
+	     after = page[count - 1].name)
+		for (int i = 0; i < count; i++)
+			visit(&page[i], context);
+}
+
+struct sqsq_selector make_selector(const char *group, const char *id)
+{
+	struct sqsq_selector selector = {};
+
+	if (group)
+		snprintf(selector.group, sizeof(selector.group), "%s", group);
+	if (id)
+		check(sqsq_parse_id(&selector.id, id), id);
+	return selector;
+}

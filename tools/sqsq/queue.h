@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reaching queues. Each of these reports a failure and exits. */
+#ifndef QUEUE_H
+#define QUEUE_H
+
+#include "command.h"
+#include "sqsq.h"
+
+struct queue {
+	const char *name;
+	struct sqsq *handle;
+};
+
+extern const struct value_type group_type, id_type, queue_name_type;
+
+bool parse_queue_name(const struct value_type *type, const char *text, uint64_t *length);
+
+/* Opens the queue that the first operand names. It stays open until the program ends. */
+struct queue open_queue(const struct invocation *call, unsigned int flags);
+struct sqsq_stat stat_queue(const struct queue *queue);
+/* For a queue that the caller may have no right to: returns false, and says nothing. */
+bool try_stat(const char *name, struct sqsq_stat *stat);
+uint64_t depth_of(const struct sqsq_stat *stat);
+void for_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context),
+		    void *context);
+
+/* From the values of options of group_type and id_type, either of which may be NULL. */
+struct sqsq_selector make_selector(const char *group, const char *id);
+
+#endif

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/* stat and list. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "output.h"
+#include "queue.h"
+#include "report.h"
+#include "settings.h"
+#include "table.h"
+
+struct figure {
+	const char *name;
+	size_t offset;
+};
+
+#define GAUGE(name) { #name, offsetof(struct sqsq_stat, gauges.name) }
+#define COUNTER(name) { #name, offsetof(struct sqsq_stat, counters.name) }
+
+static const struct figure gauges[] = {
+	GAUGE(visible), GAUGE(in_flight), GAUGE(delayed), GAUGE(held), GAUGE(oldest_age_ns),
+	GAUGE(active_groups), GAUGE(in_flight_groups), GAUGE(available_groups),
+	GAUGE(held_groups), GAUGE(paused_groups), GAUGE(noisy_groups), GAUGE(quiet_visible),
+	GAUGE(quiet_in_flight), GAUGE(quiet_delayed), GAUGE(dedup_ids), GAUGE(bytes),
+	GAUGE(dedup_bytes), GAUGE(reserved_bytes), GAUGE(waiting_receivers),
+	GAUGE(waiting_senders), {}
+};
+
+static const struct figure counters[] = {
+	COUNTER(sent), COUNTER(sent_bytes), COUNTER(duplicates), COUNTER(refused_full),
+	COUNTER(received), COUNTER(redelivered), COUNTER(empty_receives),
+	COUNTER(limited_receives), COUNTER(deleted), COUNTER(late_deletes),
+	COUNTER(stale_handles), COUNTER(extended), COUNTER(released), COUNTER(leases_expired),
+	COUNTER(rejected), COUNTER(expired), COUNTER(purged), COUNTER(dropped), COUNTER(retried),
+	COUNTER(dead_lettered), COUNTER(dead_letters_in), COUNTER(redriven_out),
+	COUNTER(redriven_in), COUNTER(wakeups), COUNTER(timer_runs), {}
+};
+
+_Static_assert((ARRAY_SIZE(gauges) - 1) * sizeof(__u64) == offsetof(struct sqsq_gauges, reserved),
+	       "every gauge is shown");
+_Static_assert((ARRAY_SIZE(counters) - 1) * sizeof(__u64) ==
+	       offsetof(struct sqsq_counters, reserved), "every counter is shown");
+
+static const struct named_number queue_flags[] = {
+	{ "temporary", SQSQ_QUEUE_TEMPORARY }, { "paused", SQSQ_QUEUE_PAUSED },
+	{ "dlq-gone", SQSQ_QUEUE_DLQ_GONE }, {}
+};
+
+static json_t *describe_queue(const struct sqsq_queue_info *info)
+{
+	return json_pack("{ss so ss so sI}", "name", info->name,
+			 "id", json_sprintf("%016" PRIx64, (uint64_t)info->id),
+			 "kind", info->flags & SQSQ_QUEUE_FIFO ? "fifo" : "standard",
+			 "flags", json_flags(queue_flags, info->flags), "uid", (json_int_t)info->uid);
+}
+
+static json_t *describe_figures(const struct figure *figure, const struct sqsq_stat *stat)
+{
+	json_t *object = json_object();
+
+	for (; figure->name; figure++)
+		json_object_set_new(object, figure->name,
+				    json_u64(*(const __u64 *)((const char *)stat + figure->offset)));
+	return object;
+}
+
+static json_t *describe_settings(const struct sqsq_settings *settings)
+{
+	json_t *object = json_object();
+
+	for (const struct option_spec *setting = setting_options; setting->name; setting++)
+		json_object_set_new(object, setting->field, setting_to_json(setting, settings));
+	return object;
+}
+
+/* A person reads a setting under the name of its option, and a time with its unit. */
+static void print_field(const char *key, const json_t *value)
+{
+	static const struct column renamed[] = {
+		{ "owner", "uid", &uid_type }, { "oldest_age", "oldest_age_ns", &age_type },
+		{ "created", "created_ns", &time_type }, { "modified", "modified_ns", &time_type }, {}
+	};
+	struct column shown = { .heading = key };
+	char *text;
+
+	for (const struct column *column = renamed; column->heading; column++)
+		if (strcmp(column->key, key) == 0)
+			shown = *column;
+	for (const struct option_spec *setting = setting_options; setting->name; setting++)
+		if (strcmp(setting->field, key) == 0)
+			shown = (struct column){ setting->name, key, setting->type };
+	text = cell_text(value, shown.type);
+	printf("  %-18s %s\n", shown.heading, text);
+	free(text);
+}
+
+static int run_stat(const struct invocation *call)
+{
+	struct queue queue = open_queue(call, 0);
+	struct sqsq_stat stat = stat_queue(&queue);
+	json_t *about = describe_queue(&stat.info), *flat = json_object(), *section, *value;
+	json_t *sections = json_pack("{so so so so}", "Queue", about,
+				     "Now", describe_figures(gauges, &stat),
+				     "Settings", describe_settings(&stat.settings),
+				     "Since it was created", describe_figures(counters, &stat));
+	const char *heading, *key;
+
+	json_object_set_new(about, "created_ns", json_u64(stat.created_ns));
+	json_object_set_new(about, "modified_ns", json_u64(stat.modified_ns));
+	json_object_foreach(sections, heading, section) {
+		if (call->json) {
+			json_object_update(flat, section);
+			continue;
+		}
+		printf("%s%s:\n", section == about ? "" : "\n", heading);
+		json_object_foreach(section, key, value)
+			print_field(key, value);
+	}
+	if (call->json)
+		print_json(json_incref(flat));
+	json_decref(flat);
+	json_decref(sections);
+	return EXIT_SUCCESS;
+}
+
+static void list_queue(const struct sqsq_queue_info *info, void *table)
+{
+	json_t *row = describe_queue(info);
+	char mode[VALUE_TEXT_SIZE];
+	struct sqsq_stat stat;
+
+	json_object_set_new(row, "gid", json_u64(info->gid));
+	json_object_set_new(row, "mode", json_string(format_value(&mode_type, info->mode, mode)));
+	if (try_stat(info->name, &stat))
+		json_object_update_new(row, describe_figures(gauges, &stat));
+	add_row(table, row);
+}
+
+static int run_list(const struct invocation *call)
+{
+	static const struct column columns[] = {
+		{ "NAME", "name", NULL }, { "VISIBLE", "visible", &count_type },
+		{ "IN-FLIGHT", "in_flight", &count_type }, { "DELAYED", "delayed", &count_type },
+		{ "HELD", "held", &count_type }, { "OLDEST", "oldest_age_ns", &age_type },
+		{ "OWNER", "uid", &uid_type }, { "MODE", "mode", NULL }, { "FLAGS", "flags", NULL }, {}
+	};
+	struct table table = { .columns = columns, .json = call->json };
+
+	for_each_queue(list_queue, &table);
+	print_page(&table);
+	return EXIT_SUCCESS;
+}
+
+const struct command stat_command = {
+	.name = "stat", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "Show a queue's depth, settings and counters",
+	.details = "Each message is visible, in flight (leased), delayed or held. The figures are\n"
+		   "exact, and all from one moment.\n",
+	.run = run_stat,
+};
+
+const struct command list_command = {
+	.name = "list", .operands = "",
+	.summary = "List the queues",
+	.details = "The depth is shown for those that you own, or may send to or receive from.\n",
+	.run = run_list,
+};
