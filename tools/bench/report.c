@@ -94,7 +94,7 @@ void report_row(const char *name, json_t *figures)
 
 void report_skipped(const char *name, const char *reason)
 {
-	report_row(name, json_pack("{ss}", "skipped", reason));
+	report_row(name, json_pack("{ss+}", "skipped", "over its limits: ", reason));
 }
 
 static bool differs_between_rows(const char *key)

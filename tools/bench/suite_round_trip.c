@@ -51,7 +51,9 @@ static int compare_times(const void *a, const void *b)
 
 static double percentile(const struct trips *sorted, unsigned int percent)
 {
-	return sorted->times[(uint64_t)sorted->count * percent / 100];
+	size_t rank = (uint64_t)sorted->count * percent / 100;
+
+	return sorted->times[rank];
 }
 
 static void measure(const struct contender *contender, const struct workload *load,
