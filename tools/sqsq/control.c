@@ -22,7 +22,7 @@ static const struct option_spec retry_options[] = {
 };
 
 static const struct option_spec skip_options[] = {
-	[OPT_GROUP] = { "group", &group_type, .help = "this group's held messages, or else its first" },
+	[OPT_GROUP] = { "group", &group_type, .help = "its held messages, or else its first" },
 	[OPT_ID] = { "id", &id_type, .help = "this message, in any state" },
 	[OPT_ALL] = { "all", .help = "every held message" },
 	[OPT_DROP] = { "drop", .help = "discard them, and do not move them to the dlq" },
@@ -104,7 +104,7 @@ const struct command pause_command = {
 const struct command resume_command = {
 	.name = "resume", .operands = "NAME", .min_operands = 1, .max_operands = 1,
 	.summary = "Restart delivery from a queue or a group",
-	.details = "A queue and its groups are paused apart: resuming the queue resumes no group.\n",
+	.details = "A group that was paused by itself stays so when the queue is resumed.\n",
 	.options = pause_options, .run = run_resume,
 };
 

@@ -69,7 +69,8 @@ static size_t quote_numbers(char *quoted, const char *text, const char *end)
 json_t *parse_json_line(const char *line, size_t len, char **problem)
 {
 	char *quoted = must(malloc(3 * len));
-	json_t *value = json_loadb(quoted, quote_numbers(quoted, line, line + len), PARSE_FLAGS, NULL);
+	size_t quoted_len = quote_numbers(quoted, line, line + len);
+	json_t *value = json_loadb(quoted, quoted_len, PARSE_FLAGS, NULL);
 	json_error_t error;
 
 	free(quoted);
@@ -114,7 +115,7 @@ bool join_fields(const json_t *object, const char *names, char label[SQSQ_LABEL_
 		end = strchrnul(name, ',');
 		value = json_object_getn(object, name, end - name);
 		if (fault_of(value)) {
-			*problem = format_text("the field \"%.*s\" %s; correct the line, or name another field",
+			*problem = format_text("the field \"%.*s\" %s; correct it, or name another",
 					       (int)(end - name), name, fault_of(value));
 			return false;
 		}

@@ -63,7 +63,8 @@ bool next_line(struct input *input, const void **line, size_t *len)
 		input->line_number++;
 
 		/* On any line, since files get concatenated. */
-		if ((size_t)(end - text) >= MARK_LEN && memcmp(text, BYTE_ORDER_MARK, MARK_LEN) == 0)
+		if ((size_t)(end - text) >= MARK_LEN &&
+		    memcmp(text, BYTE_ORDER_MARK, MARK_LEN) == 0)
 			text += MARK_LEN;
 		if (is_blank(text, end))
 			continue;

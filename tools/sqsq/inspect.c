@@ -103,15 +103,16 @@ static int run_groups(const struct invocation *call)
 	unsigned int flags = call->options[OPT_STUCK].given ? SQSQ_ONLY_STUCK : 0;
 	struct table table = { .columns = columns, .json = call->json };
 	struct queue queue = open_queue(call, SQSQ_READ);
-	int count;
 
-	while ((count = check(sqsq_groups(queue.handle, flags, page, SQSQ_BATCH_MAX), queue.name))) {
+	for (;; flags |= SQSQ_CONTINUE) {
+		int count = sqsq_groups(queue.handle, flags, page, SQSQ_BATCH_MAX);
+
+		if (check(count, queue.name) == 0)
+			return EXIT_SUCCESS;
 		for (int i = 0; i < count; i++)
 			add_row(&table, group_row(&page[i]));
 		print_page(&table);
-		flags |= SQSQ_CONTINUE;
 	}
-	return EXIT_SUCCESS;
 }
 
 const struct command peek_command = {

@@ -30,7 +30,7 @@ static const char *status_name(int status)
 static void report_outcome(const struct queue *queue, const char *handle, int status)
 {
 	if (status == SQSQ_LATE) {
-		report("%s: %s: deleted late: the lease was over, so another consumer may have had the message",
+		report("%s: %s: deleted late, so another consumer may have had the message too",
 		       queue->name, handle);
 	} else if (status == SQSQ_GONE) {
 		report("%s: %s: the message was gone already", queue->name, handle);
@@ -94,19 +94,22 @@ static int run_extend(const struct invocation *call)
 
 	if (!parse_value(&duration_type, call->operands[1], &visibility_ns))
 		usage_error(call, "T is %s, not '%s'", duration_type.expected, call->operands[1]);
-	return act_on_handles(call, call->operands + 2, sqsq_change_visibility_batch, visibility_ns);
+	return act_on_handles(call, call->operands + 2, sqsq_change_visibility_batch,
+			      visibility_ns);
 }
 
 const struct command delete_command = {
-	.name = "delete", .operands = "NAME HANDLE...", .min_operands = 2, .max_operands = ANY_NUMBER,
+	.name = "delete", .operands = "NAME HANDLE...", .min_operands = 2,
+	.max_operands = ANY_NUMBER,
 	.summary = "Delete messages that have been dealt with",
 	.details = "The handles come from 'sqsq receive'. Once a lease is over, a standard queue\n"
-		   "still deletes, and says that it was late. A FIFO queue refuses the stale handle.\n",
+		   "still deletes, and says it was late; a FIFO queue refuses the handle.\n",
 	.run = run_delete,
 };
 
 const struct command release_command = {
-	.name = "release", .operands = "NAME HANDLE...", .min_operands = 2, .max_operands = ANY_NUMBER,
+	.name = "release", .operands = "NAME HANDLE...", .min_operands = 2,
+	.max_operands = ANY_NUMBER,
 	.summary = "End leases, so that the messages can be received again",
 	.details = "The delivery still counts towards the queue's max-receives.\n",
 	.run = run_release,
@@ -116,15 +119,16 @@ const struct command extend_command = {
 	.name = "extend", .operands = "NAME T HANDLE...", .min_operands = 3,
 	.max_operands = ANY_NUMBER,
 	.summary = "Make leases end T from now",
-	.details = "T is a duration, such as 90s or 5m. It may also shorten a lease. No lease lasts\n"
-		   "beyond 12 hours after its receive.\n",
+	.details = "T is a duration, such as 90s or 5m. It may also shorten a lease. None\n"
+		   "lasts beyond 12 hours after its receive.\n",
 	.run = run_extend,
 };
 
 const struct command reject_command = {
-	.name = "reject", .operands = "NAME HANDLE...", .min_operands = 2, .max_operands = ANY_NUMBER,
+	.name = "reject", .operands = "NAME HANDLE...", .min_operands = 2,
+	.max_operands = ANY_NUMBER,
 	.summary = "Give up on messages that can never succeed",
-	.details = "The queue's on-poison applies at once: the message moves to the dlq or is held.\n"
-		   "The messages behind it in its FIFO group are released.\n",
+	.details = "The queue's on-poison applies at once: each moves to the dlq or is held.\n"
+		   "The messages behind it in a FIFO group are released.\n",
 	.run = run_reject,
 };

@@ -27,8 +27,8 @@ static void print_overview(FILE *stream)
 	      stream);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		fprintf(stream, "\n%s:\n", sections[i].heading);
-		for (const struct command *const *command = sections[i].commands; *command; command++)
-			fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
+		for (const struct command *const *each = sections[i].commands; *each; each++)
+			fprintf(stream, "  %-9s %s\n", (*each)->name, (*each)->summary);
 	}
 	fputs("\n'sqsq COMMAND --help' tells more.\n"
 	      "Durations read 250us, 1.5s, 5m, 4d (a bare number is seconds); sizes 64K, 1GiB.\n"
@@ -38,9 +38,9 @@ static void print_overview(FILE *stream)
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		for (const struct command *const *command = sections[i].commands; *command; command++)
-			if (strcmp((*command)->name, name) == 0)
-				return *command;
+		for (const struct command *const *each = sections[i].commands; *each; each++)
+			if (strcmp((*each)->name, name) == 0)
+				return *each;
 	report("'%s' is not a command%s; see 'sqsq --help'", name,
 	       *name == '-' ? ", and options follow the command" : "");
 	exit(EXIT_USAGE);

@@ -19,7 +19,9 @@ static void warn_of_short_dlq_retention(const struct queue *queue)
 		return;
 	if (dlq.settings.retention_ns > retention_ns || dlq.settings.retention_ns == SQSQ_FOREVER)
 		return;
-	report("warning: the retention of %s (%s) is no longer than that of %s (%s), and a dead letter keeps its age, so it may expire on arrival; use 'sqsq set %s --retention %s'",
+	report("warning: the retention of %s (%s) is no longer than that of %s (%s), and a dead "
+	       "letter keeps its age, so it may expire on arrival; "
+	       "use 'sqsq set %s --retention %s'",
 	       dlq.info.name,
 	       format_value(&endless_duration_type, dlq.settings.retention_ns, dlq_time),
 	       queue->name, format_value(&endless_duration_type, retention_ns, source_time),

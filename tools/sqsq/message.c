@@ -77,17 +77,62 @@ static json_t *describe_attributes(const struct sqsq_message *message)
 	return fields;
 }
 
+/* Frees @value. */
+static void print_member(const char *name, json_t *value)
+{
+	fputs(",\"", stdout);
+	fputs(name, stdout);
+	fputs("\":", stdout);
+	print_json_value(value);
+}
+
+static void print_label(const char *name, const char *label)
+{
+	print_member(name, *label ? json_string(label) : json_null());
+}
+
+static void print_attributes(const struct sqsq_message *message)
+{
+	json_t *fields, *value;
+	const char *name;
+
+	if (!message->attributes_len) {
+		fputs(",\"attributes\":{}", stdout);
+		return;
+	}
+	fields = describe_attributes(message);
+	json_object_foreach(fields, name, value)
+		print_member(name, json_incref(value));
+	json_decref(fields);
+}
+
+/*
+ * jansson encodes all that the sender wrote. The rest needs no escapes, and is
+ * printed directly: building an object for each message costs several times more.
+ */
 void print_message_json(const struct sqsq_message *message, bool received)
 {
 	char id[SQSQ_ID_TEXT_SIZE], handle[SQSQ_HANDLE_TEXT_SIZE];
 	json_t *body = json_stringn(message->body, message->body_len);
-	json_t *object = json_pack("{ss ss ss? ss? sI sI so sI sI}", "id", sqsq_format_id(id, &message->id),
-		received ? "handle" : "state", received ? sqsq_format_handle(handle, &message->handle) : state_name(message->state),
-		"group", *message->group ? message->group : NULL, "dedup_id", *message->dedup_id ? message->dedup_id : NULL,
-		"sequence", (json_int_t)message->sequence, "receive_count", (json_int_t)message->receive_count,
-		"flags", json_flags(message_flags, message->flags), "sent_ns", (json_int_t)message->sent_ns, "sender_uid", (json_int_t)message->sender_uid);
 
-	json_object_update_new(object, describe_attributes(message));
-	json_object_set_new(object, body ? "body" : "body_base64", body ? body : json_base64(message->body, message->body_len));
-	print_json(object);
+	printf("{\"id\":\"%s\",\"%s\":\"%s\",\"sequence\":%" PRIu64 ",\"receive_count\":%" PRIu32
+	       ",\"sent_ns\":%" PRIu64 ",\"first_received_ns\":%" PRIu64 ",\"sender_uid\":%" PRIu32,
+	       sqsq_format_id(id, &message->id), received ? "handle" : "state",
+	       received ? sqsq_format_handle(handle, &message->handle) : state_name(message->state),
+	       message->sequence, message->receive_count, message->sent_ns,
+	       message->first_received_ns, message->sender_uid);
+	if (message->source)
+		printf(",\"source\":\"%016" PRIx64 "\"", message->source);
+	print_label("group", message->group);
+	print_label("dedup_id", message->dedup_id);
+	if (message->flags)
+		print_member("flags", json_flags(message_flags, message->flags));
+	else
+		fputs(",\"flags\":[]", stdout);
+	print_attributes(message);
+	if (body)
+		print_member("body", body);
+	else
+		print_member("body_base64", json_base64(message->body, message->body_len));
+	fputs("}\n", stdout);
 }

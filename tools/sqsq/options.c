@@ -28,7 +28,8 @@ void usage_error(const struct invocation *call, const char *format, ...)
 
 static void print_option(const struct option_spec *option)
 {
-	int width = printf("  --%s %s", option->name, option->type ? option->type->placeholder : "");
+	const char *placeholder = option->type ? option->type->placeholder : "";
+	int width = printf("  --%s %s", option->name, placeholder);
 
 	if (width >= HELP_COLUMN) {
 		putchar('\n');

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,6 +23,8 @@ void start_output(void)
 
 	on_terminal = isatty(STDOUT_FILENO);
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	/* There is one thread, and jansson writes a few bytes at a time. */
+	__fsetlocking(stdout, FSETLOCKING_BYCALLER);
 	/* These would end the program before it could give messages back or say why. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -54,7 +57,7 @@ void print_bytes(const void *bytes, size_t len)
 	char *escaped;
 
 	if (!on_terminal) {
-		fwrite_unlocked(bytes, 1, len, stdout);
+		fwrite(bytes, 1, len, stdout);
 		return;
 	}
 	escaped = escape(bytes, len);
@@ -62,12 +65,19 @@ void print_bytes(const void *bytes, size_t len)
 	free(escaped);
 }
 
-void print_json(json_t *object)
+void print_json_value(json_t *value)
 {
 	/* JSON lets the controls from U+0080 up pass as they are. */
-	json_dumpf(object, stdout, JSON_COMPACT | (on_terminal ? JSON_ENSURE_ASCII : 0));
+	size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | (on_terminal ? JSON_ENSURE_ASCII : 0);
+
+	json_dumpf(value, stdout, flags);
+	json_decref(value);
+}
+
+void print_json(json_t *object)
+{
+	print_json_value(object);
 	putchar('\n');
-	json_decref(object);
 }
 
 json_t *json_u64(uint64_t number)

@@ -17,7 +17,8 @@ void finish_output(void);
 
 /* Escaped on a terminal, and exact anywhere else. */
 void print_bytes(const void *bytes, size_t len);
-/* Prints one line, and frees @object. */
+/* Both free their argument. The second ends the line. */
+void print_json_value(json_t *value);
 void print_json(json_t *object);
 
 json_t *json_u64(uint64_t number);

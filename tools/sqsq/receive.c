@@ -22,7 +22,7 @@
 enum { OPT_MAX, OPT_WAIT, OPT_VISIBILITY, OPT_DELETE, OPT_FOLLOW };
 
 static const struct option_spec options[] = {
-	[OPT_MAX] = { "max", &count_type, .help = "take up to N messages (1; no limit with --follow)" },
+	[OPT_MAX] = { "max", &count_type, .help = "up to N messages (1; all with --follow)" },
 	[OPT_WAIT] = { "wait", &endless_duration_type,
 		       .help = "wait this long for a message (the queue's wait)" },
 	[OPT_VISIBILITY] = { "visibility", &duration_type,
@@ -92,13 +92,12 @@ static void catch_signals(void)
 /* A slow reader can block a write for longer than a lease, which would print messages twice. */
 static void keep_leases(bool keep)
 {
+	struct timespec period = to_timespec(MAX(receiver.visibility_ns / 3, RENEWAL_MIN_NS));
 	struct itimerval timer = {};
 
 	if (!receiver.delete || !receiver.visibility_ns)
 		return;
 	if (keep) {
-		struct timespec period = to_timespec(MAX(receiver.visibility_ns / 3, RENEWAL_MIN_NS));
-
 		TIMESPEC_TO_TIMEVAL(&timer.it_value, &period);
 		timer.it_interval = timer.it_value;
 	}
@@ -114,11 +113,11 @@ static void print_message(const struct sqsq_message *message)
 		return;
 	}
 	if (!receiver.delete) {
-		fputs_unlocked(sqsq_format_handle(handle, &message->handle), stdout);
-		putchar_unlocked('\t');
+		fputs(sqsq_format_handle(handle, &message->handle), stdout);
+		putchar('\t');
 	}
 	print_bytes(message->body, message->body_len);
-	putchar_unlocked('\n');
+	putchar('\n');
 }
 
 static void write_batch(unsigned int count)
@@ -160,7 +159,8 @@ static bool check_deletes(void)
 	}
 	receiver.lease_count = 0;
 	if (late)
-		report("%s: warning: " COUNT_FORMAT " came late, so another consumer may have had the same; use a longer --visibility",
+		report("%s: warning: " COUNT_FORMAT " came late, so another consumer may have had "
+		       "the same; use a longer --visibility",
 		       receiver.queue.name, COUNT_OF(late, "delete"));
 	if (failed) {
 		char *why = explain(error, receiver.queue.name);
@@ -242,7 +242,8 @@ static int run_receive(const struct invocation *call)
 	receiver.delete = given[OPT_DELETE].given;
 	receiver.follow = given[OPT_FOLLOW].given;
 	/* Nobody else learns the handles under --delete, so the leases need not outlive a kill. */
-	receiver.queue = open_queue(call, SQSQ_READ | (receiver.delete ? SQSQ_RELEASE_ON_CLOSE : 0));
+	receiver.queue = open_queue(call, SQSQ_READ |
+					  (receiver.delete ? SQSQ_RELEASE_ON_CLOSE : 0));
 	receiver.visibility_ns = given[OPT_VISIBILITY].given ? given[OPT_VISIBILITY].number :
 				 stat_queue(&receiver.queue).settings.visibility_ns;
 	request.visibility_ns = receiver.visibility_ns;

@@ -33,8 +33,8 @@ static const struct reason {
 	const char *remedy;
 } reasons[] = {
 	{ 0, "failed", "free some memory, and redrive again" },
-	{ SQSQ_E_OVERTAKEN, "overtaken", "to replay it all the same, add --include-overtaken" },
-	{ SQSQ_E_LATER_LEASED, "later-leased", "to replay it all the same, add --include-overtaken" },
+	{ SQSQ_E_OVERTAKEN, "overtaken", "--include-overtaken replays it anyway" },
+	{ SQSQ_E_LATER_LEASED, "later-leased", "--include-overtaken replays it anyway" },
 	{ SQSQ_E_BEHIND, "behind", "deal with that one first" },
 	{ SQSQ_E_IN_USE, "in-use", "redrive again after the lease, or after 'sqsq retry'" },
 	{ SQSQ_E_NO_SOURCE, "no-source", "name a queue with --to" },
@@ -115,7 +115,7 @@ static void move_messages(struct redrive *redrive, const struct option_value *gi
 	static struct sqsq_redrive_result page[SQSQ_BATCH_MAX];
 	struct sqsq_selector select = make_selector(given[OPT_GROUP].text, given[OPT_ID].text);
 	uint64_t rate = redrive->dry_run ? 0 : given[OPT_RATE].number;
-	unsigned int max = rate ? MIN(howmany(rate, PAGES_PER_SECOND), SQSQ_BATCH_MAX) : SQSQ_BATCH_MAX;
+	unsigned int max = MIN(rate ? howmany(rate, PAGES_PER_SECOND) : UINT_MAX, SQSQ_BATCH_MAX);
 	unsigned int flags = (redrive->dry_run ? SQSQ_DRY_RUN : 0) |
 			     (given[OPT_INCLUDE_OVERTAKEN].given ? SQSQ_INCLUDE_OVERTAKEN : 0);
 	const char *to = given[OPT_TO].text, *name = redrive->dlq.name;
@@ -128,7 +128,8 @@ static void move_messages(struct redrive *redrive, const struct option_value *gi
 		erase_progress(redrive);
 		if (count < 0)
 			fail("%s%s%s: %s (" COUNT_FORMAT " moved)", name, to ? " --to " : "",
-			     to ? to : "", explain(count, name), COUNT_OF(redrive->moved, "message"));
+			     to ? to : "", explain(count, name),
+			     COUNT_OF(redrive->moved, "message"));
 		if (!count)
 			return;
 		for (int i = 0; i < count; i++)
@@ -176,7 +177,7 @@ static int run_redrive(const struct invocation *call)
 	move_messages(&redrive, given);
 	json_decref(redrive.queue_names);
 	if (!redrive.moved && !redrive.stayed && (given[OPT_GROUP].given || given[OPT_ID].given))
-		fail("%s has no such message; see 'sqsq peek %s'", redrive.dlq.name, redrive.dlq.name);
+		fail("%s has no such message; see 'sqsq peek %s'", stat.info.name, stat.info.name);
 	summarize(&redrive);
 	return redrive.stayed && !redrive.dry_run ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -184,9 +185,9 @@ static int run_redrive(const struct invocation *call)
 const struct command redrive_command = {
 	.name = "redrive", .operands = "DLQ", .min_operands = 1, .max_operands = 1,
 	.summary = "Return dead letters to the queues that they came from",
-	.details = "Each comes back flagged replayed, with its receive count reset, and ahead of\n"
-		   "its FIFO group's waiting messages. It stays if a later message of its group has\n"
-		   "been deleted or is leased. Those that stay are listed with the reason, and make\n"
-		   "the exit status 1. An interrupted redrive loses nothing, and can be run again.\n",
+	.details = "Each comes back flagged replayed, with its receive count reset, and ahead\n"
+		   "of its FIFO group's waiting messages. It stays if a later message of its\n"
+		   "group has been deleted or is leased. Those that stay are listed with the\n"
+		   "reason, and make the exit status 1. An interrupted redrive loses nothing.\n",
 	.options = options, .run = run_redrive,
 };

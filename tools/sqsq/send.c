@@ -23,18 +23,22 @@ static const struct value_type fields_type = {
 };
 
 static const struct option_spec options[] = {
-	[OPT_GROUP] = { "group", &group_type, .help = "FIFO: the ordered lane; standard: the tenant" },
+	[OPT_GROUP] = { "group", &group_type,
+			.help = "FIFO: the ordered lane; standard: the tenant" },
 	[OPT_DEDUP_ID] = { "dedup-id", &dedup_id_type,
 			   .help = "FIFO: a second send with this id is dropped" },
-	[OPT_DELAY] = { "delay", &duration_type, .help = "standard: in place of the queue's delay" },
+	[OPT_DELAY] = { "delay", &duration_type,
+			.help = "standard: in place of the queue's delay" },
 	[OPT_ATTR] = { "attr", &attribute_type, "an attribute; may be repeated", .repeats = true },
 	[OPT_ATTR_BASE64] = { "attr-base64", &attribute_type, "a binary attribute, given in base64",
 			      .repeats = true },
-	[OPT_WAIT] = { "wait", &endless_duration_type, .help = "for room in a full queue (forever)" },
+	[OPT_WAIT] = { "wait", &endless_duration_type,
+		       .help = "wait this long for room in a full queue (forever)" },
 	[OPT_LINES] = { "lines", .help = "send each line of standard input that is not blank" },
 	[OPT_GROUP_FIELD] = { "group-field", &fields_type,
 			      .help = "JSON lines: the group is these fields, joined by #" },
-	[OPT_DEDUP_FIELD] = { "dedup-field", &fields_type, .help = "JSON lines: the dedup id, likewise" },
+	[OPT_DEDUP_FIELD] = { "dedup-field", &fields_type,
+			      .help = "JSON lines: the dedup id, likewise" },
 	{}
 };
 
@@ -81,18 +85,22 @@ static void take_attributes(const struct invocation *call, struct sqsq_outgoing 
 {
 	size_t total = call->options[OPT_ATTR].given + call->options[OPT_ATTR_BASE64].given;
 	struct sqsq_attribute *attributes = must(calloc(total + 1, sizeof(*attributes)));
+	size_t count = 0;
 
-	message->attributes = attributes;
 	for (int option = OPT_ATTR; option <= OPT_ATTR_BASE64; option++) {
 		for (unsigned int i = 0; i < call->options[option].given; i++) {
-			struct sqsq_attribute *added = &attributes[message->attribute_count++];
+			const char *text = call->options[option].texts[i];
 
-			*added = parse_attribute(call, option, call->options[option].texts[i]);
-			for (const struct sqsq_attribute *other = attributes; other < added; other++)
-				if (strcmp(other->name, added->name) == 0)
-					usage_error(call, "the attribute %s is given twice", added->name);
+			attributes[count++] = parse_attribute(call, option, text);
 		}
 	}
+	message->attributes = attributes;
+	message->attribute_count = count;
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = 0; j < i; j++)
+			if (strcmp(attributes[i].name, attributes[j].name) == 0)
+				usage_error(call, "the attribute %s is given twice",
+					    attributes[i].name);
 }
 
 /* Being stopped and continued while it waits for room cuts a batch short. */
@@ -123,8 +131,8 @@ static char *explain_refusal(const struct sender *sender, unsigned int index)
 
 	if (error != -SQSQ_E_GROUP && error != -SQSQ_E_DEDUP_ID)
 		return why;
-	quoted = format_text("'%s': %s", error == -SQSQ_E_GROUP ? message->group : message->dedup_id,
-			     why);
+	quoted = format_text("'%s': %s",
+			     error == -SQSQ_E_GROUP ? message->group : message->dedup_id, why);
 	free(why);
 	return quoted;
 }
@@ -279,7 +287,8 @@ static int send_lines(struct sender *sender)
 		size_t len;
 
 		if (error) {
-			report_line(sender, input->line_number + 1, explain_input_error(sender, error));
+			report_line(sender, input->line_number + 1,
+				    explain_input_error(sender, error));
 			stop_at_line(sender, input->line_number + 1);
 		}
 		while (next_line(input, &line, &len))
@@ -335,7 +344,7 @@ const struct command send_command = {
 	.name = "send", .operands = "NAME [BODY]", .min_operands = 1, .max_operands = 2,
 	.summary = "Send a message, or one for each line of input",
 	.details = "Without BODY the message is all of standard input, byte for byte. Its id is\n"
-		   "printed. A FIFO queue needs a group, and unless it is set otherwise a dedup id.\n"
+		   "printed. A FIFO queue needs a group, and by default a dedup id too.\n"
 		   "A duplicate is dropped and reported, and is no failure.\n\n"
 		   "  sqsq send orders.fifo --lines --group-field customer,order \\\n"
 		   "      --dedup-field event <orders.jsonl\n",

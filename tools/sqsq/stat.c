@@ -51,16 +51,19 @@ static json_t *describe_queue(const struct sqsq_queue_info *info)
 	return json_pack("{ss so ss so sI}", "name", info->name,
 			 "id", json_sprintf("%016" PRIx64, (uint64_t)info->id),
 			 "kind", info->flags & SQSQ_QUEUE_FIFO ? "fifo" : "standard",
-			 "flags", json_flags(queue_flags, info->flags), "uid", (json_int_t)info->uid);
+			 "flags", json_flags(queue_flags, info->flags),
+			 "uid", (json_int_t)info->uid);
 }
 
 static json_t *describe_figures(const struct figure *figure, const struct sqsq_stat *stat)
 {
 	json_t *object = json_object();
 
-	for (; figure->name; figure++)
-		json_object_set_new(object, figure->name,
-				    json_u64(*(const __u64 *)((const char *)stat + figure->offset)));
+	for (; figure->name; figure++) {
+		const __u64 *number = (const __u64 *)((const char *)stat + figure->offset);
+
+		json_object_set_new(object, figure->name, json_u64(*number));
+	}
 	return object;
 }
 
@@ -78,7 +81,8 @@ static void print_field(const char *key, const json_t *value)
 {
 	static const struct column renamed[] = {
 		{ "owner", "uid", &uid_type }, { "oldest_age", "oldest_age_ns", &age_type },
-		{ "created", "created_ns", &time_type }, { "modified", "modified_ns", &time_type }, {}
+		{ "created", "created_ns", &time_type }, { "modified", "modified_ns", &time_type },
+		{}
 	};
 	struct column shown = { .heading = key };
 	char *text;
@@ -142,7 +146,8 @@ static int run_list(const struct invocation *call)
 		{ "NAME", "name", NULL }, { "VISIBLE", "visible", &count_type },
 		{ "IN-FLIGHT", "in_flight", &count_type }, { "DELAYED", "delayed", &count_type },
 		{ "HELD", "held", &count_type }, { "OLDEST", "oldest_age_ns", &age_type },
-		{ "OWNER", "uid", &uid_type }, { "MODE", "mode", NULL }, { "FLAGS", "flags", NULL }, {}
+		{ "OWNER", "uid", &uid_type }, { "MODE", "mode", NULL },
+		{ "FLAGS", "flags", NULL }, {}
 	};
 	struct table table = { .columns = columns, .json = call->json };
 
