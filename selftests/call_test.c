@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rules that hold for every ioctl. Each case spoils one field of a valid request. */
+#include <sys/ioctl.h>
+
+#include "fixtures.h"
+
+#define AT(member) offsetof(struct request, member)
+#define ANY_RIGHT (SQSQ_READ | SQSQ_WRITE | SQSQ_MANAGE)
+
+FIXTURE(call)
+{
+	struct sqsq *queue;
+	struct request *request;
+	int fd;
+};
+
+FIXTURE_VARIANT(call)
+{
+	unsigned long number;
+	unsigned int right;	/* zero if it needs no bind */
+	/* Offsets of the fields that it has */
+	size_t count, reserved, pointer;
+};
+
+#define CALL(name, ...) FIXTURE_VARIANT_ADD(call, name) { .number = SQSQ_IOC_##name, __VA_ARGS__ }
+#define LEASE_CALL(name) CALL(name, SQSQ_READ, AT(lease.count), AT(lease.reserved), AT(lease.ops))
+
+CALL(BIND, .reserved = AT(bind.settings.reserved));
+CALL(LIST, 0, AT(list.max), AT(list.reserved), AT(list.queues));
+CALL(SET, SQSQ_MANAGE, .reserved = AT(set.settings.reserved));
+CALL(STAT, ANY_RIGHT, .pointer = AT(stat.stat));
+CALL(PURGE, .right = SQSQ_MANAGE);
+CALL(DESTROY, .right = SQSQ_MANAGE);
+CALL(SEND, SQSQ_WRITE, AT(send.count), AT(records[0].header.reserved), AT(send.records));
+CALL(RECEIVE, SQSQ_READ, .reserved = AT(receive.reserved), AT(receive.buffer.address));
+LEASE_CALL(DELETE);
+LEASE_CALL(CHANGE_VISIBILITY);
+LEASE_CALL(REJECT);
+CALL(PEEK, SQSQ_READ, AT(peek.max), AT(peek.reserved), AT(peek.buffer.address));
+CALL(GROUPS, SQSQ_READ, AT(groups.max), AT(groups.reserved), AT(groups.groups));
+CALL(REDRIVE, SQSQ_READ, AT(redrive.max), AT(redrive.reserved), AT(redrive.results));
+CALL(CONTROL, SQSQ_MANAGE, .reserved = AT(control.reserved));
+
+/* The queue has a leased and a ready message, so that every call has something to do. */
+FIXTURE_SETUP(call)
+{
+	destroy_test_queues();
+	self->queue = create(PREFIX);
+	put_and_take(self->queue, "leased1");
+	put(self->queue, "ready1");
+	self->request = new_request(variant->number);
+	self->request->op.handle = *handle_of("leased1");
+	self->fd = variant->right ? sqsq_fd(self->queue) : open_device();
+}
+
+FIXTURE_TEARDOWN_PARENT(call)
+{
+	destroy_test_queues();
+}
+
+/* With @value in the 32 bits at @offset the call is refused. Offset 0 is no field. */
+static void assert_spoils(struct __test_metadata *_metadata, FIXTURE_DATA(call) *self,
+			  size_t offset, uint32_t value, int error)
+{
+	struct request valid = *self->request;
+
+	if (!offset)
+		return;
+	memcpy((char *)self->request + offset, &value, sizeof(value));
+	ASSERT_REFUSED(self->queue, error, submit_to(self->fd, self->request));
+	*self->request = valid;
+}
+
+TEST_F(call, refuses_a_bad_field_and_changes_nothing)
+{
+	assert_spoils(_metadata, self, AT(call.flags), 1U << 31, SQSQ_E_FLAGS);
+	assert_spoils(_metadata, self, AT(call.flags), 1U << 4, SQSQ_E_FLAGS);
+	assert_spoils(_metadata, self, variant->reserved, 1, SQSQ_E_RESERVED);
+	assert_spoils(_metadata, self, variant->count, 0, SQSQ_E_COUNT);
+	assert_spoils(_metadata, self, variant->count, SQSQ_BATCH_MAX + 1, SQSQ_E_COUNT);
+	assert_spoils(_metadata, self, variant->count, UINT32_MAX, SQSQ_E_COUNT);
+	if (variant->pointer) {
+		__u64 *pointer = (__u64 *)((char *)self->request + variant->pointer);
+		__u64 valid = *pointer;
+
+		*pointer = BAD_POINTER;
+		ASSERT_REFUSED(self->queue, EFAULT, submit_to(self->fd, self->request));
+		*pointer = valid;
+	}
+	ASSERT_LE(0, submit_to(self->fd, self->request));
+}
+
+TEST_F(call, takes_a_longer_argument_only_if_the_excess_is_zero)
+{
+	struct request *request = self->request;
+	size_t size = request->call.size;
+
+	ASSERT_REFUSED(self->queue, EFAULT,
+		       ioctl(self->fd, variant->number, BAD_POINTER) < 0 ? -errno : 0);
+	request->call.size = size - 1;
+	ASSERT_REFUSED(self->queue, SQSQ_E_SIZE, submit_to(self->fd, request));
+	request->call.size = 0;
+	ASSERT_REFUSED(self->queue, SQSQ_E_SIZE, submit_to(self->fd, request));
+	request->call.size = sizeof(request->bytes);
+	assert_spoils(_metadata, self, size, 1, SQSQ_E_NEWER);
+	assert_spoils(_metadata, self, sizeof(request->bytes) - 4, 1U << 31, SQSQ_E_NEWER);
+	ASSERT_LE(0, submit_to(self->fd, request));
+}
+
+TEST_F(call, needs_its_right_and_a_queue_that_exists_or_else_no_bind)
+{
+	struct request *request = self->request;
+	unsigned int others = ANY_RIGHT & ~variant->right;
+	struct sqsq *entitled;
+
+	if (!variant->right) {
+		ASSERT_LE(0, submit_to(open_device(), request));
+		return;
+	}
+	ASSERT_REFUSED(self->queue, SQSQ_E_NOT_BOUND, submit_to(open_device(), request));
+	if (others)
+		ASSERT_REFUSED(self->queue, SQSQ_E_DENIED,
+			       submit(reopen(self->queue, others), request));
+
+	entitled = reopen(self->queue, others ? variant->right : SQSQ_WRITE);
+	ASSERT_LE(0, submit(entitled, request));
+	sqsq_destroy(self->queue);
+	request->op.status = SQSQ_PENDING;
+	ASSERT_FAILS(SQSQ_E_DESTROYED, submit(entitled, request));
+}
+
+TEST_F(standard, an_unknown_ioctl_is_enotty)
+{
+	static const unsigned long numbers[] = {
+		SQSQ_IOC_BIND - 1, SQSQ_IOC_CONTROL + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
+		_IOW(SQSQ_IOC_TYPE, 0x44, struct sqsq_call),
+	};
+	struct sqsq_call call = { .size = sizeof(call) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		ASSERT_EQ(-1, ioctl(sqsq_fd(self->queue), numbers[i], &call));
+		ASSERT_EQ(ENOTTY, errno);
+	}
+}
+
+TEST_F(standard, a_call_that_succeeds_leaves_the_error_field_alone)
+{
+	struct request *request = new_request(SQSQ_IOC_SEND);
+
+	request->call.error = 0xabcd;
+	ASSERT_EQ(1, ioctl(sqsq_fd(self->queue), SQSQ_IOC_SEND, &request->call));
+	ASSERT_EQ(0xabcd, request->call.error);
+}
+
+TEST_F(standard, an_argument_that_is_cut_short_by_a_hole_is_a_fault)
+{
+	struct sqsq_call *call = before_a_hole(sizeof(*call));
+
+	call->size = sizeof(struct sqsq_set_args);
+	ASSERT_EQ(-1, ioctl(sqsq_fd(self->queue), SQSQ_IOC_SET, call));
+	ASSERT_EQ(EFAULT, errno);
+}
+
+/* A binding in another language depends on these. */
+TEST(the_structures_keep_their_sizes)
+{
+	ASSERT_EQ(8, sizeof(struct sqsq_call));
+	ASSERT_EQ(272, sizeof(struct sqsq_settings));
+	ASSERT_EQ(112, sizeof(struct sqsq_queue_info));
+	ASSERT_EQ(888, sizeof(struct sqsq_stat));
+	ASSERT_EQ(24, sizeof(struct sqsq_send_record));
+	ASSERT_EQ(32, sizeof(struct sqsq_send_result));
+	ASSERT_EQ(104, sizeof(struct sqsq_record));
+	ASSERT_EQ(40, sizeof(struct sqsq_lease_op));
+	ASSERT_EQ(152, sizeof(struct sqsq_selector));
+	ASSERT_EQ(200, sizeof(struct sqsq_group_info));
+	ASSERT_EQ(168, sizeof(struct sqsq_redrive_result));
+}
+
+TEST_HARNESS_MAIN
