@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The limits above a queue's own: its owner's, the module's and the sender's cgroup's. */
+#include <sys/stat.h>
+
+#include "fixtures.h"
+
+#define PARAMETERS "/sys/module/sqsq/parameters/"
+#define CGROUPS "/sys/fs/cgroup"
+#define CGROUP CGROUPS "/" PREFIX
+#define LIMIT (8 * MIB)
+#define CHUNK (128 * KIB)
+
+static const char *const parameters[] = {
+	PARAMETERS "user_bytes", PARAMETERS "total_bytes", PARAMETERS "user_queues",
+};
+
+FIXTURE(quota)
+{
+	char saved[ARRAY_SIZE(parameters)][32];
+};
+
+FIXTURE_SETUP(quota)
+{
+	destroy_test_queues();
+	start_clock();
+	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
+		snprintf(self->saved[i], sizeof(self->saved[i]), "%s", read_file(parameters[i]));
+}
+
+FIXTURE_TEARDOWN_PARENT(quota)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
+		write_file(parameters[i], self->saved[i]);
+	destroy_test_queues();
+	rmdir(CGROUP);
+}
+
+static void set_parameter(const char *name, unsigned long value)
+{
+	write_file(text(PARAMETERS "%s", name), text("%lu", value));
+}
+
+static struct sqsq *create_as(uid_t uid, const char *suffix)
+{
+	become(uid);
+	return create(text(PREFIX "-%s", suffix), .mode = 0666);
+}
+
+static int try_put_chunk(struct sqsq *queue)
+{
+	static const char chunk[CHUNK];
+
+	return sqsq_send(queue, &(struct sqsq_outgoing){ .body = chunk, .body_len = CHUNK }, NULL);
+}
+
+/* The queue takes at most LIMIT, and at least a quarter of it, and then fails with @error. */
+static void assert_fills_up(struct __test_metadata *_metadata, struct sqsq *queue, int error)
+{
+	size_t bytes = 0;
+
+	while (bytes <= LIMIT && try_put_chunk(queue) == SQSQ_DONE)
+		bytes += CHUNK;
+	ASSERT_LE(bytes, LIMIT);
+	ASSERT_GE(bytes, LIMIT / 4);
+	ASSERT_REFUSED(queue, error, try_put_chunk(queue));
+}
+
+TEST_F(quota, an_owners_queues_share_user_bytes_whoever_sends)
+{
+	struct sqsq *first = create_as(ALICE, "first"), *second = create_as(ALICE, "second");
+	struct sqsq *bobs = create_as(BOB, "bob");
+
+	set_parameter("user_bytes", LIMIT);
+	assert_fills_up(_metadata, first, SQSQ_E_USER_QUOTA);
+	ASSERT_FAILS(SQSQ_E_USER_QUOTA, try_put_chunk(second));
+	ASSERT_EQ(SQSQ_DONE, try_put_chunk(bobs));
+}
+
+TEST_F(quota, all_queues_share_total_bytes)
+{
+	struct sqsq *alices = create_as(ALICE, "alice"), *bobs = create_as(BOB, "bob");
+
+	set_parameter("total_bytes", LIMIT);
+	assert_fills_up(_metadata, alices, SQSQ_E_MODULE_QUOTA);
+	ASSERT_FAILS(SQSQ_E_MODULE_QUOTA, try_put_chunk(bobs));
+}
+
+TEST_F(quota, a_drain_a_purge_and_a_destroy_each_give_the_quota_back)
+{
+	struct sqsq *first = create_as(ALICE, "first"), *second = create_as(ALICE, "second");
+
+	set_parameter("user_bytes", LIMIT);
+	assert_fills_up(_metadata, first, SQSQ_E_USER_QUOTA);
+	drain(first, NULL);
+	assert_fills_up(_metadata, second, SQSQ_E_USER_QUOTA);
+	must(sqsq_purge(second));
+	assert_fills_up(_metadata, first, SQSQ_E_USER_QUOTA);
+	must(sqsq_destroy(first));
+	assert_fills_up(_metadata, second, SQSQ_E_USER_QUOTA);
+}
+
+TEST_F(quota, a_queue_over_its_owners_quota_can_still_be_drained)
+{
+	struct sqsq *queue = create_as(ALICE, "alice");
+
+	put_many(queue, .count = 2000);
+	set_parameter("user_bytes", 1);
+	ASSERT_EQ(2000, drain(queue, NULL));
+}
+
+TEST_F(quota, a_dead_letter_moves_whatever_the_quota_and_a_redrive_to_a_queue_does_not)
+{
+	struct sqsq *target = create_as(BOB, "target"), *queue = create_as(ALICE, "alice");
+	struct sqsq *dlq = add_dlq(queue, 3);
+	const char *large = repeated('1', MIB);
+
+	put_and_take(queue, large);
+	set_parameter("user_bytes", 1);
+	reject(queue, large);
+	ASSERT_EQ(0, try_redrive(dlq, .to = name_of(target)));
+	ASSERT_EQ(-SQSQ_E_USER_QUOTA, redriven(large)->status);
+	ASSERT_EQ(1, depth(dlq));
+}
+
+TEST_F(quota, a_create_needs_memory_too)
+{
+	become(ALICE);
+	set_parameter("user_bytes", 1);
+	ASSERT_FAILS(SQSQ_E_USER_QUOTA, try_open(PREFIX, SQSQ_CREATE, NULL));
+	set_parameter("user_bytes", LIMIT);
+	set_parameter("total_bytes", 1);
+	ASSERT_FAILS(SQSQ_E_MODULE_QUOTA, try_open(PREFIX, SQSQ_CREATE, NULL));
+}
+
+TEST_F(quota, user_queues_caps_each_user_apart)
+{
+	struct sqsq *first;
+
+	set_parameter("user_queues", 2);
+	first = create_as(ALICE, "first");
+	create_as(ALICE, "second");
+	ASSERT_FAILS(SQSQ_E_QUEUE_QUOTA, try_open(PREFIX, SQSQ_CREATE, NULL));
+	ASSERT_EQ(0, try_open(name_of(first), SQSQ_CREATE, NULL));
+	create_as(BOB, "bob");
+	become(ALICE);
+	must(sqsq_destroy(first));
+	sqsq_close(first);
+	ASSERT_EQ(0, try_open(PREFIX, SQSQ_CREATE, NULL));
+}
+
+static void enter_cgroup(void)
+{
+	write_file(CGROUPS "/cgroup.subtree_control", "+memory");
+	must(mkdir(CGROUP, 0755));
+	write_file(CGROUP "/cgroup.procs", "0");
+}
+
+static unsigned long cgroup_bytes(void)
+{
+	return strtoul(read_file(CGROUP "/memory.current"), NULL, 10);
+}
+
+TEST_F(quota, small_messages_are_charged_to_the_senders_cgroup)
+{
+	struct sqsq *queue = create(PREFIX);
+	struct sqsq_outgoing message = { .body = repeated('1', 1000), .body_len = 1000 };
+	unsigned long before;
+
+	enter_cgroup();
+	before = cgroup_bytes();
+	for (int i = 0; i < 2000; i++)
+		must(sqsq_send(queue, &message, NULL));
+	ASSERT_GT(cgroup_bytes(), before + 1500 * KIB);
+}
+
+static int send_until_refused(struct sqsq *queue)
+{
+	int status;
+
+	enter_cgroup();
+	write_file(CGROUP "/memory.max", text("%lu", LIMIT));
+	do {
+		status = try_put_chunk(queue);
+	} while (status == SQSQ_DONE);
+	/* The next page fault would be the one to call the OOM killer. */
+	sqsq_purge(queue);
+	return status;
+}
+
+TEST_F(quota, over_its_cgroups_limit_a_send_fails_and_nobody_is_killed)
+{
+	struct sqsq *queue = create(PREFIX, .max_bytes = 4 * LIMIT);
+
+	ASSERT_EQ(-ENOMEM, join(spawn(send_until_refused(queue))));
+	ASSERT_NE(NULL, strstr(read_file(CGROUP "/memory.events"), "\noom_kill 0\n"));
+}
+
+TEST_HARNESS_MAIN
