@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The contents of large messages. */
+#include <linux/uaccess.h>
+
+#include "blob.h"
+#include "compat.h"
+#include "pool.h"
+
+#define SEGMENT_MAX (PAGE_SIZE << PAGE_ALLOC_COSTLY_ORDER)
+
+struct cursor {
+	const struct sqsq_segment *segment;
+	size_t offset;
+};
+
+/* Returns the next contiguous bytes, at most *@len of them, and moves past. */
+static u8 *next_span(struct cursor *cursor, size_t *len)
+{
+	u8 *span;
+
+	if (cursor->offset == cursor->segment->len) {
+		cursor->segment = cursor->segment->next;
+		cursor->offset = 0;
+	}
+	span = cursor->segment->data + cursor->offset;
+	*len = min(*len, cursor->segment->len - cursor->offset);
+	cursor->offset += *len;
+	return span;
+}
+
+/* Allocates a @header that starts with a segment, and room for up to @wanted bytes. */
+static void *alloc_segment(size_t header, size_t wanted, u32 *cost)
+{
+	size_t size = header + wanted;
+	struct sqsq_segment *segment = NULL;
+
+	/* Several pages at once are cheaper, but not worth a struggle. */
+	if (size >= 2 * PAGE_SIZE) {
+		size = min_t(size_t, rounddown_pow_of_two(size), SEGMENT_MAX);
+		segment = kmalloc(size, SQSQ_GFP_LOCKED);
+	}
+	if (!segment) {
+		size = min_t(size_t, size, PAGE_SIZE);
+		segment = kmalloc(size, SQSQ_GFP);
+		if (!segment)
+			return NULL;
+	}
+	*segment = (struct sqsq_segment){ .data = (u8 *)segment + header, .len = size - header };
+	*cost += kmalloc_size_roundup(size);
+	return segment;
+}
+
+static struct sqsq_blob *alloc_blob(size_t len)
+{
+	struct sqsq_segment *last;
+	struct sqsq_blob *blob;
+	u32 cost = 0;
+
+	blob = alloc_segment(sizeof(*blob), len, &cost);
+	if (!blob)
+		return NULL;
+	refcount_set(&blob->references, 1);
+	for (last = &blob->first; (len -= last->len); last = last->next) {
+		last->next = alloc_segment(sizeof(*last), len, &cost);
+		if (!last->next) {
+			sqsq_blob_put(blob);
+			return NULL;
+		}
+	}
+	blob->cost = cost;
+	return blob;
+}
+
+void sqsq_blob_put(struct sqsq_blob *blob)
+{
+	struct sqsq_segment *segment, *next;
+
+	if (!refcount_dec_and_test(&blob->references))
+		return;
+	for (segment = &blob->first; segment; segment = next) {
+		next = segment->next;
+		kfree(segment);
+	}
+}
+
+static int read_field(struct cursor *cursor, const u8 __user *from, size_t left)
+{
+	while (left) {
+		size_t len = left;
+		u8 *span = next_span(cursor, &len);
+
+		if (copy_from_user(span, from, len))
+			return -EFAULT;
+		from += len;
+		left -= len;
+	}
+	return 0;
+}
+
+struct sqsq_blob *sqsq_blob_from_user(const struct sqsq_indirect *from, u32 attributes_len,
+				      u32 body_len)
+{
+	struct sqsq_blob *blob = alloc_blob(attributes_len + body_len);
+	struct cursor cursor = {};
+
+	if (!blob)
+		return ERR_PTR(-ENOMEM);
+	blob->attributes_len = attributes_len;
+	blob->body_len = body_len;
+	cursor.segment = &blob->first;
+	if (read_field(&cursor, u64_to_user_ptr(from->attributes), attributes_len) ||
+	    read_field(&cursor, u64_to_user_ptr(from->body), body_len)) {
+		sqsq_blob_put(blob);
+		return ERR_PTR(-EFAULT);
+	}
+	return blob;
+}
+
+static int write_field(struct cursor *cursor, u8 __user **position, size_t left)
+{
+	u8 __user *to = *position;
+
+	if (!left)
+		return 0;
+	*position += SQSQ_FIELD_SIZE(left);
+	if (put_user(0, (u64 __user *)*position - 1))
+		return -EFAULT;
+	while (left) {
+		size_t len = left;
+		const u8 *span = next_span(cursor, &len);
+
+		if (copy_to_user(to, span, len))
+			return -EFAULT;
+		to += len;
+		left -= len;
+	}
+	return 0;
+}
+
+/* Writes the attributes and body as the fields of a record, and advances *@to. */
+int sqsq_blob_to_user(const struct sqsq_blob *blob, u8 __user **to)
+{
+	struct cursor cursor = { .segment = &blob->first };
+
+	return write_field(&cursor, to, blob->attributes_len) ?:
+	       write_field(&cursor, to, blob->body_len);
+}
+
+void sqsq_blob_hash_body(const struct sqsq_blob *blob, u8 digest[SHA256_DIGEST_SIZE])
+{
+	struct cursor cursor = { .segment = &blob->first };
+	struct sqsq_sha256_ctx context;
+	size_t left, len;
+
+	for (left = blob->attributes_len; (len = left); left -= len)
+		next_span(&cursor, &len);
+	sha256_init(&context);
+	for (left = blob->body_len; (len = left); left -= len) {
+		const u8 *span = next_span(&cursor, &len);
+
+		sha256_update(&context, span, len);
+		cond_resched();
+	}
+	sha256_final(&context, digest);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/**
+ * DOC: Blobs
+ *
+ * The attributes and body of a large message lie outside the slab object, in a
+ * chain of segments, and are copied straight from and to the user. A blob never
+ * changes once it is filled. It has its own reference count, so that a receiver
+ * can copy it without the lock while the message is deleted or purged.
+ */
+#ifndef SQSQ_BLOB_H
+#define SQSQ_BLOB_H
+
+#include <crypto/sha2.h>
+#include <linux/refcount.h>
+
+#include "../uapi/sqsq.h"
+
+struct sqsq_segment {
+	struct sqsq_segment *next;
+	u8 *data;
+	size_t len;
+};
+
+struct sqsq_blob {
+	struct sqsq_segment first;	/* shares the blob's allocation */
+	refcount_t references;
+	u32 attributes_len;
+	u32 body_len;
+	u32 cost;			/* the memory that all segments take */
+	struct sqsq_blob *next_unwanted;/* see sqsq_queue.unwanted_blobs */
+};
+
+struct sqsq_blob *sqsq_blob_from_user(const struct sqsq_indirect *from, u32 attributes_len,
+				      u32 body_len);
+int sqsq_blob_to_user(const struct sqsq_blob *blob, u8 __user **to);
+void sqsq_blob_hash_body(const struct sqsq_blob *blob, u8 digest[SHA256_DIGEST_SIZE]);
+void sqsq_blob_put(struct sqsq_blob *blob);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that differs between the kernels that sqsq builds on: 6.1 and later. */
+#ifndef SQSQ_COMPAT_H
+#define SQSQ_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/version.h>
+
+static inline void sqsq_hrtimer_setup(struct hrtimer *timer,
+				      enum hrtimer_restart (*function)(struct hrtimer *))
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	timer->function = function;
+#endif
+}
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 17, 0)
+#define sqsq_sha256_ctx sha256_ctx
+#else
+#define sqsq_sha256_ctx sha256_state
+#endif
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Choosing the messages of a receive, and leasing them. */
+#include "attempt.h"
+#include "deliver.h"
+#include "poison.h"
+#include "trace.h"
+
+/*
+ * A tenant that holds leases lets this many picks for each of them go to those
+ * that hold none, up to a limit. So it cannot starve, yet slow work gains one
+ * more consumer ever more slowly.
+ */
+#define YIELD_PER_LEASE	8
+#define YIELD_MAX	256
+
+/* The state of one hold of the lock. */
+struct turn {
+	struct sqsq_terms terms;
+	struct sqsq_attempt *attempt;	/* to add the leases to, or NULL */
+	u64 visit;			/* with one_per_group, marks the groups that gave one */
+	unsigned int max;
+};
+
+static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 visit)
+{
+	struct sqsq_group *first = sqsq_group_first(q, SQSQ_FIRST_IN_LINE);
+	struct sqsq_group *second = sqsq_group_first(q, SQSQ_SECOND_IN_LINE);
+
+	/* A tenant goes to the back after its turn, so if this one has had it, all have. */
+	if (!second || (visit && second->visit == visit))
+		return first;
+	if (first && q->groups.passed_over++ <
+		     min_t(unsigned long, YIELD_PER_LEASE * second->count[SQSQ_LEASED], YIELD_MAX))
+		return first;
+	q->groups.passed_over = 0;
+	return second;
+}
+
+static __always_inline void describe(struct sqsq_queue *q, const struct sqsq_receipt *receipt,
+				     struct sqsq_record *record)
+{
+	sqsq_record_complete(record, q, receipt->message);
+	record->handle = sqsq_handle_of(q, receipt);
+}
+
+static __always_inline int take(struct sqsq_queue *q, struct sqsq_delivery *delivery,
+				const struct turn *turn, struct sqsq_message *message)
+{
+	struct sqsq_receipt *receipt = sqsq_receipt_ensure(q, message);
+	struct sqsq_record *record;
+	int err;
+
+	if (unlikely(!receipt))
+		return -ENOMEM;
+	err = sqsq_reply_add(&delivery->reply, message, &record);
+	if (unlikely(err)) {
+		delivery->needed = sqsq_record_size(message);
+		sqsq_receipt_drop_if_blank(q, message);
+		return err;
+	}
+	sqsq_lease_start(q, message, &turn->terms);
+	describe(q, receipt, record);
+	if (unlikely(turn->attempt))
+		sqsq_attempt_add(turn->attempt, receipt);
+	trace_sqsq_receive(q, message);
+	return 0;
+}
+
+static __always_inline u32 tries_of(const struct sqsq_message *message)
+{
+	return message->receipt ? message->receipt->tries : 0;
+}
+
+/* The message that a group gives after the one just @taken, if it gives another. */
+static __always_inline struct sqsq_message *next_in_run(struct sqsq_queue *q,
+							struct sqsq_message *taken)
+{
+	struct sqsq_message *next = sqsq_group_after(taken);
+
+	if (!next)
+		return NULL;
+	/* Tenants take turns, so only one that has the queue to itself goes on. */
+	if (!q->fifo)
+		return sqsq_queue_available_groups(q) == 1 && tries_of(next) < q->max_receives ?
+		       next : NULL;
+	/* A last delivery is made alone, so that no message is given up for another's fault. */
+	if (next->state != SQSQ_READY || taken->receipt->tries >= q->max_receives ||
+	    tries_of(next) + 1 >= q->max_receives)
+		return NULL;
+	return next;
+}
+
+static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery *delivery,
+				     const struct turn *turn, struct sqsq_group *group)
+{
+	struct sqsq_message *message = q->fifo ? sqsq_group_head(group) : group->next;
+	u8 place = group->place;
+	u32 before = delivery->reply.count;
+	int err;
+
+	if (unlikely(tries_of(message) >= q->max_receives)) {
+		sqsq_poison_apply(q, message);
+		return ++delivery->poisoned % SQSQ_STEP ? 0 : -EAGAIN;
+	}
+	do {
+		err = take(q, delivery, turn, message);
+	} while (likely(!err) && delivery->reply.count < turn->max && !turn->visit &&
+		 (message = next_in_run(q, message)));
+	if (unlikely(delivery->reply.count == before))
+		return err;
+
+	if (turn->visit)
+		group->visit = turn->visit;
+	sqsq_group_update(q, group);
+	if (group->place == place && !list_is_last(&group->in_place, &q->groups.lists[place]))
+		list_move_tail(&group->in_place, &q->groups.lists[place]);
+	return err;
+}
+
+/* Gives the same messages and handles as before: all of them, or none. */
+static noinline int repeat(struct sqsq_queue *q, struct sqsq_delivery *delivery,
+			   const struct sqsq_attempt *attempt, const struct sqsq_terms *terms)
+{
+	struct sqsq_receipt *receipt;
+	struct sqsq_record *record;
+	u64 size = 0;
+	int err;
+
+	for (receipt = attempt->first; receipt; receipt = receipt->next_in_attempt)
+		size += sqsq_record_size(receipt->message);
+	/* It fitted a buffer once, so this cannot overflow. */
+	delivery->needed = size;
+	if (size > delivery->reply.room)
+		return -SQSQ_E_SHORT_BUFFER;
+
+	delivery->repeated = true;
+	for (receipt = attempt->first; receipt; receipt = receipt->next_in_attempt) {
+		err = sqsq_reply_add(&delivery->reply, receipt->message, &record);
+		if (err)
+			return err;
+		describe(q, receipt, record);
+	}
+	for (receipt = attempt->first; receipt; receipt = receipt->next_in_attempt)
+		sqsq_lease_renew(q, receipt, terms);
+	return 0;
+}
+
+/*
+ * Leases what it can into the reply. If that is nothing, an error says why:
+ * SQSQ_E_SHORT_BUFFER, ENOMEM, or EAGAIN after a step's worth of poison.
+ */
+int sqsq_deliver(struct sqsq_queue *q, struct sqsq_delivery *delivery)
+{
+	struct turn turn = {
+		.terms = {
+			.end = q->now + delivery->visibility_ns,
+			.now_ns = ktime_mono_to_real(q->now),
+			.holder = delivery->holder,
+		},
+	};
+	struct sqsq_group *group;
+	int err = 0;
+
+	lockdep_assert_held(&q->lock);
+	if (unlikely(delivery->has_attempt_id)) {
+		turn.attempt = sqsq_attempt_find(q, delivery->attempt_id, delivery->max);
+		if (turn.attempt)
+			return repeat(q, delivery, turn.attempt, &turn.terms);
+	}
+	if (!sqsq_queue_deliverable(q))
+		return 0;
+	if (unlikely(delivery->has_attempt_id)) {
+		turn.attempt = sqsq_attempt_create(q, delivery->attempt_id);
+		if (!turn.attempt)
+			return -ENOMEM;
+	}
+	if (unlikely(delivery->one_per_group))
+		turn.visit = ++q->last_visit;
+	turn.max = min_t(u64, delivery->max, q->settings.max_in_flight - q->count[SQSQ_LEASED]);
+
+	while (!err && delivery->reply.count < turn.max && (group = pick_group(q, turn.visit)))
+		err = take_from(q, delivery, &turn, group);
+
+	if (likely(delivery->reply.count)) {
+		q->counters.received += delivery->reply.count;
+		sqsq_timer_expect(q, turn.terms.end, 0);
+		return 0;
+	}
+	if (turn.attempt)
+		sqsq_attempt_forget(q, turn.attempt);
+	return err;
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An open descriptor, and the steps that every ioctl handler shares. */
+#ifndef SQSQ_FILE_H
+#define SQSQ_FILE_H
+
+#include <linux/fs.h>
+#include <linux/uaccess.h>
+
+#include "walk.h"
+
+#define SQSQ_RIGHTS		(SQSQ_READ | SQSQ_WRITE | SQSQ_MANAGE)
+#define SQSQ_SCRATCH_SIZE	8192
+
+struct sqsq_file {
+	/* Constant. */
+	struct file *filp;
+	struct net *net;		/* holds a reference */
+
+	/* Written once, by the bind, and published by @queue. */
+	struct sqsq_queue *queue;	/* holds a reference */
+	unsigned int rights;
+	bool destroy_on_close;
+	bool release_on_close;
+
+	void *scratch;			/* xchg(): NULL while a call has it */
+
+	/* The queue's lock. */
+	struct hlist_head leases;	/* with release_on_close: newest first */
+	struct sqsq_walk walk;
+	unsigned long refused_cost;	/* of the last message that found the queue full */
+	struct {
+		bool allowed;
+		unsigned int backoff;	/* waits to sleep through after a failed spin */
+		unsigned int skip;	/* those still to go */
+	} spin;
+};
+
+int sqsq_device_register(void);
+void sqsq_device_unregister(void);
+
+int sqsq_ioctl_bind(struct sqsq_file *file, struct sqsq_bind_args __user *user);
+int sqsq_ioctl_list(struct sqsq_file *file, struct sqsq_list_args __user *user);
+int sqsq_ioctl_set(struct sqsq_file *file, struct sqsq_set_args __user *user);
+int sqsq_ioctl_stat(struct sqsq_file *file, struct sqsq_stat_args __user *user);
+int sqsq_ioctl_purge(struct sqsq_file *file, struct sqsq_call __user *user);
+int sqsq_ioctl_destroy(struct sqsq_file *file, struct sqsq_call __user *user);
+int sqsq_ioctl_send(struct sqsq_file *file, struct sqsq_send_args __user *user);
+int sqsq_ioctl_receive(struct sqsq_file *file, struct sqsq_receive_args __user *user);
+int sqsq_ioctl_lease(struct sqsq_file *file, unsigned int command,
+		     struct sqsq_lease_args __user *user);
+int sqsq_ioctl_peek(struct sqsq_file *file, struct sqsq_peek_args __user *user);
+int sqsq_ioctl_groups(struct sqsq_file *file, struct sqsq_groups_args __user *user);
+int sqsq_ioctl_redrive(struct sqsq_file *file, struct sqsq_redrive_args __user *user);
+int sqsq_ioctl_control(struct sqsq_file *file, struct sqsq_control_args __user *user);
+
+int sqsq_call_check_size(const void __user *user, size_t size, size_t known);
+void sqsq_call_report(struct sqsq_call __user *user, int err);
+
+static inline struct sqsq_queue *sqsq_file_queue(struct sqsq_file *file)
+{
+	/* Pairs with the release in the bind, which makes the rights visible. */
+	return smp_load_acquire(&file->queue);
+}
+
+/*
+ * Copies in an argument that may carry @flags, for a call that needs one of
+ * @rights, or no bind if that is zero. Inline, so that the copy's size is a
+ * constant and spares it the hardened-usercopy lookup.
+ */
+static __always_inline int sqsq_call_begin(struct sqsq_file *file, void *args,
+					   const void __user *user, size_t size, u32 flags,
+					   unsigned int rights)
+{
+	const struct sqsq_call *call = args;
+
+	if (copy_from_user(args, user, size))
+		return -EFAULT;
+	if (unlikely(call->size != size)) {
+		int err = sqsq_call_check_size(user, call->size, size);
+
+		if (err)
+			return err;
+	}
+	if (call->flags & ~flags)
+		return -SQSQ_E_FLAGS;
+	if (rights && !sqsq_file_queue(file))
+		return -SQSQ_E_NOT_BOUND;
+	if (rights && !(file->rights & rights))
+		return -SQSQ_E_DENIED;
+	return 0;
+}
+
+/* Checks the two fields that end most arguments. */
+static inline int sqsq_check_batch(u32 count, u32 reserved)
+{
+	if (reserved)
+		return -SQSQ_E_RESERVED;
+	return count && count <= SQSQ_BATCH_MAX ? 0 : -SQSQ_E_COUNT;
+}
+
+/*
+ * Batches pass through a scratch buffer, so that each is one user copy. The
+ * descriptor keeps one; threads that overlap on it allocate their own.
+ */
+static inline void *sqsq_scratch_get(struct sqsq_file *file)
+{
+	return xchg(&file->scratch, NULL) ?: kmalloc(SQSQ_SCRATCH_SIZE, SQSQ_GFP);
+}
+
+static inline void sqsq_scratch_put(struct sqsq_file *file, void *scratch)
+{
+	scratch = xchg(&file->scratch, scratch);
+	if (unlikely(scratch))
+		kfree(scratch);
+}
+
+#endif

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/**
+ * DOC: Groups
+ *
+ * A group that has something to deliver stands in line, so a receive takes the
+ * first in line and never searches. A FIFO group stands there while its head is
+ * ready. A tenant stands there while any of its messages is, and in a second
+ * line if it holds a lease, which is how a flood or slow work yields to others.
+ *
+ * Whoever changes a group's messages calls sqsq_group_update() last. That files
+ * the group where it now belongs, and frees it if it is empty.
+ */
+#ifndef SQSQ_GROUP_H
+#define SQSQ_GROUP_H
+
+#include "types.h"
+
+/* A tenant is noisy with this many leases, if they are over a tenth of all. */
+#define SQSQ_HEAVY_LEASES 30
+
+struct sqsq_group *sqsq_group_create_shared(void);
+struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name, u32 *hash);
+struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label name, u32 hash);
+struct sqsq_group *sqsq_group_find_or_create(struct sqsq_queue *q, struct sqsq_label name);
+void sqsq_group_move(struct sqsq_queue *q, struct sqsq_group *group, enum sqsq_place place);
+bool sqsq_group_forget_oldest(struct sqsq_queue *q);
+void sqsq_group_purge_paused(struct sqsq_queue *q);
+
+static inline struct sqsq_label sqsq_group_name(const struct sqsq_group *group)
+{
+	return (struct sqsq_label){ group->name, group->name_len };
+}
+
+static inline unsigned int sqsq_group_class(unsigned int name_len)
+{
+	return SQSQ_CLASS(sizeof(struct sqsq_group) + SQSQ_FIELD_SIZE(name_len));
+}
+
+static inline unsigned int sqsq_group_cost(unsigned int name_len)
+{
+	return sqsq_group_class(name_len) * SQSQ_POOL_STEP + SQSQ_TABLE_SHARE;
+}
+
+static inline bool sqsq_group_is_noisy(const struct sqsq_queue *q, const struct sqsq_group *group)
+{
+	unsigned long leases = group->count[SQSQ_LEASED];
+
+	return !q->fifo && leases >= SQSQ_HEAVY_LEASES && leases > q->count[SQSQ_LEASED] / 10;
+}
+
+static __always_inline enum sqsq_place sqsq_group_place(const struct sqsq_queue *q,
+							struct sqsq_group *group)
+{
+	struct sqsq_message *head = sqsq_group_head(group);
+
+	if (unlikely(group->paused))
+		return SQSQ_PAUSED;
+	if (!head) {
+		if (!group->name_len)
+			return SQSQ_NOWHERE;
+		return group->missing ? SQSQ_REMEMBERED : SQSQ_UNWANTED;
+	}
+	if (q->fifo)
+		return head->state == SQSQ_READY ? SQSQ_FIRST_IN_LINE : SQSQ_NOWHERE;
+	if (!group->next)
+		return SQSQ_NOWHERE;
+	return group->count[SQSQ_LEASED] ? SQSQ_SECOND_IN_LINE : SQSQ_FIRST_IN_LINE;
+}
+
+/* May free @group, or a remembered one. */
+static __always_inline void sqsq_group_update(struct sqsq_queue *q, struct sqsq_group *group)
+{
+	enum sqsq_place place = sqsq_group_place(q, group);
+
+	if (place != group->place)
+		sqsq_group_move(q, group, place);
+}
+
+static inline struct sqsq_group *sqsq_group_first(struct sqsq_queue *q, enum sqsq_place place)
+{
+	return list_first_entry_or_null(&q->groups.lists[place], struct sqsq_group, in_place);
+}
+
+#endif

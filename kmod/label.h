@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Labels are the short texts that callers choose: groups, dedup ids and attempt ids. */
+#ifndef SQSQ_LABEL_H
+#define SQSQ_LABEL_H
+
+#include <linux/siphash.h>
+
+struct sqsq_label {
+	const char *text;
+	unsigned int len;	/* zero for none */
+};
+
+/* Stands for a label. Under a secret key, two labels share one at odds of 2^-128. */
+struct sqsq_fingerprint {
+	u64 low, high;
+};
+
+bool sqsq_label_is_valid(struct sqsq_label label);
+struct sqsq_fingerprint sqsq_fingerprint(struct sqsq_label label, const siphash_key_t *key);
+
+#endif

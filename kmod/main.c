@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/* sqsq: SQS-style message queues for local processes. Start reading at queue.h. */
+#include <linux/module.h>
+
+#include "file.h"
+#include "registry.h"
+#include "timer.h"
+
+static int __init sqsq_init(void)
+{
+	int err;
+
+	sqsq_quota_init();
+	err = sqsq_pool_init_caches();
+	if (err)
+		return err;
+	err = sqsq_timer_create_workqueue();
+	if (err)
+		goto destroy_caches;
+	err = sqsq_registry_init();
+	if (err)
+		goto destroy_workqueue;
+	err = sqsq_device_register();
+	if (err)
+		goto exit_registry;
+	return 0;
+
+exit_registry:
+	sqsq_registry_exit();
+destroy_workqueue:
+	sqsq_timer_destroy_workqueue();
+destroy_caches:
+	sqsq_pool_destroy_caches();
+	return err;
+}
+
+/* Queues and descriptors each pin the module, so none is left. */
+static void __exit sqsq_exit(void)
+{
+	sqsq_device_unregister();
+	sqsq_registry_exit();
+	sqsq_timer_destroy_workqueue();
+	sqsq_pool_destroy_caches();
+}
+
+module_init(sqsq_init);
+module_exit(sqsq_exit);
+
+MODULE_DESCRIPTION("Message queues with leases, ordered groups and deduplication");
+MODULE_LICENSE("GPL");

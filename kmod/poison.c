@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Holding messages that keep failing, and moving them to the dlq. */
+#include "lease.h"
+#include "poison.h"
+#include "retention.h"
+#include "settings.h"
+#include "trace.h"
+
+static void hold(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	sqsq_message_park(q, message, SQSQ_HELD);
+	trace_sqsq_hold(q, message);
+}
+
+void sqsq_poison_send_away(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	sqsq_message_park(q, message, SQSQ_LEAVING);
+	sqsq_timeline_add(&q->leaving, &message->receipt->deadline, 0);
+}
+
+void sqsq_poison_apply(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	if (sqsq_poison_policy(q) == SQSQ_POISON_HOLD)
+		hold(q, message);
+	else
+		sqsq_poison_send_away(q, message);
+}
+
+/* A FIFO group's leases are all among its first SQSQ_BATCH_MAX messages. */
+static void release_those_behind(struct sqsq_queue *q, struct sqsq_message *rejected)
+{
+	struct sqsq_group *group = rejected->group;
+	struct sqsq_message *message, *next;
+	unsigned long ahead = 0;
+
+	for (message = sqsq_group_head(group); message != rejected;
+	     message = sqsq_group_after(message))
+		ahead += message->state == SQSQ_LEASED;
+	for (message = sqsq_group_after(rejected); group->count[SQSQ_LEASED] > ahead;
+	     message = next) {
+		next = sqsq_group_after(message);
+		if (message->state == SQSQ_LEASED)
+			sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
+	}
+}
+
+void sqsq_poison_reject(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	q->counters.rejected++;
+	sqsq_receipt_set_reason(message->receipt, SQSQ_MSG_REJECTED);
+	trace_sqsq_reject(q, message);
+	sqsq_poison_apply(q, message);
+	if (q->fifo)
+		release_those_behind(q, message);
+}
+
+static struct sqsq_message *first_leaving(struct sqsq_queue *q)
+{
+	struct sqsq_deadline *first = sqsq_timeline_first(&q->leaving);
+
+	return first ? container_of(first, struct sqsq_receipt, deadline)->message : NULL;
+}
+
+/* With both locks. Fails only with -ENOMEM, for the dlq's pool. */
+static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq_message *message)
+{
+	struct sqsq_origin *origin = sqsq_message_origin(message);
+	struct sqsq_receipt *receipt = message->receipt;
+	struct sqsq_group *group;
+
+	group = sqsq_group_find_or_create(dlq, sqsq_group_name(message->group));
+	if (!group)
+		return -ENOMEM;
+	if (!origin) {
+		u32 cgroup = sqsq_current_cgroup();
+
+		origin = sqsq_pool_take(&dlq->pool, SQSQ_ORIGIN_CLASS, cgroup);
+		if (!origin) {
+			sqsq_group_update(dlq, group);
+			return -ENOMEM;
+		}
+		*origin = (struct sqsq_origin){
+			.message = message,
+			.id = sqsq_message_id(q, message),
+			.sent.at = message->arrived,
+			.cgroup = cgroup,
+		};
+	}
+
+	q->counters.dead_lettered++;
+	trace_sqsq_dead_letter(q, message);
+	if (sqsq_message_is_overtaken(q, message))
+		message->marks |= SQSQ_MARK_OVERTAKEN;
+	sqsq_message_note_gap(q, message);
+	sqsq_message_move_out(q, message);
+
+	/* Whoever paid goes on paying, or one user's failures could use up another's quota. */
+	if (!origin->payer && q->budget.account != dlq->budget.account)
+		origin->payer = sqsq_account_get(q->budget.account);
+	origin->source = (struct sqsq_id){ q->info.id, message->sequence };
+	receipt->origin = origin;
+	receipt->flags |= SQSQ_MSG_DEAD_LETTER;
+	message->marks |= SQSQ_MARK_MOVED;
+	message->sequence = ++dlq->last_sequence;
+	sqsq_message_move_in(dlq, group, message, group->messages.prev);
+	if (!dlq->fifo)
+		sqsq_retention_backdate(dlq, origin);
+	dlq->counters.dead_letters_in++;
+	trace_sqsq_move_in(dlq, message);
+	return 0;
+}
+
+/* Takes both locks for a step's worth of moves. Returns false if memory has run out. */
+static bool move_some(struct sqsq_queue *q, struct sqsq_queue *dlq, unsigned int *refills)
+{
+	struct sqsq_message *message;
+	unsigned int done;
+	bool go_on = true;
+	int err = 0;
+
+	sqsq_queue_lock_pair(q, dlq);
+	for (done = 0; done < SQSQ_STEP && q->dlq == dlq && !dlq->dead; done++) {
+		message = first_leaving(q);
+		if (!message)
+			break;
+		err = dead_letter(q, dlq, message);
+		if (err)
+			break;
+		*refills = 0;
+	}
+	sqsq_queue_unlock_pair(q, dlq);
+
+	if (err) {
+		sqsq_queue_lock(dlq);
+		go_on = sqsq_queue_refill(dlq, refills);
+		sqsq_queue_unlock(dlq);
+	}
+	return go_on;
+}
+
+/* Deals with every message that is leaving. Returns false if memory has run out. */
+static bool move_all(struct sqsq_queue *q)
+	__must_hold(&q->lock)
+{
+	struct sqsq_message *message;
+	unsigned int refills = 0;
+	bool go_on = true;
+
+	while (go_on && (message = first_leaving(q))) {
+		struct sqsq_queue *dlq = q->dlq;
+
+		if (!dlq || READ_ONCE(dlq->dead)) {
+			hold(q, message);
+			sqsq_queue_relock(q);
+			continue;
+		}
+		sqsq_queue_get(dlq);
+		sqsq_queue_unlock(q);
+		go_on = move_some(q, dlq, &refills);
+		sqsq_queue_put(dlq);
+		cond_resched();
+		sqsq_queue_lock(q);
+	}
+	return go_on;
+}
+
+void sqsq_poison_move_now(struct sqsq_queue *q)
+	__must_hold(&q->lock)
+{
+	if (!move_all(q))
+		sqsq_timer_expect(q, q->now, 0);
+}
+
+/* For the worker. If even that finds no memory, holding at least shows the message. */
+void sqsq_poison_finish_moves(struct sqsq_queue *q)
+	__must_hold(&q->lock)
+{
+	while (!move_all(q) && first_leaving(q))
+		hold(q, first_leaving(q));
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ledger of memory and queues, by owner and in all. */
+#include <linux/hashtable.h>
+#include <linux/mm.h>
+#include <linux/moduleparam.h>
+
+#include "../uapi/sqsq.h"
+#include "pool.h"
+#include "quota.h"
+
+struct sqsq_account {
+	struct hlist_node in_ledger;	/* ledger_lock */
+	kuid_t owner;			/* constant */
+	refcount_t references;		/* its queues, and dead letters that it pays for */
+	atomic_t queues;
+	atomic_long_t bytes;
+};
+
+static unsigned long user_bytes;
+module_param(user_bytes, ulong, 0644);
+MODULE_PARM_DESC(user_bytes, "Memory that one user's queues may hold (default: 1/4 of RAM)");
+
+static unsigned long total_bytes;
+module_param(total_bytes, ulong, 0644);
+MODULE_PARM_DESC(total_bytes, "Memory that all queues may hold (default: 1/2 of RAM)");
+
+static unsigned int user_queues = 1024;
+module_param(user_queues, uint, 0644);
+MODULE_PARM_DESC(user_queues, "Queues that one user may own (default: 1024)");
+
+static DEFINE_SPINLOCK(ledger_lock);
+static DEFINE_HASHTABLE(ledger, 8);
+static atomic_long_t module_bytes;
+
+void __init sqsq_quota_init(void)
+{
+	user_bytes = user_bytes ?: totalram_pages() / 4 * PAGE_SIZE;
+	total_bytes = total_bytes ?: totalram_pages() / 2 * PAGE_SIZE;
+}
+
+static struct sqsq_account *open_account(kuid_t owner)
+{
+	struct sqsq_account *account, *fresh = kzalloc(sizeof(*fresh), SQSQ_GFP);
+
+	if (!fresh)
+		return NULL;
+	fresh->owner = owner;
+	refcount_set(&fresh->references, 1);
+
+	spin_lock(&ledger_lock);
+	hash_for_each_possible(ledger, account, in_ledger, __kuid_val(owner)) {
+		if (uid_eq(account->owner, owner)) {
+			sqsq_account_get(account);
+			spin_unlock(&ledger_lock);
+			kfree(fresh);
+			return account;
+		}
+	}
+	hash_add(ledger, &fresh->in_ledger, __kuid_val(owner));
+	spin_unlock(&ledger_lock);
+	return fresh;
+}
+
+struct sqsq_account *sqsq_account_get(struct sqsq_account *account)
+{
+	refcount_inc(&account->references);
+	return account;
+}
+
+void sqsq_account_put(struct sqsq_account *account)
+{
+	if (!refcount_dec_and_lock(&account->references, &ledger_lock))
+		return;
+	hash_del(&account->in_ledger);
+	spin_unlock(&ledger_lock);
+	WARN_ON_ONCE(atomic_long_read(&account->bytes));
+	kfree(account);
+}
+
+/* Ignores the limits; a negative amount is a refund. */
+static void adjust(struct sqsq_account *account, long bytes)
+{
+	atomic_long_add(bytes, &account->bytes);
+	atomic_long_add(bytes, &module_bytes);
+}
+
+/* Never overshoots, so that one caller's failed attempt cannot fail another's. */
+static bool add_within(atomic_long_t *counter, unsigned long amount, unsigned long limit)
+{
+	long old = atomic_long_read(counter);
+
+	do {
+		if (old + amount > limit)
+			return false;
+	} while (!atomic_long_try_cmpxchg(counter, &old, old + amount));
+	return true;
+}
+
+static int charge(struct sqsq_account *account, unsigned long bytes)
+{
+	if (!add_within(&account->bytes, bytes, READ_ONCE(user_bytes)))
+		return -SQSQ_E_USER_QUOTA;
+	if (!add_within(&module_bytes, bytes, READ_ONCE(total_bytes))) {
+		atomic_long_sub(bytes, &account->bytes);
+		return -SQSQ_E_MODULE_QUOTA;
+	}
+	return 0;
+}
+
+/* Counts a new queue, and the @overhead that it has even when empty. */
+int sqsq_budget_open(struct sqsq_budget *budget, kuid_t owner, unsigned long overhead)
+{
+	struct sqsq_account *account = open_account(owner);
+	int err = -SQSQ_E_QUEUE_QUOTA;
+
+	if (!account)
+		return -ENOMEM;
+	if (atomic_inc_return(&account->queues) <= READ_ONCE(user_queues))
+		err = charge(account, overhead);
+	if (err) {
+		atomic_dec(&account->queues);
+		sqsq_account_put(account);
+		return err;
+	}
+	*budget = (struct sqsq_budget){ .account = account };
+	return 0;
+}
+
+/* Leaves the reference to the account, which goes with the queue's memory. */
+void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead)
+{
+	WARN_ON_ONCE(budget->used);
+	adjust(budget->account, -(budget->covered + overhead));
+	budget->covered = 0;
+	atomic_dec(&budget->account->queues);
+}
+
+/* Draws enough credit for @cost more bytes, and a step beyond if there is any. */
+int sqsq_budget_cover(struct sqsq_budget *budget, unsigned long cost)
+{
+	unsigned long needed = budget->used + cost - budget->covered;
+	int err;
+
+	if (!charge(budget->account, needed + SQSQ_CREDIT_STEP)) {
+		budget->covered += needed + SQSQ_CREDIT_STEP;
+		return 0;
+	}
+	err = charge(budget->account, needed);
+	if (!err)
+		budget->covered += needed;
+	return err;
+}
+
+void sqsq_budget_rebalance(struct sqsq_budget *budget)
+{
+	unsigned long target = budget->used;
+
+	if (budget->covered > target)
+		target += SQSQ_CREDIT_STEP;
+	adjust(budget->account, target - budget->covered);
+	budget->covered = target;
+}
+
+/* Lets @payer, and not the owner, cover @cost more (or fewer) of the bytes used. */
+void sqsq_budget_add_sponsored(struct sqsq_budget *budget, struct sqsq_account *payer, long cost)
+{
+	adjust(payer, cost);
+	budget->covered += cost;
+}

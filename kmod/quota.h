@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/**
+ * DOC: Quotas
+ *
+ * Queues outlive the processes that fill them, so a cgroup alone does not bound
+ * them. All that a queue holds also counts against its owner's account and the
+ * module's total. Those counters are shared, so a queue draws on them in
+ * advance, SQSQ_CREDIT_STEP at a time, and a message touches only the queue's
+ * own budget.
+ */
+#ifndef SQSQ_QUOTA_H
+#define SQSQ_QUOTA_H
+
+#include <linux/uidgid.h>
+
+#define SQSQ_CREDIT_STEP (64 * 1024UL)
+
+struct sqsq_account;
+
+/* Under the lock of its queue. */
+struct sqsq_budget {
+	unsigned long used;		/* counts against max_bytes */
+	unsigned long covered;		/* what some account has been charged for */
+	struct sqsq_account *account;	/* constant: the owner's */
+};
+
+void sqsq_quota_init(void);
+
+int sqsq_budget_open(struct sqsq_budget *budget, kuid_t owner, unsigned long overhead);
+void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead);
+int sqsq_budget_cover(struct sqsq_budget *budget, unsigned long cost);
+void sqsq_budget_rebalance(struct sqsq_budget *budget);
+void sqsq_budget_add_sponsored(struct sqsq_budget *budget, struct sqsq_account *payer, long cost);
+
+struct sqsq_account *sqsq_account_get(struct sqsq_account *account);
+void sqsq_account_put(struct sqsq_account *account);
+
+/* Too much credit, or (as the difference wraps) a debt from a forced charge. */
+static inline bool sqsq_budget_is_unbalanced(const struct sqsq_budget *budget)
+{
+	return budget->covered - budget->used > 2 * SQSQ_CREDIT_STEP;
+}
+
+#endif

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The receive ioctl: delete, lease or wait, copy out, and undo if the copy fails. */
+#include "ack.h"
+#include "deliver.h"
+#include "poison.h"
+#include "wait.h"
+
+#define RECEIVE_FLAGS (SQSQ_WAIT_GIVEN | SQSQ_VISIBILITY_GIVEN | SQSQ_ONE_PER_GROUP)
+
+static noinline int read_attempt_id(struct sqsq_queue *q, const struct sqsq_receive_args *args,
+				    struct sqsq_delivery *delivery)
+{
+	char text[SQSQ_LABEL_MAX];
+	struct sqsq_label id = { text, args->attempt_id_len };
+
+	if (id.len > sizeof(text))
+		return -SQSQ_E_ATTEMPT_ID;
+	if (copy_from_user(text, u64_to_user_ptr(args->attempt_id), id.len))
+		return -EFAULT;
+	if (!sqsq_label_is_valid(id))
+		return -SQSQ_E_ATTEMPT_ID;
+	delivery->has_attempt_id = q->fifo;
+	delivery->attempt_id = sqsq_fingerprint(id, &q->keys.label);
+	return 0;
+}
+
+static __always_inline int prepare(struct sqsq_file *file, const struct sqsq_receive_args *args,
+				   struct sqsq_delivery *delivery)
+{
+	if (args->reserved)
+		return -SQSQ_E_RESERVED;
+	if (args->max > SQSQ_BATCH_MAX || args->delete_count > SQSQ_BATCH_MAX)
+		return -SQSQ_E_COUNT;
+	if (args->visibility_ns > SQSQ_VISIBILITY_MAX)
+		return -SQSQ_E_VISIBILITY;
+	delivery->max = args->max ?: 1;
+	delivery->holder = file->release_on_close ? &file->leases : NULL;
+	delivery->one_per_group = args->call.flags & SQSQ_ONE_PER_GROUP;
+	delivery->has_attempt_id = false;
+	delivery->repeated = false;
+	delivery->poisoned = 0;
+	return unlikely(args->attempt_id_len) ? read_attempt_id(file->queue, args, delivery) : 0;
+}
+
+/* All but the last step of the deletes run here. The last shares the receive's lock. */
+static __always_inline int start_deletes(struct sqsq_queue *q, struct sqsq_acks *acks,
+					 unsigned int count)
+{
+	if (unlikely(count > SQSQ_ACKS_STEP)) {
+		int err = sqsq_acks_run(q, acks, SQSQ_IOC_DELETE, count - SQSQ_ACKS_STEP);
+
+		if (err)
+			return err;
+		count = SQSQ_ACKS_STEP;
+	}
+	return count ? sqsq_acks_read(acks, count) : 0;
+}
+
+static __always_inline int try_to_deliver(struct sqsq_queue *q,
+					  const struct sqsq_receive_args *args,
+					  struct sqsq_delivery *delivery)
+{
+	if (unlikely(q->dead))
+		return -SQSQ_E_DESTROYED;
+	delivery->visibility_ns = args->visibility_ns;
+	if (!args->visibility_ns && !(args->call.flags & SQSQ_VISIBILITY_GIVEN))
+		delivery->visibility_ns = q->settings.visibility_ns;
+	return sqsq_deliver(q, delivery);
+}
+
+/* The rest of a receive whose first try gave @err, or gave nothing, or met poison. */
+static noinline int persist(struct sqsq_file *file, struct sqsq_receive_args *args,
+			    struct sqsq_delivery *delivery, int err)
+	__must_hold(&file->queue->lock)
+{
+	struct sqsq_patience patience = { args->wait_ns, args->resume };
+	struct sqsq_queue *q = file->queue;
+	unsigned int refills = 0;
+	bool limited = false;
+
+	if (!args->wait_ns && !(args->call.flags & SQSQ_WAIT_GIVEN))
+		patience.wait_ns = q->settings.wait_ns;
+
+	for (;; err = try_to_deliver(q, args, delivery)) {
+		bool met_poison = delivery->poisoned;
+
+		if (met_poison) {
+			delivery->poisoned = 0;
+			sqsq_poison_move_now(q);
+		}
+		if (delivery->reply.count)
+			return err;
+		if (err == -ENOMEM && sqsq_queue_refill(q, &refills))
+			continue;
+		if (err && err != -EAGAIN)
+			return err;
+		/* With the poison out of the way, its group may have more. */
+		if (met_poison) {
+			sqsq_queue_relock(q);
+			if (fatal_signal_pending(current))
+				return -EINTR;
+			continue;
+		}
+
+		if (sqsq_queue_at_lease_limit(q) && !limited) {
+			limited = true;
+			q->counters.limited_receives++;
+		}
+		if (!sqsq_may_wait(file, &patience))
+			break;
+		args->resume = patience.deadline;
+		err = sqsq_wait_for_message(file, delivery->max, patience.deadline);
+		if (err)
+			return err;
+	}
+	if (sqsq_queue_at_lease_limit(q) && !patience.wait_ns)
+		return -SQSQ_E_IN_FLIGHT;
+	q->counters.empty_receives++;
+	return 0;
+}
+
+static noinline void undo(struct sqsq_queue *q, struct sqsq_delivery *delivery)
+{
+	struct sqsq_record *record = sqsq_reply_reverse(&delivery->reply);
+
+	/* Those of a repeated attempt were delivered the first time. */
+	if (delivery->repeated)
+		return;
+	sqsq_queue_lock(q);
+	for (; record; record = sqsq_record_previous(record))
+		sqsq_lease_undo(q, record);
+	sqsq_queue_unlock(q);
+}
+
+static noinline int explain(struct sqsq_receive_args __user *user,
+			    const struct sqsq_receive_args *args,
+			    const struct sqsq_delivery *delivery, int err)
+{
+	if (err == -SQSQ_E_SHORT_BUFFER && put_user(delivery->needed, &user->buffer.out_needed))
+		return -EFAULT;
+	if (err == -ERESTARTSYS && put_user(args->resume, &user->resume))
+		return -EFAULT;
+	return err;
+}
+
+int sqsq_ioctl_receive(struct sqsq_file *file, struct sqsq_receive_args __user *user)
+{
+	struct sqsq_delivery delivery __uninitialized;
+	struct sqsq_receive_args args __uninitialized;
+	struct sqsq_acks acks __uninitialized;
+	struct sqsq_queue *q;
+	void *scratch;
+	int err;
+
+	err = sqsq_call_begin(file, &args, user, sizeof(args), RECEIVE_FLAGS, SQSQ_READ) ?:
+	      prepare(file, &args, &delivery);
+	if (unlikely(err))
+		return err;
+	q = file->queue;
+	sqsq_acks_init(&acks, args.deletes);
+	scratch = sqsq_scratch_get(file);
+	if (unlikely(!scratch))
+		return sqsq_acks_run(q, &acks, SQSQ_IOC_DELETE, args.delete_count) ?: -ENOMEM;
+	sqsq_reply_init(&delivery.reply, scratch, SQSQ_SCRATCH_SIZE, args.buffer.len);
+	err = start_deletes(q, &acks, args.delete_count);
+	if (unlikely(err))
+		goto put_scratch;
+
+	sqsq_queue_lock(q);
+	if (acks.count)
+		sqsq_acks_delete(q, &acks);
+	err = try_to_deliver(q, &args, &delivery);
+	if (!delivery.reply.count || unlikely(delivery.poisoned))
+		err = persist(file, &args, &delivery, err);
+	sqsq_queue_unlock(q);
+
+	if (acks.count && unlikely(sqsq_acks_write(&acks)))
+		err = -EFAULT;
+	if (delivery.reply.count) {
+		err = err ?: sqsq_reply_copy(&delivery.reply, args.buffer.address);
+		if (unlikely(err))
+			undo(q, &delivery);
+		sqsq_reply_free(&delivery.reply);
+	}
+put_scratch:
+	sqsq_scratch_put(file, scratch);
+	return unlikely(err) ? explain(user, &args, &delivery, err) : delivery.reply.count;
+}

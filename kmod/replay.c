@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whether a dead letter may go back, and where in its group. */
+#include <linux/cred.h>
+
+#include "lease.h"
+#include "replay.h"
+#include "trace.h"
+
+/*
+ * Finds the entry that @sequence goes after in a FIFO group: in sequence among
+ * the waiting messages, but behind every lease, so that the group stays with one
+ * consumer. Returns whether one of those leases is on a later message.
+ */
+static bool find_place(struct sqsq_group *group, u64 sequence, struct list_head **after)
+{
+	struct sqsq_message *message = sqsq_group_head(group), *hint = group->last_replayed;
+	unsigned long leases = group->count[SQSQ_LEASED];
+	bool later_leased = false;
+
+	for (; leases; message = sqsq_group_after(message)) {
+		if (message == hint)
+			hint = NULL;
+		if (message->state == SQSQ_LEASED) {
+			later_leased |= message->sequence > sequence;
+			leases--;
+		}
+	}
+	/* Dead letters mostly return in order, so the search starts at the last one. */
+	if (hint && hint->sequence < sequence)
+		message = hint;
+	while (message && message->sequence < sequence)
+		message = sqsq_group_after(message);
+	*after = message ? message->in_group.prev : group->messages.prev;
+	return later_leased;
+}
+
+static int check_order(const struct sqsq_replay *replay, struct sqsq_message *message,
+		       struct sqsq_group *group, struct list_head **after)
+{
+	u64 sequence = message->receipt->origin->source.sequence;
+	bool later_leased = group && find_place(group, sequence, after);
+
+	if (replay->include_overtaken)
+		return 0;
+	if (!group || sequence < group->overtaken_below)
+		return -SQSQ_E_OVERTAKEN;
+	return later_leased ? -SQSQ_E_LATER_LEASED : 0;
+}
+
+static int check_in_dlq(const struct sqsq_replay *replay, const struct sqsq_message *message)
+{
+	const struct sqsq_group *group = message->group;
+
+	if (message->state != SQSQ_READY && message->state != SQSQ_DELAYED)
+		return -SQSQ_E_IN_USE;
+	if (!replay->dlq->fifo)
+		return 0;
+	if (sqsq_in_flight(group->count) || group->count[SQSQ_HELD])
+		return -SQSQ_E_IN_USE;
+	return group->visit == replay->visit ? -SQSQ_E_BEHIND : 0;
+}
+
+static int check_room(struct sqsq_queue *target, const struct sqsq_message *message,
+		      const struct sqsq_group *group)
+{
+	if (sqsq_message_len(message) > target->settings.max_message)
+		return -SQSQ_E_TOO_BIG;
+	return sqsq_queue_admit(target, sqsq_message_cost(message) +
+				(group ? 0 : sqsq_group_cost(message->group->name_len)));
+}
+
+static void renew(struct sqsq_queue *target, struct sqsq_message *message)
+{
+	sqsq_message_drop_origin(target, message);
+	message->marks &= SQSQ_MARK_LARGE;
+	message->sequence = ++target->last_sequence;
+	message->sent_ns = ktime_mono_to_real(target->now);
+	/* The first sender never sent it here. */
+	message->sender = current_euid();
+}
+
+static void restore(struct sqsq_queue *target, struct sqsq_group *group,
+		    struct sqsq_message *message)
+{
+	struct sqsq_origin *origin = message->receipt->origin;
+
+	message->sequence = origin->source.sequence;
+	if (target->fifo) {
+		group->last_replayed = message;
+		if (group->missing && !--group->missing)
+			group->gap = false;
+	}
+	if (origin->id.queue == target->info.id && origin->id.sequence == message->sequence) {
+		sqsq_message_drop_origin(target, message);
+		return;
+	}
+	/* It was a dead letter here too, and can go on to where it was first sent. */
+	origin->source = origin->id.queue == target->info.id ? (struct sqsq_id){} : origin->id;
+	if (origin->source.queue)
+		message->receipt->flags |= SQSQ_MSG_DEAD_LETTER;
+	origin->sent.at = target->now;
+}
+
+static void move(const struct sqsq_replay *replay, struct sqsq_message *message,
+		 struct sqsq_group *group, struct list_head *after)
+{
+	struct sqsq_receipt *receipt = message->receipt;
+
+	replay->dlq->counters.redriven_out++;
+	trace_sqsq_redrive(replay->dlq, message);
+	sqsq_message_move_out(replay->dlq, message);
+
+	receipt->flags = SQSQ_MSG_REPLAYED;
+	receipt->receive_count = 0;
+	receipt->first_received_ns = 0;
+	if (replay->as_new)
+		renew(replay->target, message);
+	else
+		restore(replay->target, group, message);
+	sqsq_message_move_in(replay->target, group, message, after ?: group->messages.prev);
+	replay->target->counters.redriven_in++;
+	trace_sqsq_move_in(replay->target, message);
+}
+
+/* Returns SQSQ_DONE, or why the message stays. -ENOMEM is for the target's pool. */
+int sqsq_replay(const struct sqsq_replay *replay, struct sqsq_message *message)
+{
+	struct sqsq_label name = sqsq_group_name(message->group);
+	struct sqsq_queue *target = replay->target;
+	struct list_head *after = NULL;
+	struct sqsq_group *group;
+	u32 hash;
+	int err;
+
+	if (target->dead)
+		return -SQSQ_E_TARGET_MISSING;
+	err = check_in_dlq(replay, message);
+	if (err)
+		return err;
+	group = sqsq_group_find(target, name, &hash);
+	if (target->fifo && !replay->as_new)
+		err = check_order(replay, message, group, &after);
+	err = err ?: check_room(target, message, group);
+	if (err || replay->dry_run)
+		return err ?: SQSQ_DONE;
+
+	/* Only one that was sent straight to the dlq lacks a receipt. */
+	if (!sqsq_receipt_ensure(replay->dlq, message)) {
+		target->pool.missed_class = SQSQ_RECEIPT_CLASS;
+		return -ENOMEM;
+	}
+	group = group ?: sqsq_group_create(target, name, hash);
+	if (!group)
+		return -ENOMEM;
+	move(replay, message, group, after);
+	return SQSQ_DONE;
+}

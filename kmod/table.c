@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Splitting and merging the buckets of a hash table. */
+#include "table.h"
+
+#define BLOCK_SIZE_BYTES	(SQSQ_TABLE_FANOUT * sizeof(void *))
+#define BLOCK_CLASS		SQSQ_CLASS(BLOCK_SIZE_BYTES)
+
+void sqsq_table_init(struct sqsq_table *table)
+{
+	*table = (struct sqsq_table){ .buckets = SQSQ_TABLE_FANOUT, .mask = SQSQ_TABLE_FANOUT - 1 };
+}
+
+/* How many levels of the tree have a block that starts with bucket @index. */
+static unsigned int levels_starting_at(unsigned long index)
+{
+	return __ffs(index) / SQSQ_TABLE_BITS;
+}
+
+/* Frees a line of blocks, each of which holds only the next, in its first slot. */
+static void free_blocks(void **block, unsigned int count)
+{
+	while (count--) {
+		void **below = block[0];
+
+		sqsq_pool_free(BLOCK_CLASS, block);
+		block = below;
+	}
+}
+
+/* Adds the blocks that lead to bucket @index, the first of a new leaf. */
+static bool add_blocks(struct sqsq_table *table, struct sqsq_pool *pool, unsigned long index)
+{
+	bool root_is_full = index == SQSQ_TABLE_FANOUT << table->shift;
+	unsigned int levels = levels_starting_at(index), count;
+	void **line = NULL, **block;
+
+	for (count = 0; count < levels + root_is_full; count++) {
+		block = sqsq_pool_take(pool, BLOCK_CLASS, sqsq_current_cgroup());
+		if (!block) {
+			free_blocks(line, count);
+			return false;
+		}
+		memset(block, 0, BLOCK_SIZE_BYTES);
+		block[0] = line;
+		line = block;
+	}
+	if (root_is_full) {
+		block = line;
+		line = block[0];
+		memcpy(block, table->root, BLOCK_SIZE_BYTES);
+		memset(table->root, 0, BLOCK_SIZE_BYTES);
+		table->root[0] = block;
+		table->shift += SQSQ_TABLE_BITS;
+	}
+	*sqsq_table_slot(table, index, levels * SQSQ_TABLE_BITS) = line;
+	return true;
+}
+
+static void remove_blocks(struct sqsq_table *table, unsigned long index)
+{
+	unsigned int levels = levels_starting_at(index);
+	void **slot = sqsq_table_slot(table, index, levels * SQSQ_TABLE_BITS);
+
+	free_blocks(*slot, levels);
+	*slot = NULL;
+	if (index == BIT(table->shift)) {
+		void **only_child = table->root[0];
+
+		memcpy(table->root, only_child, BLOCK_SIZE_BYTES);
+		sqsq_pool_free(BLOCK_CLASS, only_child);
+		table->shift -= SQSQ_TABLE_BITS;
+	}
+}
+
+static struct sqsq_table_node **bucket_at(struct sqsq_table *table, unsigned long index)
+{
+	return (struct sqsq_table_node **)sqsq_table_slot(table, index, 0);
+}
+
+void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool)
+{
+	struct sqsq_table_node **link, **new_bucket, *node;
+	unsigned long index = table->buckets;
+
+	if (index % SQSQ_TABLE_FANOUT == 0 && !add_blocks(table, pool, index))
+		return;
+	if (index > table->mask)
+		table->mask = 2 * table->mask + 1;
+	table->buckets++;
+
+	new_bucket = bucket_at(table, index);
+	link = bucket_at(table, index & (table->mask >> 1));
+	while ((node = *link)) {
+		if ((node->hash & table->mask) == index) {
+			*link = node->next;
+			node->next = *new_bucket;
+			*new_bucket = node;
+		} else {
+			link = &node->next;
+		}
+	}
+}
+
+void sqsq_table_shrink(struct sqsq_table *table)
+{
+	unsigned long index = --table->buckets;
+	struct sqsq_table_node **last = bucket_at(table, index);
+
+	if (*last) {
+		struct sqsq_table_node **link = bucket_at(table, index & (table->mask >> 1));
+
+		while (*link)
+			link = &(*link)->next;
+		*link = *last;
+		*last = NULL;
+	}
+	if (index % SQSQ_TABLE_FANOUT == 0)
+		remove_blocks(table, index);
+	if (is_power_of_2(index))
+		table->mask >>= 1;
+}

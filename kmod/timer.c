@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The queue's timer, and catching up with the clock. */
+#include "compat.h"
+#include "dedup.h"
+#include "delay.h"
+#include "lease.h"
+#include "poison.h"
+#include "retention.h"
+#include "trace.h"
+
+static struct workqueue_struct *workqueue;
+
+int __init sqsq_timer_create_workqueue(void)
+{
+	workqueue = alloc_workqueue("sqsq", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	return workqueue ? 0 : -ENOMEM;
+}
+
+void sqsq_timer_destroy_workqueue(void)
+{
+	destroy_workqueue(workqueue);
+}
+
+/* Each deals with one item that is due, or else notes its next deadline and returns false. */
+static bool advance_one(struct sqsq_queue *q)
+{
+	if (unlikely(q->purging) && sqsq_queue_purge_one(q))
+		return true;
+	return sqsq_lease_advance(q) || sqsq_delay_advance(q) || sqsq_retention_advance(q) ||
+	       sqsq_dedup_advance(q);
+}
+
+/* Does one step's worth of what is due, and returns whether that was all. */
+bool sqsq_timer_catch_up(struct sqsq_queue *q)
+{
+	unsigned int done;
+
+	lockdep_assert_held(&q->lock);
+	for (done = 0; done < SQSQ_STEP; done++) {
+		q->timer.due = KTIME_MAX;
+		if (!advance_one(q))
+			return true;
+	}
+	q->timer.due = 0;
+	return false;
+}
+
+static void run_timer_work(struct work_struct *work)
+{
+	struct sqsq_queue *q = container_of(work, struct sqsq_queue, timer.work);
+
+	spin_lock(&q->lock);
+	if (!q->dead) {
+		trace_sqsq_timer(q, max(ktime_get() - q->timer.armed, 0LL));
+		q->counters.timer_runs++;
+		/* Catching up notes every next deadline afresh, and so rearms. */
+		q->timer.armed = KTIME_MAX;
+		q->timer.due = 0;
+	}
+	spin_unlock(&q->lock);
+
+	sqsq_queue_lock(q);
+	sqsq_poison_finish_moves(q);
+	sqsq_queue_unlock(q);
+}
+
+static enum hrtimer_restart timer_fired(struct hrtimer *hrtimer)
+{
+	struct sqsq_queue *q = container_of(hrtimer, struct sqsq_queue, timer.hrtimer);
+
+	queue_work(workqueue, &q->timer.work);
+	return HRTIMER_NORESTART;
+}
+
+void sqsq_timer_init(struct sqsq_queue *q)
+{
+	q->timer.due = KTIME_MAX;
+	q->timer.armed = KTIME_MAX;
+	sqsq_hrtimer_setup(&q->timer.hrtimer, timer_fired);
+	INIT_WORK(&q->timer.work, run_timer_work);
+}
+
+void sqsq_timer_arm(struct sqsq_queue *q, ktime_t at)
+{
+	lockdep_assert_held(&q->lock);
+	q->timer.armed = at;
+	hrtimer_start(&q->timer.hrtimer, at, HRTIMER_MODE_ABS);
+}
+
+/* No deadline is earlier than this, so nothing arms the timer again. */
+void sqsq_timer_forbid(struct sqsq_queue *q)
+{
+	lockdep_assert_held(&q->lock);
+	q->timer.armed = KTIME_MIN;
+}
+
+/* After sqsq_timer_forbid(). The timer queues the work, so it goes first. */
+void sqsq_timer_stop(struct sqsq_queue *q)
+{
+	hrtimer_cancel(&q->timer.hrtimer);
+	cancel_work_sync(&q->timer.work);
+}

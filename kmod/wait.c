@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Receivers that wait for a message, senders that wait for room, and pollers. */
+#include <linux/moduleparam.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
+
+#include "file.h"
+#include "message.h"
+#include "wait.h"
+
+/* After a spin that did not pay, a descriptor sleeps through up to this many waits. */
+#define SPIN_BACKOFF_MAX 1024
+/* What POLLOUT promises to a descriptor that has not been refused: 64 bytes and a group. */
+#define SMALL_COST 640
+
+/* Longer than a wake-up takes, or two peers that sleep would never both start to spin. */
+static unsigned int spin_us = 100;
+module_param(spin_us, uint, 0644);
+MODULE_PARM_DESC(spin_us, "How long a receiver may spin before it sleeps (default: 100)");
+
+struct sqsq_waiter {
+	struct list_head link;		/* the queue's lock */
+	struct task_struct *task;	/* constant */
+	unsigned int wanted;		/* constant */
+	bool woken;			/* set under the queue's lock, read without */
+};
+
+void sqsq_wake_receivers(struct sqsq_queue *q)
+{
+	unsigned long deliverable;
+
+	/* Half way through a catch-up the messages may be about to go. */
+	if (unlikely(!q->timer.due) && !q->dead)
+		return;
+	deliverable = q->dead ? ULONG_MAX : sqsq_queue_deliverable(q);
+
+	while (q->wait.promised < deliverable && !list_empty(&q->wait.receivers)) {
+		struct sqsq_waiter *waiter;
+
+		waiter = list_first_entry(&q->wait.receivers, struct sqsq_waiter, link);
+		list_del(&waiter->link);
+		q->wait.promised += waiter->wanted;
+		q->counters.wakeups++;
+		WRITE_ONCE(waiter->woken, true);
+		wake_up_process(waiter->task);
+	}
+	/* Pollers make no promises, so they hear of each change once. See sqsq_wake(). */
+	if (q->wait.news && deliverable && waitqueue_active(&q->wait.readable))
+		__wake_up(&q->wait.readable, TASK_INTERRUPTIBLE,
+			  min_t(unsigned long, q->wait.news, deliverable),
+			  poll_to_key(EPOLLIN | EPOLLRDNORM));
+	q->wait.news = 0;
+}
+
+/* All of them: each needs a different amount, and those still short ask again. */
+void sqsq_wake_senders(struct sqsq_queue *q)
+{
+	q->wait.room_wanted = 0;
+	__wake_up(&q->wait.writable, TASK_INTERRUPTIBLE, 0, poll_to_key(EPOLLOUT | EPOLLWRNORM));
+}
+
+void sqsq_wake_everyone(struct sqsq_queue *q)
+{
+	sqsq_wake_receivers(q);
+	wake_up_interruptible_all(&q->wait.readable);
+	wake_up_interruptible_all(&q->wait.writable);
+}
+
+/* Whether the call has time left. The first time, this fixes its deadline. */
+bool sqsq_may_wait(struct sqsq_file *file, struct sqsq_patience *patience)
+{
+	ktime_t now = file->queue->now;
+	u64 limit = patience->wait_ns < KTIME_MAX - now ? now + patience->wait_ns : KTIME_MAX;
+
+	if (READ_ONCE(file->filp->f_flags) & O_NONBLOCK)
+		patience->wait_ns = 0;
+	patience->deadline = min_not_zero(patience->deadline, limit);
+	return patience->wait_ns && now < patience->deadline;
+}
+
+static void sleep_until(ktime_t deadline)
+{
+	schedule_hrtimeout_range(deadline == KTIME_MAX ? NULL : &deadline,
+				 current->timer_slack_ns, HRTIMER_MODE_ABS);
+}
+
+static bool should_spin(struct sqsq_file *file)
+{
+	if (!file->spin.allowed || num_online_cpus() == 1)
+		return false;
+	if (file->spin.skip) {
+		file->spin.skip--;
+		return false;
+	}
+	return true;
+}
+
+static bool spin_until_woken(struct sqsq_waiter *waiter, ktime_t deadline)
+{
+	while (!READ_ONCE(waiter->woken)) {
+		if (need_resched() || !single_task_running() || signal_pending(current) ||
+		    ktime_get() >= deadline)
+			return false;
+		cpu_relax();
+	}
+	return true;
+}
+
+static void note_spin(struct sqsq_file *file, bool paid_off)
+{
+	file->spin.backoff = paid_off ? 0 : min(2 * file->spin.backoff + 1, SPIN_BACKOFF_MAX + 0U);
+	file->spin.skip = file->spin.backoff;
+}
+
+/* Drops the lock until there may be a message, the deadline passes or a signal comes. */
+int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t deadline)
+	__must_hold(&file->queue->lock)
+{
+	struct sqsq_waiter waiter = { .task = current, .wanted = wanted };
+	struct sqsq_queue *q = file->queue;
+	ktime_t spin_end = min(deadline, ktime_add_us(q->now, READ_ONCE(spin_us)));
+	bool spin = should_spin(file), paid_off;
+
+	/* A spinner is the cheapest to wake, so it goes first. */
+	if (spin)
+		list_add(&waiter.link, &q->wait.receivers);
+	else
+		list_add_tail(&waiter.link, &q->wait.receivers);
+	q->wait.receiver_count++;
+	sqsq_queue_unlock(q);
+
+	paid_off = spin && spin_until_woken(&waiter, spin_end);
+	if (!paid_off) {
+		set_current_state(TASK_INTERRUPTIBLE);
+		if (!READ_ONCE(waiter.woken))
+			sleep_until(deadline);
+		__set_current_state(TASK_RUNNING);
+	}
+
+	sqsq_queue_lock(q);
+	q->wait.receiver_count--;
+	if (waiter.woken)
+		q->wait.promised -= wanted;
+	else
+		list_del(&waiter.link);
+	if (spin)
+		note_spin(file, paid_off);
+	/* Even if a message has come: a task that is dying must not lease it. */
+	return signal_pending(current) ? -ERESTARTSYS : 0;
+}
+
+/* Drops the lock until there may be room, the deadline passes or a signal comes. */
+int sqsq_wait_for_room(struct sqsq_queue *q, unsigned long cost, ktime_t deadline)
+	__must_hold(&q->lock)
+{
+	DEFINE_WAIT_FUNC(wait, woken_wake_function);
+
+	sqsq_want_room(q, cost);
+	add_wait_queue(&q->wait.writable, &wait);
+	q->wait.sender_count++;
+	sqsq_queue_unlock(q);
+
+	set_current_state(TASK_INTERRUPTIBLE);
+	if (!(READ_ONCE(wait.flags) & WQ_FLAG_WOKEN))
+		sleep_until(deadline);
+	__set_current_state(TASK_RUNNING);
+	remove_wait_queue(&q->wait.writable, &wait);
+
+	sqsq_queue_lock(q);
+	q->wait.sender_count--;
+	return signal_pending(current) ? -ERESTARTSYS : 0;
+}
+
+static __poll_t poll_locked(struct sqsq_file *file, struct sqsq_queue *q)
+{
+	unsigned long cost = min_t(u64, file->refused_cost ?: SMALL_COST, q->settings.max_bytes);
+	__poll_t events = 0;
+
+	if (q->dead)
+		return EPOLLHUP;
+	if ((file->rights & SQSQ_READ) && sqsq_queue_deliverable(q))
+		events |= EPOLLIN | EPOLLRDNORM;
+	if (file->rights & SQSQ_WRITE) {
+		if (sqsq_queue_has_room(q, cost))
+			events |= EPOLLOUT | EPOLLWRNORM;
+		else
+			sqsq_want_room(q, cost);
+	}
+	return events;
+}
+
+__poll_t sqsq_poll(struct file *filp, poll_table *table)
+{
+	struct sqsq_file *file = filp->private_data;
+	struct sqsq_queue *q = sqsq_file_queue(file);
+	__poll_t events;
+
+	if (!q)
+		return EPOLLERR;
+	/* Only readers, or an exclusive wake-up could be spent on one that cannot act. */
+	if (file->rights & SQSQ_READ)
+		poll_wait(filp, &q->wait.readable, table);
+	/* Anyone else listens here, if only for the hang-up. */
+	if (file->rights != SQSQ_READ)
+		poll_wait(filp, &q->wait.writable, table);
+
+	sqsq_queue_lock(q);
+	events = poll_locked(file, q);
+	sqsq_queue_unlock(q);
+	return events;
+}

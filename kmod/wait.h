@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/**
+ * DOC: Waiting and waking
+ *
+ * Every unlock compares the messages that could be delivered with those that
+ * woken receivers are already coming for, and wakes receivers for the rest. So
+ * one message wakes one receiver, whatever made it available. A receiver that
+ * leaves with less than it came for (it was killed, or its buffer was short)
+ * withdraws its promise under the lock, and its own unlock wakes the next.
+ *
+ * A waiter's record is on its stack. The waker touches it only under the lock,
+ * and the waiter takes the lock before it leaves, so the record outlives every
+ * use. Nor can a wake-up slip between the unlock and the sleep:
+ *
+ *	waiter					waker
+ *	set_current_state(INTERRUPTIBLE)	woken = true
+ *	  (full barrier)			wake_up_process()
+ *	if (!woken)				  (full barrier)
+ *		schedule()			  if (the state is INTERRUPTIBLE) ...
+ *
+ * Each side writes before it reads, so at least one sees the other.
+ */
+#ifndef SQSQ_WAIT_H
+#define SQSQ_WAIT_H
+
+#include <linux/poll.h>
+
+#include "queue.h"
+
+struct sqsq_file;
+
+/* How long one call may wait, over all of its waits and restarts. */
+struct sqsq_patience {
+	u64 wait_ns;
+	u64 deadline;	/* the argument's resume: zero until the first wait */
+};
+
+bool sqsq_may_wait(struct sqsq_file *file, struct sqsq_patience *patience);
+int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t deadline);
+int sqsq_wait_for_room(struct sqsq_queue *q, unsigned long cost, ktime_t deadline);
+__poll_t sqsq_poll(struct file *filp, poll_table *table);
+
+void sqsq_wake_receivers(struct sqsq_queue *q);
+void sqsq_wake_senders(struct sqsq_queue *q);
+void sqsq_wake_everyone(struct sqsq_queue *q);
+
+/* Tells pollers that any number of messages may have become available. */
+static inline void sqsq_announce_all(struct sqsq_queue *q)
+{
+	q->wait.news = SQSQ_BATCH_MAX;
+}
+
+/* Asks for a wake-up of senders and pollers once there is room for @cost. */
+static inline void sqsq_want_room(struct sqsq_queue *q, unsigned long cost)
+{
+	q->wait.room_wanted = min_not_zero(q->wait.room_wanted, cost);
+}
+
+static __always_inline void sqsq_wake(struct sqsq_queue *q)
+{
+	/* A poller subscribes before it takes the lock, so it cannot be missed here. */
+	if (!list_empty(&q->wait.receivers) || waitqueue_active(&q->wait.readable))
+		sqsq_wake_receivers(q);
+	else
+		q->wait.news = 0;
+	if (unlikely(q->wait.room_wanted) && sqsq_queue_has_room(q, q->wait.room_wanted))
+		sqsq_wake_senders(q);
+}
+
+#endif
