@@ -102,8 +102,8 @@ TEST_F(call, takes_a_longer_argument_only_if_the_excess_is_zero)
 	request->call.size = 0;
 	ASSERT_REFUSED(self->queue, SQSQ_E_SIZE, submit_to(self->fd, request));
 	request->call.size = sizeof(request->bytes);
-	assert_spoils(_metadata, self, size, 1, SQSQ_E_NEWER);
-	assert_spoils(_metadata, self, sizeof(request->bytes) - 4, 1U << 31, SQSQ_E_NEWER);
+	assert_spoils(_metadata, self, AT(bytes) + size, 1, SQSQ_E_NEWER);
+	assert_spoils(_metadata, self, AT(bytes[508]), 1U << 31, SQSQ_E_NEWER);
 	ASSERT_LE(0, submit_to(self->fd, request));
 }
 

@@ -114,7 +114,7 @@ LARGE_TEST(both, release_on_close_ends_thousands_of_leases)
 	struct sqsq *worker = reopen(self->queue, SQSQ_RELEASE_ON_CLOSE);
 	unsigned int count = 1000 + scaled(10000);
 
-	put_many(worker, count, .groups = 100);
+	put_many(worker, count, .groups = count);
 	take_many(worker, count);
 	sqsq_close(worker);
 	ASSERT_EQ(count, drain(self->queue, NULL));

@@ -82,21 +82,34 @@ TEST_F(standard, a_tenant_is_favoured_again_once_its_leases_end)
 	ASSERT_STREQ("b2", take(self->queue, 1));
 }
 
-TEST_F(standard, a_tenant_with_leases_is_outrun_but_gets_every_fifth_pick)
+/* How many quick messages are served before the next of the slow tenant, "s". */
+static int picks_yielded(struct sqsq *queue)
 {
-	int slow_picks = 0, since_slow_pick = 0;
+	int picks = 0;
 
-	put_and_take(self->queue, "s0");
-	for (int i = 1; i <= 30; i++)
-		put(self->queue, text("s%d q%d", i, i));
-	for (int i = 0; i < 30; i++) {
-		bool slow = serve_one(self->queue, 's')[0] == 's';
-
-		slow_picks += slow;
-		since_slow_pick = slow ? 0 : since_slow_pick + 1;
-		ASSERT_LT(since_slow_pick, 5);
+	for (; picks < 1000; picks++) {
+		put(queue, "quick1");
+		if (serve_one(queue, 's')[0] == 's')
+			break;
 	}
-	ASSERT_LT(slow_picks, 10);
+	return picks;
+}
+
+TEST_F(standard, a_tenant_yields_eight_picks_for_each_of_its_leases)
+{
+	put_and_take(self->queue, "s1");
+	put(self->queue, "s2 s3 s4");
+	ASSERT_EQ(8, picks_yielded(self->queue));
+	ASSERT_EQ(16, picks_yielded(self->queue));
+	ASSERT_EQ(24, picks_yielded(self->queue));
+}
+
+TEST_F(standard, a_tenant_with_very_many_leases_does_not_starve)
+{
+	for (int i = 0; i < 50; i++)
+		put(self->queue, "s1");
+	take_many(self->queue, 49);
+	ASSERT_EQ(256, picks_yielded(self->queue));
 }
 
 LARGE_TEST(standard, a_flood_does_not_delay_another_tenant)

@@ -120,7 +120,7 @@ CLOCK_TEST(both, thousands_of_leases_that_end_at_once_need_few_timer_runs)
 {
 	unsigned int count = 1000 + scaled(20000);
 
-	put_many(self->queue, count, .groups = 100);
+	put_many(self->queue, count, .groups = count);
 	take_many(self->queue, count);
 	sleep_until_just_after(elapsed() + VISIBILITY);
 	ASSERT_EQ(count, gauges(self->queue).visible);

@@ -201,15 +201,37 @@ TEST_F(fifo, included_past_a_later_lease_it_is_overtaken_when_that_is_deleted)
 	ASSERT_EQ(SQSQ_MSG_REPLAYED | SQSQ_MSG_OVERTAKEN, got("a1")->flags);
 }
 
-TEST_F(fifo, a_message_stays_behind_an_earlier_one_that_had_to)
+TEST_F(fifo, a_message_stays_behind_an_earlier_one_that_it_would_overtake)
+{
+	struct sqsq *dlq = dead_letters(self->queue, "a:long a2 b1");
+
+	configure(self->queue, .max_message = 2);
+	ASSERT_EQ(1, try_redrive(dlq, .page = 1));
+	ASSERT_EQ(-SQSQ_E_BEHIND, redriven("a2")->status);
+	ASSERT_STREQ("b1", take_all(self->queue));
+}
+
+TEST_F(fifo, a_message_that_is_overtaken_already_holds_back_no_later_one)
 {
 	struct sqsq *dlq = dead_letters(self->queue, "a1");
 
 	put_and_finish(self->queue, "a2");
-	put_and_reject(self->queue, "a3 b1");
-	ASSERT_EQ(1, try_redrive(dlq, .page = 1));
-	ASSERT_EQ(-SQSQ_E_BEHIND, redriven("a3")->status);
-	ASSERT_STREQ("b1", take_all(self->queue));
+	put_and_reject(self->queue, "a3");
+	ASSERT_EQ(1, try_redrive(dlq));
+	ASSERT_STREQ("a3", take_all(self->queue));
+}
+
+TEST_F(fifo, the_source_gives_up_its_oldest_memories_and_never_fills_with_them)
+{
+	struct sqsq *dlq = dead_letters(self->queue, "a1");
+
+	configure(self->queue, .max_bytes = 16 * KIB);
+	for (int i = 0; i < 120; i++)
+		put_and_reject(self->queue, text("%s1", repeated('b', 1 + i)));
+	put_and_reject(self->queue, "c1");
+	ASSERT_EQ(0, try_redrive(dlq, .select = by_id("a1")));
+	ASSERT_EQ(-SQSQ_E_OVERTAKEN, redriven("a1")->status);
+	ASSERT_EQ(1, try_redrive(dlq, .select = by_id("c1")));
 }
 
 TEST_F(both, a_message_that_is_leased_or_held_in_the_dlq_stays)
@@ -256,9 +278,11 @@ TEST_F(both, a_message_stays_until_its_source_has_room)
 	const char *large = text("a%s", repeated('1', KIB));
 	struct sqsq *dlq = dead_letters(self->queue, large);
 
+	/* A full queue would forget an empty group, and call its dead letter overtaken. */
+	put(self->queue, "a2");
 	fill(self->queue);
 	assert_stays(_metadata, dlq, large, SQSQ_E_FULL);
-	drain(self->queue, NULL);
+	configure(self->queue, .max_bytes = MIB);
 	ASSERT_EQ(1, try_redrive(dlq));
 }
 

@@ -15,6 +15,7 @@ struct stalled_call {
 	struct sqsq *queue;
 	struct request *request;
 	void *page;
+	struct uffdio_range range;
 	int faults, result;
 	pthread_t thread;
 };
@@ -40,7 +41,8 @@ static struct stalled_call *stall(struct sqsq *queue, struct request *request, _
 	call->page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			  -1, 0);
 	*pointer = (uintptr_t)call->page;
-	area.range = (struct uffdio_range){ .start = *pointer, .len = getpagesize() };
+	call->range = (struct uffdio_range){ .start = *pointer, .len = getpagesize() };
+	area.range = call->range;
 	call->faults = must(syscall(SYS_userfaultfd, O_CLOEXEC));
 	must(ioctl(call->faults, UFFDIO_API, &api));
 	must(ioctl(call->faults, UFFDIO_REGISTER, &area));
@@ -52,7 +54,7 @@ static struct stalled_call *stall(struct sqsq *queue, struct request *request, _
 /* Lets the call go on with a page of zeros, and returns its result. */
 static int let_succeed(struct stalled_call *call)
 {
-	close(call->faults);
+	must(ioctl(call->faults, UFFDIO_UNREGISTER, &call->range));
 	must(-pthread_join(call->thread, NULL));
 	return call->result;
 }

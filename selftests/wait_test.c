@@ -82,6 +82,7 @@ TEST_F(both, a_receiver_that_is_killed_passes_its_wake_up_on)
 		must(kill(receivers[victim].pid, SIGKILL));
 		put(self->queue, "a1");
 		ASSERT_EQ(1, join(receivers[!victim]));
+		kill_child(receivers[victim]);
 		must(sqsq_purge(self->queue));
 	}
 }
