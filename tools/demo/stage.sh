@@ -18,7 +18,7 @@ check() {
 	if "$@"; then
 		printf '  ok: %s\n' "$claim"
 	else
-		printf '  FAILED: %s\n  This did not hold: %s\n' "$claim" "$*"
+		printf '  FAILED to confirm that %s\n  The test was: %s\n' "$claim" "$*"
 		exit 1
 	fi
 }
@@ -63,7 +63,8 @@ read_message() {
 	body=$(field body) flags=$(field flags) receive_count=$(field receive_count)
 	# shellcheck disable=SC2034 # the scenes' command lines use it
 	handle=$(field handle)
-	printf '    > "%s", receive count %s%s\n' "$body" "$receive_count" "${flags:+, flags $flags}"
+	printf '    > "%s", receive count %s%s\n' "$body" "$receive_count" \
+		"${flags:+, flags $flags}"
 }
 
 # receive ARGUMENTS: takes one message, as read_message describes.
