@@ -65,6 +65,15 @@ test_the_server_outlives_requests_that_it_cannot_answer() {
 	same "$(example-client "still there")" "STILL THERE"
 }
 
+test_another_user_gets_a_reply_but_cannot_aim_one_elsewhere() {
+	start example-server shout
+	sqsq create "$q"
+	su alice -c "sqsq send shout forged --attr reply-to=$q"
+	same "$(su alice -c "/work/example-client hello")" HELLO
+	eventually figure_is shout deleted 2
+	same "$(figure "$q" sent)" 0
+}
+
 test_the_server_ends_cleanly_on_a_signal() {
 	start example-server shout
 	kill -TERM "$pid"
