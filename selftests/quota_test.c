@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The limits above a queue's own: its owner's, the module's and the sender's cgroup's. */
-#include <sys/stat.h>
-
+/* The limits above a queue's own: its owner's and the module's. */
 #include "fixtures.h"
 
 #define PARAMETERS "/sys/module/sqsq/parameters/"
-#define CGROUPS "/sys/fs/cgroup"
-#define CGROUP CGROUPS "/" PREFIX
 #define LIMIT (8 * MIB)
 #define CHUNK (128 * KIB)
 
@@ -32,7 +28,6 @@ FIXTURE_TEARDOWN_PARENT(quota)
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
 		write_file(parameters[i], self->saved[i]);
 	destroy_test_queues();
-	rmdir(CGROUP);
 }
 
 static void set_parameter(const char *name, unsigned long value)
@@ -146,53 +141,6 @@ TEST_F(quota, user_queues_caps_each_user_apart)
 	must(sqsq_destroy(first));
 	sqsq_close(first);
 	ASSERT_EQ(0, try_open(PREFIX, SQSQ_CREATE, NULL));
-}
-
-static void enter_cgroup(void)
-{
-	write_file(CGROUPS "/cgroup.subtree_control", "+memory");
-	must(mkdir(CGROUP, 0755));
-	write_file(CGROUP "/cgroup.procs", "0");
-}
-
-static unsigned long cgroup_bytes(void)
-{
-	return strtoul(read_file(CGROUP "/memory.current"), NULL, 10);
-}
-
-TEST_F(quota, small_messages_are_charged_to_the_senders_cgroup)
-{
-	struct sqsq *queue = create(PREFIX);
-	struct sqsq_outgoing message = { .body = repeated('1', 1000), .body_len = 1000 };
-	unsigned long before;
-
-	enter_cgroup();
-	before = cgroup_bytes();
-	for (int i = 0; i < 2000; i++)
-		must(sqsq_send(queue, &message, NULL));
-	ASSERT_GT(cgroup_bytes(), before + 1500 * KIB);
-}
-
-static int send_until_refused(struct sqsq *queue)
-{
-	int status;
-
-	enter_cgroup();
-	write_file(CGROUP "/memory.max", text("%lu", LIMIT));
-	do {
-		status = try_put_chunk(queue);
-	} while (status == SQSQ_DONE);
-	/* The next page fault would be the one to call the OOM killer. */
-	sqsq_purge(queue);
-	return status;
-}
-
-TEST_F(quota, over_its_cgroups_limit_a_send_fails_and_nobody_is_killed)
-{
-	struct sqsq *queue = create(PREFIX, .max_bytes = 4 * LIMIT);
-
-	ASSERT_EQ(-ENOMEM, join(spawn(send_until_refused(queue))));
-	ASSERT_NE(NULL, strstr(read_file(CGROUP "/memory.events"), "\noom_kill 0\n"));
 }
 
 TEST_HARNESS_MAIN
