@@ -52,6 +52,15 @@ test_a_slow_reader_gets_each_message_once() {
 	same "$(figure "$q.fifo" deleted) $(figure "$q.fifo" redelivered)" "200 0"
 }
 
+test_send_explains_a_long_wait_for_room_once() {
+	sqsq create "$q" --max-bytes 16K
+	seq 200 >lines
+	{ sleep 10; sqsq set "$q" --max-bytes 24K; sleep 10; sqsq set "$q" --max-bytes 1M; } &
+	lasts 20 exits 0 sqsq send "$q" --lines <lines
+	same "$err" "sqsq: $q is full; waiting for deletes, or a larger --max-bytes"
+	same "$(sqsq receive "$q" --max 999 --delete)" "$(cat lines)"
+}
+
 test_redrive_keeps_to_its_rate() {
 	sqsq create "$q-from"
 	sqsq create "$q"

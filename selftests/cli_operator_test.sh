@@ -33,8 +33,8 @@ test_peek_shows_states_and_takes_nothing() {
 
 test_peek_keeps_a_message_on_one_row() {
 	sqsq create "$q"
-	printf 'a\n\033\0b' | sqsq send "$q"
-	same "$(sqsq peek "$q" | awk 'NR > 1 { print $NF }')" 'a\n\x1b\x00b'
+	printf 'é\n\033\0b' | sqsq send "$q"
+	same "$(sqsq peek "$q" | awk 'NR > 1 { print $NF }')" 'é\n\x1b\x00b'
 }
 
 test_listings_page_under_one_heading() {

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* send: one message, or one for each line of standard input. */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "fields.h"
 #include "input.h"
@@ -10,6 +12,8 @@
 #include "queue.h"
 #include "report.h"
 #include "text.h"
+
+#define SILENT_WAIT_SECONDS 2
 
 enum {
 	OPT_GROUP, OPT_DEDUP_ID, OPT_DELAY, OPT_ATTR, OPT_ATTR_BASE64, OPT_WAIT,
@@ -103,15 +107,38 @@ static void take_attributes(const struct invocation *call, struct sqsq_outgoing 
 					    attributes[i].name);
 }
 
-/* Being stopped and continued while it waits for room cuts a batch short. */
+static volatile sig_atomic_t waited_long;
+
+static void note_long_wait(int signal_number)
+{
+	(void)signal_number;
+	waited_long = true;
+}
+
+/*
+ * An endless wait for room looks like a hang, so an alarm interrupts the first
+ * long one to explain it. Being stopped and continued also cuts a batch short.
+ */
 static void send_batch(struct sender *sender)
 {
-	for (unsigned int done = 0; done < sender->count;) {
+	bool watch = sender->wait_ns == SQSQ_FOREVER && !waited_long;
+	unsigned int done = 0;
+
+	if (watch)
+		alarm(SILENT_WAIT_SECONDS);
+	while (done < sender->count) {
+		if (watch && waited_long) {
+			report("%s is full; waiting for deletes, or a larger --max-bytes",
+			       sender->queue.name);
+			watch = false;
+		}
 		sqsq_send_batch(sender->queue.handle, &sender->messages[done], sender->count - done,
 				&sender->results[done], sender->wait_ns);
 		while (done < sender->count && sender->results[done].status != -EINTR)
 			done++;
 	}
+	if (watch)
+		alarm(0);
 }
 
 static void print_result(const struct sqsq_send_result *result)
@@ -335,6 +362,7 @@ static int run_send(const struct invocation *call)
 	};
 	take_attributes(call, &sender.common);
 	sender.queue = open_queue(call, SQSQ_WRITE);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = note_long_wait }, NULL);
 	if (!body)
 		start_input(&sender.input, stat_queue(&sender.queue).settings.max_message);
 	return given[OPT_LINES].given ? send_lines(&sender) : send_one(&sender, body);
