@@ -89,6 +89,8 @@ $(BUILD)/selftests/%: LIBS = -pthread
 $(BUILD)/selftests/%: $(BUILD)/obj/selftests/%.o $(SELFTEST_HELPERS) $(STATIC_LIB)
 	$(link)
 
+$(BUILD)/selftests/stress_test: $(call objects,selftests/stress/*.c)
+
 $(call objects,selftests/*.c): | $(BUILD)/kselftest/kselftest_harness.h
 
 $(BUILD)/kselftest/kselftest_harness.h:
