@@ -89,6 +89,9 @@ $(BUILD)/selftests/%: LIBS = -pthread
 $(BUILD)/selftests/%: $(BUILD)/obj/selftests/%.o $(SELFTEST_HELPERS) $(STATIC_LIB)
 	$(link)
 
+$(BUILD)/selftests/model_clock_test: LIBS = $(shell pkg-config --libs libcrypto)
+$(BUILD)/selftests/model_clock_test: $(call objects,selftests/model/*.c)
+
 $(BUILD)/selftests/stress_test: $(call objects,selftests/stress/*.c)
 
 $(call objects,selftests/*.c): | $(BUILD)/kselftest/kselftest_harness.h

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What becomes of a message that keeps failing: holds, dead letters and redrive. */
+#include "model.h"
+
+#define ORDER_FLAGS (SQSQ_MSG_AFTER_GAP | SQSQ_MSG_OVERTAKEN)
+
+/* For flags that were true of another place or time. */
+static void leave_open(struct message *message, unsigned int flags)
+{
+	message->open_flags |= message->flags & flags;
+	message->flags &= ~flags;
+}
+
+bool has_dlq(const struct queue *queue)
+{
+	return queue->dlq && !queue->dlq->destroyed;
+}
+
+void dead_letter(struct queue *queue, struct message *message)
+{
+	uint64_t retained_from = message->retained_from;
+	struct queue *dlq = queue->dlq;
+
+	lose(queue, message);
+	message->source = queue;
+	message->source_sequence = message->sequence;
+	message->sequence = 0;
+	message->flags |= SQSQ_MSG_DEAD_LETTER;
+	leave_open(message, SQSQ_MSG_AFTER_GAP);
+	append(dlq, message);
+	/* Of several that one call moves, any may be first. */
+	message->earliest_place = 0;
+	if (!dlq->fifo)
+		message->retained_from = retained_from;
+	queue->counters.dead_lettered++;
+	dlq->counters.dead_letters_in++;
+}
+
+void apply_poison_policy(struct queue *queue, struct message *message)
+{
+	if (has_dlq(queue) && queue->settings.on_poison != SQSQ_POISON_HOLD)
+		dead_letter(queue, message);
+	else
+		message->state = SQSQ_HELD;
+}
+
+void reject_message(struct queue *queue, struct message *message)
+{
+	if (queue->fifo)
+		for (struct message *behind = message; (behind = next_in_group(behind));)
+			if (behind->state == SQSQ_LEASED)
+				end_lease(queue, behind, SQSQ_MSG_RELEASED);
+	queue->counters.rejected++;
+	set_reason(message, SQSQ_MSG_REJECTED);
+	apply_poison_policy(queue, message);
+}
+
+void retry_message(struct queue *queue, struct message *message)
+{
+	queue->counters.retried++;
+	message->retried = true;
+	message->state = SQSQ_READY;
+	message->receive_count = 0;
+	message->deliveries = 0;
+	restart_retention(queue, message);
+	if (queue->fifo)
+		return;
+	message->entered = now;
+	message->retained_from = now;
+	message->renewed = stamp();
+	message->earliest_place = 0;
+	message->latest_place = message->renewed;
+}
+
+/* Then it may count the dead letter as overtaken, although it is not. */
+bool source_may_have_forgotten(const struct message *message)
+{
+	const struct queue *source = message->source;
+
+	return source->was_small || source->groups[message->group].miscounted ||
+	       message->source_sequence <= source->purged_sequence;
+}
+
+bool is_overtaken_at_source(const struct message *message)
+{
+	return message->source_sequence < message->source->groups[message->group].last_deleted;
+}
+
+bool has_later_lease_at_source(const struct message *message)
+{
+	for_each_message(other, message->source)
+		if (other->group == message->group && other->state == SQSQ_LEASED &&
+		    other->sequence > message->source_sequence)
+			return message->source->fifo;
+	return false;
+}
+
+/* In sequence among the waiting messages, but behind all that are leased. */
+static struct message *place_for_replay(struct queue *queue, const struct message *replayed)
+{
+	struct message *before = NULL;
+
+	for_each_message(message, queue) {
+		if (message->group != replayed->group)
+			continue;
+		if (message->state == SQSQ_LEASED)
+			before = NULL;
+		else if (!before && message->sequence > replayed->sequence)
+			before = message;
+	}
+	return before;
+}
+
+static void fill_gap(struct queue *queue, struct message *replayed, bool may_be_forgotten)
+{
+	struct group *group = &queue->groups[replayed->group];
+
+	group->lost -= replayed->sequence > queue->purged_sequence;
+	group->miscounted |= may_be_forgotten;
+	if (group->lost && !group->miscounted)
+		return;
+	group->gap_is_open = group->lost && (group->gap || group->gap_is_open);
+	group->gap = false;
+	for_each_message(message, queue)
+		if (message->group == replayed->group)
+			leave_open(message, SQSQ_MSG_AFTER_GAP);
+}
+
+static void take_for_replay(struct queue *dlq, struct message *message, struct queue *target)
+{
+	leave(dlq, message);
+	dlq->counters.redriven_out++;
+	target->counters.redriven_in++;
+	message->receive_count = 0;
+	message->first_received = 0;
+	message->retried = false;
+	leave_open(message, ORDER_FLAGS);
+	message->flags = SQSQ_MSG_REPLAYED;
+	message->source = NULL;
+}
+
+void return_to_source(struct queue *dlq, struct message *message)
+{
+	bool overtaken = is_overtaken_at_source(message);
+	bool may_be_forgotten = source_may_have_forgotten(message);
+	struct queue *source = message->source;
+
+	take_for_replay(dlq, message, source);
+	message->sequence = message->source_sequence;
+	if (source != message->home) {
+		message->source = message->home;
+		message->source_sequence = message->id.sequence;
+		message->flags |= SQSQ_MSG_DEAD_LETTER;
+	}
+	enter(source, message, source->fifo ? place_for_replay(source, message) : NULL);
+	message->earliest_place = 0;
+	if (!source->fifo)
+		return;
+	if (overtaken)
+		mark(message, SQSQ_MSG_OVERTAKEN);
+	else if (may_be_forgotten)
+		message->open_flags |= SQSQ_MSG_OVERTAKEN;
+	fill_gap(source, message, may_be_forgotten);
+}
+
+void resend(struct queue *dlq, struct message *message, struct queue *target)
+{
+	take_for_replay(dlq, message, target);
+	message->id = (struct sqsq_id){};
+	message->sequence = 0;
+	message->open_flags = 0;
+	message->home = target;
+	message->sent = now;
+	append(target, message);
+}
