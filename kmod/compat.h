@@ -6,6 +6,13 @@
 #include <linux/hrtimer.h>
 #include <linux/version.h>
 
+/* bin2hex() */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+#include <linux/hex.h>
+#else
+#include <linux/kernel.h>
+#endif
+
 static inline void sqsq_hrtimer_setup(struct hrtimer *timer,
 				      enum hrtimer_restart (*function)(struct hrtimer *))
 {
