@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-#   make          the library, the tools, and the module for this kernel or KDIR
-#   make user     the library and the tools alone
-#   make demo     a tour of sqsq, in a throwaway QEMU guest
-#   make shell    a shell in such a guest
-#   make bench    instructions per message, beside other kinds of IPC
-#   make test     the selftests on each kernel (KERNELS= and TESTS= narrow it)
-#   make lint     the static checks
+#   make           the library, the tools, and the module for this kernel or KDIR
+#   make user      the library and the tools alone
+#   make demo      a tour of sqsq, in a throwaway QEMU guest
+#   make shell     a shell in such a guest
+#   make bench     instructions per message, beside other kinds of IPC
+#   make test      the selftests on each kernel (KERNELS= and TESTS= narrow it)
+#   make test-all  that, and test-newest, test-32-bit, test-arm64 and test-long
+#   make coverage  the lines of kmod/ that the selftests reach
+#   make lint      the static checks
 #   make clean
 #
 # Sources are found by wildcard, and all that is built goes under $(BUILD).
@@ -22,7 +24,8 @@ SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ilib -I$(BUILD)/include \
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all user module no-headers demo shell bench test lint clean \
+.PHONY: all user module no-headers demo shell bench test test-all test-newest \
+	test-32-bit test-arm64 test-long coverage lint clean \
 	selftests stage-guest source-flags
 
 all: user module
@@ -107,7 +110,7 @@ source-flags: | $(BUILD)/include/linux/sqsq.h $(BUILD)/kselftest/kselftest_harne
 # The module
 
 RELEASE := $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h 2>/dev/null)
-MODULE_DIR := $(BUILD)/kmod/$(RELEASE)
+MODULE_DIR := $(BUILD)/kmod/$(RELEASE)$(if $(WITH_GCOV),-gcov)
 MODULE := $(MODULE_DIR)/sqsq.ko
 
 module: $(if $(RELEASE),$(MODULE),no-headers)
@@ -116,8 +119,10 @@ module: $(if $(RELEASE),$(MODULE),no-headers)
 $(MODULE): Kbuild kmod $(wildcard kmod/*.[ch] uapi/*.h)
 	@mkdir -p $(@D)/kmod && find $(@D) -type l -delete
 	@ln -sr Kbuild uapi $(@D) && ln -sr kmod/*.[ch] $(@D)/kmod
-	$(MAKE) -C $(KDIR) M=$(abspath $(@D)) modules
+	$(MAKE) -C $(KDIR) M=$(abspath $(@D)) $(KBUILD_OPTIONS) modules
 	@touch $@
+
+include $(if $(WITH_GCOV),tools/vm/gcov/rules.mk)
 
 no-headers: user
 	@echo "The library and tools are in $(BUILD)/, but the module needs kernel headers," >&2
@@ -145,8 +150,37 @@ shell:
 bench:
 	@tools/vm/run --count -- sqsq-bench </dev/null
 
+# Checks
+
+# $(call run-selftests,OPTIONS,KERNELS,TESTS): the last two are defaults.
+run-selftests = selftests/run $(1) $(addprefix --kernel ,$(or $(KERNELS),$(2))) \
+	$(addprefix --jobs ,$(JOBS)) $(or $(TESTS),$(3))
+
 test:
-	@selftests/run $(addprefix --kernel ,$(KERNELS)) $(TESTS)
+	@$(call run-selftests)
+
+# One part at a time, since each fills the machine, and all even if one fails.
+test-all:
+	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-long
+	@echo "Every part of test-all passed"
+
+test-newest:
+	@$(call run-selftests,,newest)
+
+test-32-bit:
+	@$(call run-selftests,--32-bit,6.12)
+
+test-arm64:
+	@tools/vm/install-packages build guest arm64
+	@.ci/compile-module arm64 ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
+	@echo "The module compiles for arm64"
+
+# One guest at a time, so that a stress run's CPUs do run at once.
+test-long:
+	@SQSQ_LONG=1 $(call run-selftests,--jobs 1 --cpus 2 --cpus 4,6.12 debug,model_clock stress)
+
+coverage:
+	@selftests/coverage $(TESTS)
 
 lint:
 	@.ci/lint $(CHECKS)
