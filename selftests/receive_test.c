@@ -120,6 +120,18 @@ TEST_F(both, a_bad_pointer_costs_a_group_neither_its_turn_nor_its_flags)
 	ASSERT_EQ(SQSQ_MSG_RELEASED, got("a1")->flags);
 }
 
+TEST_F(standard, a_bad_pointer_does_not_put_a_message_ahead_of_one_that_returns)
+{
+	struct request *request = new_request(SQSQ_IOC_RECEIVE);
+
+	put_and_take(self->queue, "a1");
+	put(self->queue, "a2");
+	request->receive.buffer.address = BAD_POINTER;
+	ASSERT_FAILS(EFAULT, submit(self->queue, request));
+	release(self->queue, "a1");
+	ASSERT_STREQ("a1 a2", take_all(self->queue));
+}
+
 TEST_F(both, a_buffer_that_ends_in_a_hole_leases_only_what_it_reports)
 {
 	struct request *request = new_request(SQSQ_IOC_RECEIVE);

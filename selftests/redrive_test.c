@@ -109,6 +109,28 @@ TEST_F(both, to_a_named_queue_it_is_a_new_message_from_the_caller_at_the_tail)
 	ASSERT_EQ(SQSQ_MSG_REPLAYED, peeked("a1")->flags);
 }
 
+TEST_F(fifo, to_a_named_queue_a_group_keeps_its_order_and_not_that_of_arrival)
+{
+	struct sqsq *dlq = dead_letters(self->queue, "a1"), *other = create_like(dlq, "other");
+
+	put(self->queue, "a2");
+	must(try_redrive(dlq));
+	ASSERT_EQ(2, try_redrive(self->queue, .to = name_of(other)));
+	ASSERT_STREQ("a1 a2", take_all(other));
+}
+
+TEST_F(fifo, a_dead_letter_from_before_a_purge_fills_no_later_gap)
+{
+	struct sqsq *dlq = dead_letters(self->queue, "a1");
+
+	must(sqsq_purge(self->queue));
+	put(self->queue, "a2 a3");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_DROP, by_id("a2")));
+	ASSERT_EQ(1, try_redrive(dlq, .flags = SQSQ_INCLUDE_OVERTAKEN));
+	ASSERT_STREQ("a1 a3", take_all(self->queue));
+	ASSERT_EQ(SQSQ_MSG_AFTER_GAP, got("a3")->flags);
+}
+
 TEST_F(fifo, the_named_queue_must_be_another_of_the_same_kind)
 {
 	struct sqsq *dlq = dead_letters(self->queue, "a1");
