@@ -4,7 +4,7 @@
  * guest that skips time.
  *
  *   SQSQ_LONG=1   ten million steps
- *   SQSQ_SEED=N   only the round with that seed, in full detail
+ *   SQSQ_SEED=N   only the round with that seed, with its whole trace
  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -21,9 +21,9 @@ struct selection {
 
 /* A descriptor. */
 struct client {
-	int slot;			/* CLIENTS for an observer */
 	struct sqsq *descriptor;
 	struct queue *queue;
+	int slot;			/* CLIENTS for an observer */
 	unsigned int flags;		/* its rights, and the other flags of its bind */
 	uint64_t peek_began;		/* a stamp, or 0 if no peek is under way */
 	struct selection peeking;
@@ -34,13 +34,14 @@ struct profile {
 	unsigned int queues, fifo_queues, groups;
 	unsigned int depth;		/* sends thin out beyond it */
 	unsigned int batch;
+	unsigned int steps_per_tick;	/* at most */
 	unsigned int audit_period;	/* in steps; a look may hide a lazy module's faults */
 	bool small_queues;
 	bool epoll;
 };
 
 extern struct profile profile;
-/* One seed alone is run, with a whole trace and an audit after every step. */
+/* One seed alone is run, and its whole trace is shown. */
 extern bool replaying;
 extern struct queue *queues[QUEUES];	/* NULL while the name is free */
 extern struct client clients[CLIENTS];

@@ -101,6 +101,7 @@ struct queue {
 	struct attempt attempts[ATTEMPT_IDS];
 	uint64_t last_sequence;
 	uint64_t purged_sequence;	/* the last one at the latest purge */
+	unsigned int yields;		/* picks in a row that passed over tenants with leases */
 	struct sqsq_counters counters;
 
 	/* The checker's own descriptor, and what it last expected of it. */
@@ -133,7 +134,7 @@ void enter(struct queue *queue, struct message *message, struct message *before)
 void append(struct queue *queue, struct message *message);
 void leave(struct queue *queue, struct message *message);
 void lose(struct queue *queue, struct message *message);
-void delete_message(struct queue *queue, struct message *message);
+void delete_message(struct queue *queue, struct message *deleted);
 void restart_retention(struct queue *queue, struct message *unheld);
 void purge(struct queue *queue);
 

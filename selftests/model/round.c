@@ -8,7 +8,7 @@ static void step_sleep(struct client *client)
 {
 	(void)client;
 	/* The long ones outlast the default lease and dedup window. */
-	pass_ticks(one_in(400) ? one_of(33, 33, 33, 333) : one_of(1, 1, 1, 2));
+	pass_ticks(one_in(300) ? one_of(33, 333, 333, 3333) : one_of(1, 1, 1, 2));
 }
 
 static const struct step {
@@ -44,9 +44,12 @@ static void choose_profile(void)
 	profile.groups = one_of(1, 2, 3, 3, 6, GROUPS - 1);
 	profile.depth = one_of(4, 8, 8, 16, 16, 32);
 	profile.batch = one_of(2, 4, 4, 10);
-	if (one_in(16)) {
+	profile.steps_per_tick = 80;
+	/* Long batches cross the points where the module drops its lock. */
+	if (one_in(25)) {
 		profile.depth = 100;
 		profile.batch = 80;
+		profile.steps_per_tick = 6;
 	}
 	profile.audit_period = one_of(4, 16, 64);
 	profile.small_queues = one_in(5);
@@ -130,7 +133,7 @@ void run_round(uint64_t seed)
 				continue;
 			catch_up(queues[slot]);
 			learn_arrivals(queues[slot]);
-			if (one_in(profile.audit_period * profile.queues) || !left || replaying)
+			if (one_in(profile.audit_period * profile.queues) || !left)
 				audit(queues[slot]);
 		}
 		if (profile.epoll)

@@ -117,10 +117,13 @@ static void fill_gap(struct queue *queue, struct message *replayed, bool may_be_
 
 	group->lost -= replayed->sequence > queue->purged_sequence;
 	group->miscounted |= may_be_forgotten;
-	if (group->lost && !group->miscounted)
-		return;
+	/* A gap at the tail may now be ahead of the replayed message, or still behind it. */
 	group->gap_is_open = group->lost && (group->gap || group->gap_is_open);
 	group->gap = false;
+	if (group->gap_is_open)
+		replayed->open_flags |= SQSQ_MSG_AFTER_GAP;
+	if (group->lost && !group->miscounted)
+		return;
 	for_each_message(message, queue)
 		if (message->group == replayed->group)
 			leave_open(message, SQSQ_MSG_AFTER_GAP);

@@ -9,6 +9,8 @@
 #include "checker.h"
 
 #define ATTEMPT_LIFE (5 * SQSQ_MINUTE)
+#define YIELDS_PER_LEASE 8
+#define YIELDS_MAX 256
 
 struct receive {
 	struct client *client;
@@ -170,6 +172,31 @@ static void follow_poison(struct receive *receive)
 	}
 }
 
+/* Tenants that hold leases yield to those that hold none, but not for ever. */
+static void check_fairness(struct queue *queue, int picked)
+{
+	uint64_t available = available_groups(queue);
+	unsigned int leases[GROUPS] = {}, most = 0;
+
+	for_each_message(message, queue) {
+		int group = message->group;
+
+		leases[group] += message->state == SQSQ_LEASED;
+		if (available >> group & 1 && leases[group] > most)
+			most = leases[group];
+	}
+	queue->yields = leases[picked] || !most ? 0 : queue->yields + 1;
+	expect(queue->yields <= YIELDS_PER_LEASE * most && queue->yields <= YIELDS_MAX);
+}
+
+/* A pick that gives no record cannot be seen, and one per group overrides the turns. */
+static bool shows_every_pick(const struct receive *receive)
+{
+	return !receive->had_poison && receive->result >= 0 &&
+	       receive->args.buffer.len == sizeof(buffer) &&
+	       !(receive->args.call.flags & SQSQ_ONE_PER_GROUP);
+}
+
 static void check_turn(const struct receive *receive, const struct message *message,
 		       const struct message *previous)
 {
@@ -179,6 +206,8 @@ static void check_turn(const struct receive *receive, const struct message *mess
 	expect(!is_exhausted(queue, message));
 	expect(!at_in_flight_limit(queue));
 	if (!queue->fifo) {
+		if (shows_every_pick(receive))
+			check_fairness(queue, message->group);
 		for_each_message(other, queue)
 			if (other->group == message->group && other->state == SQSQ_READY)
 				expect(other->latest_place >= message->earliest_place);
@@ -292,6 +321,8 @@ void step_receive(struct client *client)
 	follow_poison(&receive);
 	follow_deliveries(&receive);
 	check_why_it_stopped(&receive);
+	if (!shows_every_pick(&receive))
+		queue->yields = 0;
 	/* What it put back may go ahead of those that return later. */
 	if (receive.result == -EFAULT)
 		for_each_message(message, queue)
