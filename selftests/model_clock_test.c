@@ -16,6 +16,7 @@
 #define SHORT_STEPS 50000
 #define LONG_STEPS 10000000
 #define FAILURES_SHOWN 5
+#define ROUNDS_PER_REPORT 500
 
 bool replaying;
 
@@ -58,6 +59,8 @@ int main(void)
 			failed++;
 			printf("# The round failed. SQSQ_SEED=%llu replays it.\n#\n", seed);
 		}
+		if (run % ROUNDS_PER_REPORT == ROUNDS_PER_REPORT - 1)
+			printf("# %u rounds of %u so far\n", run + 1, rounds);
 	}
 	printf("# %u rounds of %d steps: %u failed, %u too slow to judge\n", run, ROUND_STEPS,
 	       failed, overran);

@@ -114,6 +114,7 @@ static void check_repeat(struct receive *receive)
 		expect(same_id(record->id, message->id));
 		expect(memcmp(&record->handle, &message->handle, sizeof(record->handle)) == 0);
 		check_record(receive->queue, message, record);
+		message->leased = now;
 		message->until = now + receive->visibility;
 		message->holder = receive->client;
 	}
