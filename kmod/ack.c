@@ -2,7 +2,7 @@
 /* The ioctls that take handles, and the deletes that ride on a receive. */
 #include "ack.h"
 #include "attempt.h"
-#include "lease.h"
+#include "express.h"
 #include "poison.h"
 #include "trace.h"
 
@@ -12,7 +12,7 @@ static int refuse_stale(struct sqsq_queue *q)
 	return -SQSQ_E_STALE;
 }
 
-static __always_inline int delete(struct sqsq_queue *q, const struct sqsq_lease_op *op)
+static int delete(struct sqsq_queue *q, const struct sqsq_lease_op *op)
 {
 	struct sqsq_receipt *receipt = sqsq_handle_find(q, &op->handle);
 	struct sqsq_message *message;
@@ -28,8 +28,7 @@ static __always_inline int delete(struct sqsq_queue *q, const struct sqsq_lease_
 		q->counters.late_deletes++;
 		status = SQSQ_LATE;
 	}
-	if (q->fifo && message->sequence > message->group->overtaken_below)
-		message->group->overtaken_below = message->sequence;
+	sqsq_group_note_delete(message->group, message);
 	q->counters.deleted++;
 	trace_sqsq_delete(q, message);
 	sqsq_message_remove(q, message);
@@ -76,9 +75,10 @@ static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op)
 	return SQSQ_DONE;
 }
 
-static __always_inline int answer(struct sqsq_queue *q, unsigned int command,
-				  const struct sqsq_lease_op *op)
+static int answer(struct sqsq_queue *q, unsigned int command, const struct sqsq_lease_op *op)
 {
+	if (q->dead)
+		return -SQSQ_E_DESTROYED;
 	if (unlikely(op->reserved))
 		return -SQSQ_E_RESERVED;
 	if (command == SQSQ_IOC_CHANGE_VISIBILITY)
@@ -88,26 +88,23 @@ static __always_inline int answer(struct sqsq_queue *q, unsigned int command,
 	return command == SQSQ_IOC_DELETE ? delete(q, op) : reject(q, op);
 }
 
-static __always_inline void answer_all(struct sqsq_queue *q, struct sqsq_acks *acks,
-				       unsigned int command)
+/* Under the lock: applies the entries that have been read. */
+void sqsq_acks_apply(struct sqsq_queue *q, struct sqsq_acks *acks, unsigned int command)
 {
-	struct sqsq_lease_op *op, *end = acks->ops + acks->count;
+	struct sqsq_lease_op *op = acks->ops, *end = op + acks->count;
 
-	lockdep_assert_held(&q->lock);
-	for (op = acks->ops; op < end; op++) {
-		if (likely(op->status == SQSQ_PENDING))
-			op->status = q->dead ? -SQSQ_E_DESTROYED : answer(q, command, op);
-		if (likely(op->status > 0))
-			acks->succeeded++;
-		else if (!acks->first_error)
+	while (op < end) {
+		unsigned int run = command == SQSQ_IOC_DELETE ? sqsq_delete_run(q, op, end - op) : 0;
+
+		op += run;
+		if (run)
+			continue;
+		if (op->status == SQSQ_PENDING)
+			op->status = answer(q, command, op);
+		if (op->status < 0 && !acks->failed++)
 			acks->first_error = op->status;
+		op++;
 	}
-}
-
-/* Under the lock. */
-void sqsq_acks_delete(struct sqsq_queue *q, struct sqsq_acks *acks)
-{
-	answer_all(q, acks, SQSQ_IOC_DELETE);
 }
 
 /* Reads, applies and reports the next @count entries. Fails only with -EFAULT. */
@@ -118,10 +115,7 @@ int sqsq_acks_run(struct sqsq_queue *q, struct sqsq_acks *acks, unsigned int com
 		if (sqsq_acks_read(acks, min_t(unsigned int, count, SQSQ_ACKS_STEP)))
 			return -EFAULT;
 		sqsq_queue_lock(q);
-		if (command == SQSQ_IOC_DELETE)
-			sqsq_acks_delete(q, acks);
-		else
-			answer_all(q, acks, command);
+		sqsq_acks_apply(q, acks, command);
 		if (command == SQSQ_IOC_REJECT)
 			sqsq_poison_move_now(q);
 		sqsq_queue_unlock(q);
@@ -151,10 +145,10 @@ int sqsq_ioctl_lease(struct sqsq_file *file, unsigned int command,
 
 	sqsq_acks_init(&acks, args.ops);
 	err = sqsq_acks_run(file->queue, &acks, command, args.count);
-	if (err || !acks.first_error)
-		return err ?: acks.succeeded;
-	if (!acks.succeeded)
+	if (err || !acks.failed)
+		return err ?: args.count;
+	if (acks.failed == args.count)
 		return as_call_error(acks.first_error);
 	sqsq_call_report(&user->call, as_call_error(acks.first_error));
-	return acks.succeeded;
+	return args.count - acks.failed;
 }

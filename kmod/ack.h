@@ -11,30 +11,29 @@
 struct sqsq_acks {
 	struct sqsq_lease_op __user *user;	/* the first of those in @ops */
 	unsigned int count;			/* in @ops */
-	unsigned int succeeded;
-	int first_error;
+	unsigned int failed;
+	int first_error;			/* if any failed */
 	struct sqsq_lease_op ops[SQSQ_ACKS_STEP];
 };
 
 int sqsq_acks_run(struct sqsq_queue *q, struct sqsq_acks *acks, unsigned int command,
 		  unsigned int count);
-void sqsq_acks_delete(struct sqsq_queue *q, struct sqsq_acks *acks);
+void sqsq_acks_apply(struct sqsq_queue *q, struct sqsq_acks *acks, unsigned int command);
 
 static inline void sqsq_acks_init(struct sqsq_acks *acks, u64 address)
 {
 	acks->user = u64_to_user_ptr(address);
 	acks->count = 0;
-	acks->succeeded = 0;
-	acks->first_error = 0;
+	acks->failed = 0;
 }
 
 static __always_inline int sqsq_acks_read(struct sqsq_acks *acks, unsigned int count)
 {
 	acks->count = count;
-	/* The constant size is cheaper. */
 	if (count == 1)
-		return copy_from_user(acks->ops, acks->user, sizeof(*acks->ops)) ? -EFAULT : 0;
-	return copy_from_user(acks->ops, acks->user, count * sizeof(*acks->ops)) ? -EFAULT : 0;
+		return sqsq_read_words(acks->ops, acks->user, sizeof(*acks->ops));
+	return sqsq_copy_in(acks->ops, sizeof(acks->ops), acks->user, count * sizeof(*acks->ops)) ?
+	       -EFAULT : 0;
 }
 
 static __always_inline int sqsq_acks_write(const struct sqsq_acks *acks)

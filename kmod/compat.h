@@ -4,6 +4,7 @@
 #define SQSQ_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/uaccess.h>
 #include <linux/version.h>
 
 /* bin2hex() */
@@ -28,6 +29,15 @@ static inline void sqsq_hrtimer_setup(struct hrtimer *timer,
 #define sqsq_sha256_ctx sha256_ctx
 #else
 #define sqsq_sha256_ctx sha256_state
+#endif
+
+/* Where an architecture inlines its user copies, the names of these vary. */
+#if defined(INLINE_COPY_FROM_USER) || defined(INLINE_COPY_USER)
+#define sqsq_copy_from_user_unsized	copy_from_user
+#define sqsq_copy_to_user_unsized	copy_to_user
+#else
+#define sqsq_copy_from_user_unsized	_copy_from_user
+#define sqsq_copy_to_user_unsized	_copy_to_user
 #endif
 
 #endif

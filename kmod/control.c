@@ -42,7 +42,6 @@ static int pause_group(struct sqsq_queue *q, struct sqsq_label name, bool paused
 }
 
 static int pause(struct sqsq_queue *q, const struct sqsq_selector *select, bool paused)
-	__must_hold(&q->lock)
 {
 	unsigned int refills = 0;
 	int result;
@@ -117,7 +116,6 @@ static bool takes_any_state(struct sqsq_queue *q, const struct sqsq_control_args
 }
 
 static int mend(struct sqsq_queue *q, const struct sqsq_control_args *args)
-	__must_hold(&q->lock)
 {
 	bool any_state = takes_any_state(q, args);
 	unsigned int steps = 0, refills = 0;

@@ -2,6 +2,7 @@
 /* Choosing the messages of a receive, and leasing them. */
 #include "attempt.h"
 #include "deliver.h"
+#include "express.h"
 #include "poison.h"
 #include "trace.h"
 
@@ -23,9 +24,12 @@ struct turn {
 
 static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 visit)
 {
-	struct sqsq_group *first = sqsq_group_first(q, SQSQ_FIRST_IN_LINE);
-	struct sqsq_group *second = sqsq_group_first(q, SQSQ_SECOND_IN_LINE);
+	struct sqsq_group *alone = q->groups.alone, *first, *second;
 
+	if (alone)
+		return alone->next && !(visit && alone->visit == visit) ? alone : NULL;
+	first = sqsq_group_first(q, SQSQ_FIRST_IN_LINE);
+	second = sqsq_group_first(q, SQSQ_SECOND_IN_LINE);
 	/* A tenant goes to the back after its turn, so if this one has had it, all have. */
 	if (!second || (visit && second->visit == visit))
 		return first;
@@ -36,31 +40,31 @@ static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 v
 	return second;
 }
 
-static __always_inline void describe(struct sqsq_queue *q, const struct sqsq_receipt *receipt,
-				     struct sqsq_record *record)
+static void add_record(struct sqsq_queue *q, struct sqsq_reply *reply,
+		       const struct sqsq_receipt *receipt)
 {
-	sqsq_record_complete(record, q, receipt->message);
-	record->handle = sqsq_handle_of(q, receipt);
+	const struct sqsq_message *message = receipt->message;
+
+	sqsq_reply_add(reply, q, message)->handle =
+		sqsq_handle_make(q, message->sequence, receipt->node.hash, receipt->lease);
 }
 
-static __always_inline int take(struct sqsq_queue *q, struct sqsq_delivery *delivery,
-				const struct turn *turn, struct sqsq_message *message)
+static noinline int take(struct sqsq_queue *q, struct sqsq_delivery *delivery,
+			 const struct turn *turn, struct sqsq_message *message)
 {
-	struct sqsq_receipt *receipt = sqsq_receipt_ensure(q, message);
-	struct sqsq_record *record;
-	int err;
+	int err = sqsq_reply_reserve(&delivery->reply, message);
+	struct sqsq_receipt *receipt;
 
-	if (unlikely(!receipt))
-		return -ENOMEM;
-	err = sqsq_reply_add(&delivery->reply, message, &record);
-	if (unlikely(err)) {
+	if (err) {
 		delivery->needed = sqsq_record_size(message);
-		sqsq_receipt_drop_if_blank(q, message);
 		return err;
 	}
+	receipt = sqsq_receipt_ensure(q, message);
+	if (!receipt)
+		return -ENOMEM;
 	sqsq_lease_start(q, message, &turn->terms);
-	describe(q, receipt, record);
-	if (unlikely(turn->attempt))
+	add_record(q, &delivery->reply, receipt);
+	if (turn->attempt)
 		sqsq_attempt_add(turn->attempt, receipt);
 	trace_sqsq_receive(q, message);
 	return 0;
@@ -79,10 +83,8 @@ static __always_inline struct sqsq_message *next_in_run(struct sqsq_queue *q,
 
 	if (!next)
 		return NULL;
-	/* Tenants take turns, so only one that has the queue to itself goes on. */
 	if (!q->fifo)
-		return sqsq_queue_available_groups(q) == 1 && tries_of(next) < q->max_receives ?
-		       next : NULL;
+		return tries_of(next) < q->max_receives ? next : NULL;
 	/* A last delivery is made alone, so that no message is given up for another's fault. */
 	if (next->state != SQSQ_READY || taken->receipt->tries >= q->max_receives ||
 	    tries_of(next) + 1 >= q->max_receives)
@@ -90,30 +92,46 @@ static __always_inline struct sqsq_message *next_in_run(struct sqsq_queue *q,
 	return next;
 }
 
+/* Tenants take turns, and with max_receives 1 every FIFO delivery is a last one. */
+static __always_inline bool gives_only_one(const struct sqsq_queue *q, const struct turn *turn)
+{
+	return turn->visit || (q->fifo ? q->max_receives == 1 : sqsq_queue_available_groups(q) > 1);
+}
+
 static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery *delivery,
 				     const struct turn *turn, struct sqsq_group *group)
 {
-	struct sqsq_message *message = q->fifo ? sqsq_group_head(group) : group->next;
+	struct sqsq_message *message = q->fifo ? sqsq_group_head(group) : group->next, *last;
+	struct sqsq_reply *reply = &delivery->reply;
+	unsigned int before = reply->count, max = turn->max;
 	u8 place = group->place;
-	u32 before = delivery->reply.count;
-	int err;
+	int err = 0;
 
 	if (unlikely(tries_of(message) >= q->max_receives)) {
 		sqsq_poison_apply(q, message);
 		return ++delivery->poisoned % SQSQ_STEP ? 0 : -EAGAIN;
 	}
+	if (max > before + 1 && gives_only_one(q, turn))
+		max = before + 1;
 	do {
-		err = take(q, delivery, turn, message);
-	} while (likely(!err) && delivery->reply.count < turn->max && !turn->visit &&
-		 (message = next_in_run(q, message)));
-	if (unlikely(delivery->reply.count == before))
-		return err;
+		last = turn->attempt ? NULL :
+		       sqsq_take_run(q, reply, &turn->terms, message, max - reply->count);
+		if (unlikely(!last)) {
+			err = take(q, delivery, turn, message);
+			if (err && reply->count == before)
+				return err;
+			last = message;
+		}
+	} while (reply->count < max && !err && (message = next_in_run(q, last)));
 
 	if (turn->visit)
 		group->visit = turn->visit;
 	sqsq_group_update(q, group);
-	if (group->place == place && !list_is_last(&group->in_place, &q->groups.lists[place]))
-		list_move_tail(&group->in_place, &q->groups.lists[place]);
+	/* From the first line that has moved it already. */
+	if (place == SQSQ_SECOND_IN_LINE && group->place == place) {
+		sqsq_unlink(&group->in_place);
+		sqsq_link_before(&group->in_place, &q->groups.lists[place]);
+	}
 	return err;
 }
 
@@ -122,7 +140,6 @@ static noinline int repeat(struct sqsq_queue *q, struct sqsq_delivery *delivery,
 			   const struct sqsq_attempt *attempt, const struct sqsq_terms *terms)
 {
 	struct sqsq_receipt *receipt;
-	struct sqsq_record *record;
 	u64 size = 0;
 	int err;
 
@@ -135,10 +152,10 @@ static noinline int repeat(struct sqsq_queue *q, struct sqsq_delivery *delivery,
 
 	delivery->repeated = true;
 	for (receipt = attempt->first; receipt; receipt = receipt->next_in_attempt) {
-		err = sqsq_reply_add(&delivery->reply, receipt->message, &record);
+		err = sqsq_reply_reserve(&delivery->reply, receipt->message);
 		if (err)
 			return err;
-		describe(q, receipt, record);
+		add_record(q, &delivery->reply, receipt);
 	}
 	for (receipt = attempt->first; receipt; receipt = receipt->next_in_attempt)
 		sqsq_lease_renew(q, receipt, terms);
@@ -151,39 +168,33 @@ static noinline int repeat(struct sqsq_queue *q, struct sqsq_delivery *delivery,
  */
 int sqsq_deliver(struct sqsq_queue *q, struct sqsq_delivery *delivery)
 {
-	struct turn turn = {
-		.terms = {
-			.end = q->now + delivery->visibility_ns,
-			.now_ns = ktime_mono_to_real(q->now),
-			.holder = delivery->holder,
-		},
-	};
+	struct turn turn __uninitialized;
 	struct sqsq_group *group;
 	int err = 0;
 
 	lockdep_assert_held(&q->lock);
+	turn.terms = sqsq_terms(q, delivery->visibility_ns, delivery->holder);
+	turn.attempt = NULL;
 	if (unlikely(delivery->has_attempt_id)) {
 		turn.attempt = sqsq_attempt_find(q, delivery->attempt_id, delivery->max);
 		if (turn.attempt)
 			return repeat(q, delivery, turn.attempt, &turn.terms);
 	}
-	if (!sqsq_queue_deliverable(q))
+	if (unlikely(q->paused || sqsq_queue_at_lease_limit(q)))
 		return 0;
 	if (unlikely(delivery->has_attempt_id)) {
 		turn.attempt = sqsq_attempt_create(q, delivery->attempt_id);
 		if (!turn.attempt)
 			return -ENOMEM;
 	}
-	if (unlikely(delivery->one_per_group))
-		turn.visit = ++q->last_visit;
+	turn.visit = unlikely(delivery->one_per_group) ? ++q->last_visit : 0;
 	turn.max = min_t(u64, delivery->max, q->settings.max_in_flight - q->count[SQSQ_LEASED]);
 
 	while (!err && delivery->reply.count < turn.max && (group = pick_group(q, turn.visit)))
 		err = take_from(q, delivery, &turn, group);
 
 	if (likely(delivery->reply.count)) {
-		q->counters.received += delivery->reply.count;
-		sqsq_timer_expect(q, turn.terms.end, 0);
+		sqsq_note_deliveries(q, &turn.terms, delivery->reply.count);
 		return 0;
 	}
 	if (turn.attempt)

@@ -5,7 +5,6 @@
 #include <linux/nsproxy.h>
 #include <net/net_namespace.h>
 
-#include "error.h"
 #include "file.h"
 #include "lease.h"
 #include "registry.h"
@@ -51,34 +50,8 @@ static int sqsq_release(struct inode *inode, struct file *filp)
 	return 0;
 }
 
-/* For an argument whose @size is not the one that this module knows. */
-int sqsq_call_check_size(const void __user *user, size_t size, size_t known)
+static noinline int dispatch(struct sqsq_file *file, unsigned int command, void __user *user)
 {
-	int zeroed;
-
-	if (size < known)
-		return -SQSQ_E_SIZE;
-	zeroed = check_zeroed_user(user + known, size - known);
-	if (zeroed < 0)
-		return zeroed;
-	return zeroed ? 0 : -SQSQ_E_NEWER;
-}
-
-/* The caller has errno in any case, so a fault here loses only detail. */
-void sqsq_call_report(struct sqsq_call __user *user, int err)
-{
-	put_user(err == -ERESTARTSYS ? EINTR : -err, &user->error);
-}
-
-static __always_inline int dispatch(struct sqsq_file *file, unsigned int command,
-				    void __user *user)
-{
-	/* A switch becomes a search under retpolines, so these two are asked first. */
-	if (command == SQSQ_IOC_SEND)
-		return sqsq_ioctl_send(file, user);
-	if (command == SQSQ_IOC_RECEIVE)
-		return sqsq_ioctl_receive(file, user);
-
 	switch (command) {
 	case SQSQ_IOC_DELETE:
 	case SQSQ_IOC_CHANGE_VISIBILITY:
@@ -112,14 +85,13 @@ static __always_inline int dispatch(struct sqsq_file *file, unsigned int command
 static long sqsq_ioctl(struct file *filp, unsigned int command, unsigned long argument)
 {
 	void __user *user = (void __user *)argument;
-	int result = dispatch(filp->private_data, command, user);
 
-	if (likely(result >= 0))
-		return result;
-	/* The argument of an unknown command, such as isatty()'s, is not ours to write. */
-	if (result != -ENOTTY)
-		sqsq_call_report(user, result);
-	return -sqsq_errno(-result);
+	/* Under retpolines a switch is a search, so these two are asked first. */
+	if (command == SQSQ_IOC_SEND)
+		return sqsq_ioctl_send(filp->private_data, user);
+	if (command == SQSQ_IOC_RECEIVE)
+		return sqsq_ioctl_receive(filp->private_data, user);
+	return sqsq_call_end(user, dispatch(filp->private_data, command, user));
 }
 
 static const struct file_operations sqsq_fops = {

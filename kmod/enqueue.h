@@ -8,7 +8,7 @@
 #include "lease.h"
 #include "trace.h"
 
-/* A message that has been checked, and lies in kernel memory. */
+/* A message that has been checked. It lies in kernel memory, with 8 readable bytes after it. */
 struct sqsq_draft {
 	struct sqsq_label group;
 	struct sqsq_label dedup_id;
@@ -25,28 +25,34 @@ struct sqsq_draft {
 static __always_inline void sqsq_draft_fill(const struct sqsq_draft *draft,
 					    struct sqsq_message *message)
 {
-	u8 *next = sqsq_put_field(message->fields, draft->dedup_id.text, draft->dedup_id.len);
+	void *next;
 
 	message->sent_ns = draft->sent_ns;
 	message->sender = draft->sender;
 	message->dedup_id_len = draft->dedup_id.len;
 	message->attributes_len = draft->attributes_len;
 	message->body_len = draft->body_len;
-	message->marks = 0;
+	message->marks = draft->blob ? SQSQ_MARK_LARGE : 0;
+	next = sqsq_put_field(message->fields, draft->dedup_id.text, draft->dedup_id.len);
 	if (unlikely(draft->blob)) {
-		message->marks = SQSQ_MARK_LARGE;
 		*(struct sqsq_blob **)next = draft->blob;
 		return;
 	}
-	next = sqsq_put_field(next, draft->attributes, draft->attributes_len);
+	if (unlikely(draft->attributes_len))
+		next = sqsq_put_field(next, draft->attributes, draft->attributes_len);
 	sqsq_put_field(next, draft->attributes + draft->attributes_len, draft->body_len);
 }
 
-static __always_inline unsigned int sqsq_draft_class(const struct sqsq_draft *draft)
+static __always_inline unsigned long sqsq_draft_words(const struct sqsq_draft *draft)
 {
-	return SQSQ_CLASS(sizeof(struct sqsq_message) + SQSQ_FIELD_SIZE(draft->dedup_id.len) +
-			  SQSQ_FIELD_SIZE(draft->attributes_len) +
-			  SQSQ_FIELD_SIZE(draft->body_len) + (draft->blob ? sizeof(void *) : 0));
+	return sqsq_field_words(draft->dedup_id.len) + sqsq_field_words(draft->attributes_len) +
+	       sqsq_field_words(draft->body_len) + !!draft->blob;
+}
+
+static inline struct sqsq_send_result sqsq_send_result(const struct sqsq_queue *q, u64 sequence,
+						       enum sqsq_status status)
+{
+	return (struct sqsq_send_result){ { q->info.id, sequence }, sequence, status };
 }
 
 static_assert(sizeof(struct sqsq_message) + SQSQ_LABEL_SIZE + SQSQ_PACKED_MAX + 16 <=
@@ -60,7 +66,7 @@ static __always_inline int sqsq_enqueue(struct sqsq_queue *q, struct sqsq_draft 
 					u64 *sequence)
 {
 	bool remember = draft->dedup_id.len && q->settings.dedup != SQSQ_DEDUP_OFF;
-	unsigned int class = sqsq_draft_class(draft);
+	unsigned long words = sqsq_draft_words(draft), class = sqsq_words_class(words);
 	unsigned long cost = sqsq_class_cost(class), extra = 0;
 	struct sqsq_group *group = q->groups.shared;
 	u32 cgroup = sqsq_current_cgroup(), hash;
@@ -97,10 +103,7 @@ static __always_inline int sqsq_enqueue(struct sqsq_queue *q, struct sqsq_draft 
 	message = sqsq_pool_take(&q->pool, class, cgroup);
 	if (unlikely(!message))
 		return -ENOMEM;
-	message->class = class;
-	message->cgroup = cgroup;
-	message->receipt = NULL;
-	message->sequence = q->last_sequence + 1;
+	sqsq_message_init(message, words, cgroup, q->last_sequence + 1);
 	if (!group) {
 		group = sqsq_group_create(q, draft->group, hash);
 		if (unlikely(!group))
@@ -119,9 +122,9 @@ static __always_inline int sqsq_enqueue(struct sqsq_queue *q, struct sqsq_draft 
 	q->counters.sent++;
 	q->counters.sent_bytes += sqsq_message_len(message);
 	if (likely(!draft->delay_ns)) {
-		sqsq_message_link(q, group, message, SQSQ_READY, group->messages.prev);
+		sqsq_message_link(q, group, message, SQSQ_READY, &group->messages);
 	} else {
-		sqsq_message_link(q, group, message, SQSQ_DELAYED, group->messages.prev);
+		sqsq_message_link(q, group, message, SQSQ_DELAYED, &group->messages);
 		sqsq_delay_start(q, message, draft->delay_ns);
 	}
 	trace_sqsq_send(q, message);

@@ -27,7 +27,7 @@ struct sqsq_file {
 	/* The queue's lock. */
 	struct hlist_head leases;	/* with release_on_close: newest first */
 	struct sqsq_walk walk;
-	unsigned long refused_cost;	/* of the last message that found the queue full */
+	unsigned long refused_cost;	/* of a message that found no room; also read unlocked */
 	struct {
 		bool allowed;
 		unsigned int backoff;	/* waits to sleep through after a failed spin */
@@ -38,14 +38,16 @@ struct sqsq_file {
 int sqsq_device_register(void);
 void sqsq_device_unregister(void);
 
+/* These two end the call themselves. The others return a result for sqsq_call_end(). */
+long sqsq_ioctl_send(struct sqsq_file *file, struct sqsq_send_args __user *user);
+long sqsq_ioctl_receive(struct sqsq_file *file, struct sqsq_receive_args __user *user);
+
 int sqsq_ioctl_bind(struct sqsq_file *file, struct sqsq_bind_args __user *user);
 int sqsq_ioctl_list(struct sqsq_file *file, struct sqsq_list_args __user *user);
 int sqsq_ioctl_set(struct sqsq_file *file, struct sqsq_set_args __user *user);
 int sqsq_ioctl_stat(struct sqsq_file *file, struct sqsq_stat_args __user *user);
 int sqsq_ioctl_purge(struct sqsq_file *file, struct sqsq_call __user *user);
 int sqsq_ioctl_destroy(struct sqsq_file *file, struct sqsq_call __user *user);
-int sqsq_ioctl_send(struct sqsq_file *file, struct sqsq_send_args __user *user);
-int sqsq_ioctl_receive(struct sqsq_file *file, struct sqsq_receive_args __user *user);
 int sqsq_ioctl_lease(struct sqsq_file *file, unsigned int command,
 		     struct sqsq_lease_args __user *user);
 int sqsq_ioctl_peek(struct sqsq_file *file, struct sqsq_peek_args __user *user);
@@ -53,8 +55,14 @@ int sqsq_ioctl_groups(struct sqsq_file *file, struct sqsq_groups_args __user *us
 int sqsq_ioctl_redrive(struct sqsq_file *file, struct sqsq_redrive_args __user *user);
 int sqsq_ioctl_control(struct sqsq_file *file, struct sqsq_control_args __user *user);
 
+int sqsq_send_batch(struct sqsq_file *file, struct sqsq_send_args __user *user,
+		    const struct sqsq_send_args *args);
+int sqsq_receive_batch(struct sqsq_file *file, struct sqsq_receive_args __user *user,
+		       struct sqsq_receive_args *args);
+
 int sqsq_call_check_size(const void __user *user, size_t size, size_t known);
 void sqsq_call_report(struct sqsq_call __user *user, int err);
+long sqsq_call_fail(void __user *user, int err);
 
 static inline struct sqsq_queue *sqsq_file_queue(struct sqsq_file *file)
 {
@@ -62,10 +70,15 @@ static inline struct sqsq_queue *sqsq_file_queue(struct sqsq_file *file)
 	return smp_load_acquire(&file->queue);
 }
 
+/* The list that the descriptor's leases go on, if any. */
+static inline struct hlist_head *sqsq_file_holder(struct sqsq_file *file)
+{
+	return file->release_on_close ? &file->leases : NULL;
+}
+
 /*
  * Copies in an argument that may carry @flags, for a call that needs one of
- * @rights, or no bind if that is zero. Inline, so that the copy's size is a
- * constant and spares it the hardened-usercopy lookup.
+ * @rights, or no bind if that is zero. Inline, so that @size is a constant.
  */
 static __always_inline int sqsq_call_begin(struct sqsq_file *file, void *args,
 					   const void __user *user, size_t size, u32 flags,
@@ -73,7 +86,7 @@ static __always_inline int sqsq_call_begin(struct sqsq_file *file, void *args,
 {
 	const struct sqsq_call *call = args;
 
-	if (copy_from_user(args, user, size))
+	if (size <= 128 ? sqsq_read_words(args, user, size) : copy_from_user(args, user, size))
 		return -EFAULT;
 	if (unlikely(call->size != size)) {
 		int err = sqsq_call_check_size(user, call->size, size);
@@ -88,6 +101,12 @@ static __always_inline int sqsq_call_begin(struct sqsq_file *file, void *args,
 	if (rights && !(file->rights & rights))
 		return -SQSQ_E_DENIED;
 	return 0;
+}
+
+/* Turns a handler's result into the ioctl's. */
+static __always_inline long sqsq_call_end(void __user *user, int result)
+{
+	return likely(result >= 0) ? result : sqsq_call_fail(user, result);
 }
 
 /* Checks the two fields that end most arguments. */

@@ -39,7 +39,10 @@ struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name,
 	return NULL;
 }
 
-/* Counts it without asking for room. The caller must fill or update it. */
+/*
+ * Counts it without asking for room. The caller must fill or update it. As for
+ * sqsq_put_field(), the word after the last whole one of @name must be readable.
+ */
 struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label name, u32 hash)
 {
 	u32 cgroup = sqsq_current_cgroup();
@@ -52,9 +55,14 @@ struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label nam
 	/* Nothing is known of its earlier messages, and unknown counts as overtaken. */
 	group->overtaken_below = q->last_sequence + 1;
 	group->name_len = name.len;
+	group->name_words = sqsq_field_words(name.len);
 	sqsq_put_field(group->name, name.text, name.len);
 	sqsq_table_insert(&q->groups.table, &q->pool, &group->node, hash);
 	q->budget.used += sqsq_group_cost(name.len);
+	if (q->groups.alone) {
+		q->groups.alone = NULL;
+		sqsq_group_update(q, q->groups.shared);
+	}
 	return group;
 }
 
@@ -72,16 +80,18 @@ static void free_group(struct sqsq_queue *q, struct sqsq_group *group)
 	sqsq_table_remove(&q->groups.table, &group->node);
 	q->budget.used -= sqsq_group_cost(group->name_len);
 	sqsq_pool_put(&q->pool, sqsq_group_class(group->name_len), group, group->cgroup);
+	if (!q->fifo && !q->groups.table.count) {
+		q->groups.alone = q->groups.shared;
+		sqsq_group_leave_list(q, q->groups.alone);
+		sqsq_group_join_list(q, q->groups.alone, SQSQ_NOWHERE);
+	}
 }
 
 static __always_inline void leave_place(struct sqsq_queue *q, struct sqsq_group *group)
 {
-	if (group->place == SQSQ_NOWHERE)
-		return;
-	__list_del_entry(&group->in_place);
-	q->groups.listed[group->place]--;
 	if (unlikely(group->place == SQSQ_REMEMBERED))
 		q->groups.remembered_bytes -= sqsq_group_cost(group->name_len);
+	sqsq_group_leave_list(q, group);
 }
 
 /* Returns false if no group is remembered. */
@@ -108,23 +118,18 @@ static noinline void remember(struct sqsq_queue *q, struct sqsq_group *group)
 	}
 }
 
+/* Any move, including those into and out of memory. */
 void sqsq_group_move(struct sqsq_queue *q, struct sqsq_group *group, enum sqsq_place place)
 {
 	lockdep_assert_held(&q->lock);
 	leave_place(q, group);
-	group->place = place;
-	if (place == SQSQ_NOWHERE)
-		return;
 	if (place == SQSQ_UNWANTED) {
 		free_group(q, group);
 		return;
 	}
-	list_add_tail(&group->in_place, &q->groups.lists[place]);
-	q->groups.listed[place]++;
-	if (unlikely(place == SQSQ_REMEMBERED))
+	sqsq_group_join_list(q, group, place);
+	if (place == SQSQ_REMEMBERED)
 		remember(q, group);
-	else if (q->fifo && place == SQSQ_FIRST_IN_LINE)
-		q->wait.news++;
 }
 
 /* The end of a purge: a pause outlasts it, unless the queue is dead. */

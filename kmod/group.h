@@ -6,6 +6,7 @@
  * first in line and never searches. A FIFO group stands there while its head is
  * ready. A tenant stands there while any of its messages is, and in a second
  * line if it holds a lease, which is how a flood or slow work yields to others.
+ * A queue whose messages have no groups has no turns to keep, and no line.
  *
  * Whoever changes a group's messages calls sqsq_group_update() last. That files
  * the group where it now belongs, and frees it if it is empty.
@@ -51,11 +52,11 @@ static inline bool sqsq_group_is_noisy(const struct sqsq_queue *q, const struct 
 static __always_inline enum sqsq_place sqsq_group_place(const struct sqsq_queue *q,
 							struct sqsq_group *group)
 {
-	struct sqsq_message *head = sqsq_group_head(group);
+	struct sqsq_message *head = list_first_entry(&group->messages, typeof(*head), in_group);
 
 	if (unlikely(group->paused))
 		return SQSQ_PAUSED;
-	if (!head) {
+	if (list_empty(&group->messages)) {
 		if (!group->name_len)
 			return SQSQ_NOWHERE;
 		return group->missing ? SQSQ_REMEMBERED : SQSQ_UNWANTED;
@@ -67,13 +68,49 @@ static __always_inline enum sqsq_place sqsq_group_place(const struct sqsq_queue 
 	return group->count[SQSQ_LEASED] ? SQSQ_SECOND_IN_LINE : SQSQ_FIRST_IN_LINE;
 }
 
+static __always_inline void sqsq_group_leave_list(struct sqsq_queue *q, struct sqsq_group *group)
+{
+	if (group->place == SQSQ_NOWHERE)
+		return;
+	q->groups.listed[group->place]--;
+	sqsq_unlink(&group->in_place);
+}
+
+static __always_inline void sqsq_group_join_list(struct sqsq_queue *q, struct sqsq_group *group,
+						 enum sqsq_place place)
+{
+	group->place = place;
+	if (place == SQSQ_NOWHERE)
+		return;
+	q->groups.listed[place]++;
+	sqsq_link_before(&group->in_place, &q->groups.lists[place]);
+	if (place == SQSQ_FIRST_IN_LINE && q->fifo)
+		q->wait.news++;
+}
+
 /* May free @group, or a remembered one. */
 static __always_inline void sqsq_group_update(struct sqsq_queue *q, struct sqsq_group *group)
 {
-	enum sqsq_place place = sqsq_group_place(q, group);
+	enum sqsq_place place;
 
-	if (place != group->place)
+	if (q->groups.alone)
+		return;
+	place = sqsq_group_place(q, group);
+	if (place == group->place)
+		return;
+	if (place >= SQSQ_REMEMBERED || unlikely(group->place == SQSQ_REMEMBERED)) {
 		sqsq_group_move(q, group, place);
+		return;
+	}
+	sqsq_group_leave_list(q, group);
+	sqsq_group_join_list(q, group, place);
+}
+
+/* Makes the group's earlier messages overtaken. Only a FIFO queue ever asks. */
+static __always_inline void sqsq_group_note_delete(struct sqsq_group *group,
+						   const struct sqsq_message *message)
+{
+	group->overtaken_below = max(group->overtaken_below, message->sequence);
 }
 
 static inline struct sqsq_group *sqsq_group_first(struct sqsq_queue *q, enum sqsq_place place)

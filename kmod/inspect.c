@@ -7,12 +7,10 @@
 
 static int peek_locked(struct sqsq_file *file, struct sqsq_peek_args *args,
 		       struct sqsq_reply *reply)
-	__must_hold(&file->queue->lock)
 {
 	int err = sqsq_walk_begin(file->queue, &file->walk, args->call.flags, &args->select);
 	struct sqsq_queue *q = file->queue;
 	struct sqsq_message *message;
-	struct sqsq_record *record;
 	unsigned int steps = 0;
 
 	while (!err && file->walk.next && reply->count < args->max) {
@@ -21,13 +19,12 @@ static int peek_locked(struct sqsq_file *file, struct sqsq_peek_args *args,
 			err = sqsq_walk_pause(q, &steps);
 			continue;
 		}
-		err = sqsq_reply_add(reply, message, &record);
+		err = sqsq_reply_reserve(reply, message);
 		if (err) {
 			args->buffer.out_needed = sqsq_record_size(message);
 			break;
 		}
-		sqsq_record_complete(record, q, message);
-		record->handle = (struct sqsq_handle){};
+		sqsq_reply_add(reply, q, message)->handle = (struct sqsq_handle){};
 		sqsq_walk_advance(q, &file->walk);
 	}
 	return reply->count ? 0 : err;
@@ -134,7 +131,6 @@ static unsigned int list_empty_paused(struct sqsq_queue *q, struct sqsq_walk *wa
 /* A walk in arrival order meets the groups' heads oldest first, with no sorting. */
 static int list_groups_locked(struct sqsq_file *file, u32 flags, struct sqsq_group_info *infos,
 			      unsigned int max)
-	__must_hold(&file->queue->lock)
 {
 	int err = sqsq_walk_begin(file->queue, &file->walk, flags, NULL);
 	struct sqsq_queue *q = file->queue;

@@ -65,8 +65,8 @@ void sqsq_lease_renew(struct sqsq_queue *q, struct sqsq_receipt *receipt,
 	sqsq_lease_move_end(q, receipt, terms->end);
 }
 
-/* For a ready message that was not delivered after all: leaves no trace of the try. */
-void sqsq_receipt_drop_if_blank(struct sqsq_queue *q, struct sqsq_message *message)
+/* Leaves no trace of a receipt that records nothing. */
+static void drop_blank_receipt(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	struct sqsq_receipt *receipt = message->receipt;
 
@@ -109,7 +109,7 @@ void sqsq_lease_undo(struct sqsq_queue *q, const struct sqsq_record *record)
 	if (group->place == SQSQ_FIRST_IN_LINE || group->place == SQSQ_SECOND_IN_LINE)
 		list_move(&group->in_place, &q->groups.lists[group->place]);
 	trace_sqsq_undo(q, message);
-	sqsq_receipt_drop_if_blank(q, message);
+	drop_blank_receipt(q, message);
 	sqsq_retention_apply(q, message);
 }
 

@@ -13,8 +13,6 @@
 #ifndef SQSQ_LEASE_H
 #define SQSQ_LEASE_H
 
-#include <linux/hash.h>
-
 #include "message.h"
 
 #define SQSQ_END_REASONS (SQSQ_MSG_LEASE_EXPIRED | SQSQ_MSG_RELEASED | SQSQ_MSG_HOLDER_CLOSED | \
@@ -27,7 +25,6 @@ struct sqsq_terms {
 	struct hlist_head *holder;	/* or NULL */
 };
 
-void sqsq_receipt_drop_if_blank(struct sqsq_queue *q, struct sqsq_message *message);
 bool sqsq_lease_advance(struct sqsq_queue *q);
 void sqsq_lease_end(struct sqsq_queue *q, struct sqsq_message *message, u32 reason);
 void sqsq_lease_move_end(struct sqsq_queue *q, struct sqsq_receipt *receipt, ktime_t end);
@@ -36,37 +33,59 @@ void sqsq_lease_renew(struct sqsq_queue *q, struct sqsq_receipt *receipt,
 void sqsq_lease_undo(struct sqsq_queue *q, const struct sqsq_record *record);
 bool sqsq_lease_release_some(struct sqsq_queue *q, struct hlist_head *holder);
 
-/* One to one, so equal hashes are equal numbers. The key keeps patterns from colliding. */
+static __always_inline struct sqsq_terms sqsq_terms(const struct sqsq_queue *q, u64 visibility_ns,
+						    struct hlist_head *holder)
+{
+	return (struct sqsq_terms){ q->now + visibility_ns, ktime_mono_to_real(q->now), holder };
+}
+
+/* Once, for all the leases that a receive has started. */
+static __always_inline void sqsq_note_deliveries(struct sqsq_queue *q,
+						 const struct sqsq_terms *terms, unsigned int count)
+{
+	q->counters.received += count;
+	sqsq_timer_expect(q, terms->end, 0);
+}
+
+/* The key is odd, so equal hashes are equal numbers, and random, so patterns do not collide. */
 static inline u64 sqsq_sequence_hash(const struct sqsq_queue *q, u64 sequence)
 {
-	return rol64(sequence * (q->keys.handle[0] | 1), 32);
+	return rol64(sequence * q->keys.handle[0], 32);
 }
 
 static inline u64 sqsq_handle_check(const struct sqsq_queue *q, u64 sequence_hash, u64 lease)
 {
-	return rol64((sequence_hash + lease) * GOLDEN_RATIO_64, 32) ^ q->keys.handle[1];
+	return (sequence_hash + lease) ^ q->keys.handle[1];
 }
 
-static inline struct sqsq_handle sqsq_handle_of(const struct sqsq_queue *q,
-						const struct sqsq_receipt *receipt)
+static __always_inline struct sqsq_handle sqsq_handle_make(const struct sqsq_queue *q, u64 sequence,
+							   u64 sequence_hash, u64 lease)
 {
-	return (struct sqsq_handle){ { receipt->message->sequence, receipt->lease,
-				       sqsq_handle_check(q, receipt->node.hash, receipt->lease) } };
+	return (struct sqsq_handle){
+		{ sequence, lease, sqsq_handle_check(q, sequence_hash, lease) }
+	};
+}
+
+/* Returns the table's link to the receipt, NULL there if it has gone, or NULL if invalid. */
+static __always_inline struct sqsq_table_node **sqsq_handle_link(struct sqsq_queue *q,
+								 const struct sqsq_handle *handle)
+{
+	u64 hash = sqsq_sequence_hash(q, handle->opaque[0]);
+
+	if (unlikely(handle->opaque[2] != sqsq_handle_check(q, hash, handle->opaque[1])))
+		return NULL;
+	return sqsq_table_find_link(&q->receipts, hash);
 }
 
 /* Returns the message's receipt, NULL if it has gone, or an error for a bad handle. */
-static __always_inline struct sqsq_receipt *sqsq_handle_find(struct sqsq_queue *q,
-							     const struct sqsq_handle *handle)
+static inline struct sqsq_receipt *sqsq_handle_find(struct sqsq_queue *q,
+						    const struct sqsq_handle *handle)
 {
-	u64 hash = sqsq_sequence_hash(q, handle->opaque[0]);
-	struct sqsq_table_node *node;
+	struct sqsq_table_node **link = sqsq_handle_link(q, handle);
 
-	if (unlikely(handle->opaque[2] != sqsq_handle_check(q, hash, handle->opaque[1])))
+	if (!link)
 		return ERR_PTR(-SQSQ_E_HANDLE);
-	sqsq_table_for_each_possible(&q->receipts, node, hash)
-		if (node->hash == hash)
-			return container_of(node, struct sqsq_receipt, node);
-	return NULL;
+	return *link ? container_of(*link, struct sqsq_receipt, node) : NULL;
 }
 
 static inline bool sqsq_handle_is_current(const struct sqsq_receipt *receipt,
@@ -79,6 +98,23 @@ static __always_inline void sqsq_receipt_index(struct sqsq_queue *q, struct sqsq
 {
 	sqsq_table_insert(&q->receipts, &q->pool, &message->receipt->node,
 			  sqsq_sequence_hash(q, message->sequence));
+}
+
+/* Leaves out the fields that are always written before they are read. */
+static __always_inline void sqsq_receipt_init(struct sqsq_receipt *receipt,
+					      struct sqsq_message *message, u32 cgroup, u64 lease,
+					      u64 first_received_ns, u32 deliveries)
+{
+	message->receipt = receipt;
+	receipt->message = message;
+	receipt->lease = lease;
+	receipt->first_received_ns = first_received_ns;
+	receipt->in_holder.pprev = NULL;
+	receipt->attempt = NULL;
+	receipt->receive_count = deliveries;
+	receipt->tries = deliveries;
+	receipt->flags = 0;
+	receipt->cgroup = cgroup;
 }
 
 /* Gives a message that has its sequence number a receipt, unless it has one. */
@@ -94,18 +130,8 @@ static __always_inline struct sqsq_receipt *sqsq_receipt_ensure(struct sqsq_queu
 	receipt = sqsq_pool_take(&q->pool, SQSQ_RECEIPT_CLASS, cgroup);
 	if (unlikely(!receipt))
 		return NULL;
-	/* The other fields are written before they are read. */
-	receipt->message = message;
+	sqsq_receipt_init(receipt, message, cgroup, 0, 0, 0);
 	receipt->deadline.place = SQSQ_UNLINKED;
-	receipt->lease = 0;
-	receipt->first_received_ns = 0;
-	receipt->in_holder.pprev = NULL;
-	receipt->attempt = NULL;
-	receipt->receive_count = 0;
-	receipt->tries = 0;
-	receipt->flags = 0;
-	receipt->cgroup = cgroup;
-	message->receipt = receipt;
 	sqsq_receipt_index(q, message);
 	return receipt;
 }
@@ -125,9 +151,27 @@ static __always_inline void sqsq_lease_set_holder(struct sqsq_queue *q,
 		hlist_add_head(&receipt->in_holder, terms->holder);
 }
 
+static __always_inline void sqsq_count_leases(struct sqsq_queue *q, struct sqsq_group *group,
+					      unsigned long count)
+{
+	sqsq_count_out(q, group, SQSQ_READY, count);
+	sqsq_count_in(q, group, SQSQ_LEASED, count);
+	if (group->count[SQSQ_LEASED] >= SQSQ_HEAVY_LEASES && !q->fifo &&
+	    hlist_unhashed(&group->in_heavy))
+		hlist_add_head(&group->in_heavy, &q->groups.heavy);
+}
+
+static __always_inline void sqsq_count_ended_leases(struct sqsq_queue *q, struct sqsq_group *group,
+						    unsigned long count)
+{
+	if (unlikely(sqsq_queue_at_lease_limit(q)))
+		q->wait.news += count;
+	sqsq_count_out(q, group, SQSQ_LEASED, count);
+}
+
 /*
  * Leases the message that is next in its group, and has a receipt. The caller
- * updates the group and tells the timer, once for all that it leases.
+ * updates the group and calls sqsq_note_deliveries().
  */
 static __always_inline void sqsq_lease_start(struct sqsq_queue *q, struct sqsq_message *message,
 					     const struct sqsq_terms *terms)
@@ -135,15 +179,10 @@ static __always_inline void sqsq_lease_start(struct sqsq_queue *q, struct sqsq_m
 	struct sqsq_receipt *receipt = message->receipt;
 	struct sqsq_group *group = message->group;
 
-	sqsq_count_out(q, group, SQSQ_READY);
-	sqsq_count_in(q, group, SQSQ_LEASED);
+	sqsq_count_leases(q, group, 1);
 	message->state = SQSQ_LEASED;
-	if (!q->fifo) {
+	if (!q->fifo)
 		sqsq_group_step_over(group, message);
-		if (unlikely(group->count[SQSQ_LEASED] == SQSQ_HEAVY_LEASES) &&
-		    hlist_unhashed(&group->in_heavy))
-			hlist_add_head(&group->in_heavy, &q->groups.heavy);
-	}
 	receipt->lease = ++q->last_lease;
 	receipt->tries++;
 	if (likely(!receipt->receive_count++))

@@ -12,15 +12,13 @@ static __always_inline void leave_state(struct sqsq_queue *q, struct sqsq_messag
 	struct sqsq_group *group = message->group;
 
 	if (likely(message->state == SQSQ_LEASED)) {
-		if (unlikely(q->count[SQSQ_LEASED] == q->settings.max_in_flight))
-			q->wait.news++;
-		sqsq_count_out(q, group, SQSQ_LEASED);
+		sqsq_count_ended_leases(q, group, 1);
 		sqsq_timeline_remove(&q->deadlines, &receipt->deadline);
 		hlist_del_init(&receipt->in_holder);
 		sqsq_attempt_spoil(q, receipt);
 		return;
 	}
-	sqsq_count_out(q, group, message->state);
+	sqsq_count_out(q, group, message->state, 1);
 	if (message->state == SQSQ_DELAYED && receipt)
 		sqsq_timeline_remove(&q->deadlines, &receipt->deadline);
 	else if (message->state == SQSQ_LEAVING)
@@ -32,7 +30,7 @@ static __always_inline void leave_state(struct sqsq_queue *q, struct sqsq_messag
 static void enter_state(struct sqsq_queue *q, struct sqsq_message *message, unsigned int state)
 {
 	message->state = state;
-	sqsq_count_in(q, message->group, state);
+	sqsq_count_in(q, message->group, state, 1);
 	sqsq_group_update(q, message->group);
 }
 
@@ -82,23 +80,15 @@ void sqsq_message_park(struct sqsq_queue *q, struct sqsq_message *message, unsig
 	enter_state(q, message, state);
 }
 
-static __always_inline void leave_arrival_order(struct sqsq_queue *q, struct sqsq_message *message)
-{
-	if (q->retention.next == message)
-		q->retention.next = sqsq_queue_after(q, message);
-	if (unlikely(q->delay.next == message))
-		q->delay.next = sqsq_queue_after(q, message);
-	__list_del_entry(&message->in_queue);
-}
-
 /* Makes the message the queue's newest, so that its retention starts again. */
 void sqsq_message_rejoin(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	struct sqsq_origin *origin = sqsq_message_origin(message);
 
 	sqsq_walks_step_over(q, message, SQSQ_ARRIVAL_ORDER);
-	leave_arrival_order(q, message);
-	sqsq_queue_append(q, message);
+	sqsq_leave_arrival_order(q, message);
+	sqsq_join_arrival_order(q, message);
+	sqsq_start_retention(q, message);
 	if (origin) {
 		sqsq_timeline_remove(&q->retention.origins, &origin->sent);
 		origin->sent.at = q->now;
@@ -130,9 +120,7 @@ static __always_inline void unlink(struct sqsq_queue *q, struct sqsq_message *me
 	lockdep_assert_held(&q->lock);
 	leave_state(q, message);
 	sqsq_walks_step_over(q, message, SQSQ_ARRIVAL_ORDER | SQSQ_GROUP_ORDER);
-	leave_arrival_order(q, message);
-	sqsq_group_step_over(group, message);
-	__list_del_entry(&message->in_group);
+	sqsq_message_delist(q, group, message);
 	if (message->receipt)
 		sqsq_table_remove(&q->receipts, &message->receipt->node);
 
@@ -142,9 +130,7 @@ static __always_inline void unlink(struct sqsq_queue *q, struct sqsq_message *me
 		if (origin->payer)
 			sqsq_budget_add_sponsored(&q->budget, origin->payer, -cost);
 	}
-	if (list_empty(&group->messages))
-		q->groups.active--;
-	sqsq_group_update(q, group);
+	sqsq_group_note_departures(q, group);
 }
 
 /* The first half of a move, for which the caller holds both queues' locks. */
@@ -155,7 +141,7 @@ void sqsq_message_move_out(struct sqsq_queue *q, struct sqsq_message *message)
 
 /* The second half, for a message that has a receipt. It arrives ready. */
 void sqsq_message_move_in(struct sqsq_queue *q, struct sqsq_group *group,
-			  struct sqsq_message *message, struct list_head *after)
+			  struct sqsq_message *message, struct list_head *before)
 {
 	struct sqsq_origin *origin = sqsq_message_origin(message);
 	unsigned long cost = sqsq_message_cost(message);
@@ -167,7 +153,7 @@ void sqsq_message_move_in(struct sqsq_queue *q, struct sqsq_group *group,
 	message->receipt->lease = 0;
 	message->receipt->tries = 0;
 	sqsq_receipt_index(q, message);
-	sqsq_message_link(q, group, message, SQSQ_READY, after);
+	sqsq_message_link(q, group, message, SQSQ_READY, before);
 }
 
 /* For a message that is in no queue at present. */
@@ -195,5 +181,5 @@ void sqsq_message_remove(struct sqsq_queue *q, struct sqsq_message *message)
 		sqsq_queue_discard_blob(q, *sqsq_message_blob(message));
 	if (receipt)
 		sqsq_pool_put(&q->pool, SQSQ_RECEIPT_CLASS, receipt, receipt->cgroup);
-	sqsq_pool_put(&q->pool, message->class, message, message->cgroup);
+	sqsq_pool_put(&q->pool, sqsq_message_class(message), message, message->cgroup);
 }

@@ -34,7 +34,7 @@ void sqsq_message_park(struct sqsq_queue *q, struct sqsq_message *message, unsig
 void sqsq_message_rejoin(struct sqsq_queue *q, struct sqsq_message *message);
 void sqsq_message_note_gap(struct sqsq_queue *q, struct sqsq_message *message);
 void sqsq_message_move_in(struct sqsq_queue *q, struct sqsq_group *group,
-			  struct sqsq_message *message, struct list_head *after);
+			  struct sqsq_message *message, struct list_head *before);
 void sqsq_message_move_out(struct sqsq_queue *q, struct sqsq_message *message);
 void sqsq_message_remove(struct sqsq_queue *q, struct sqsq_message *message);
 void sqsq_message_drop_origin(struct sqsq_queue *q, struct sqsq_message *message);
@@ -75,15 +75,25 @@ static inline u32 sqsq_message_len(const struct sqsq_message *message)
 	return blob->attributes_len + blob->body_len;
 }
 
+static __always_inline unsigned long sqsq_words_class(unsigned long words)
+{
+	return SQSQ_CLASS(sizeof(struct sqsq_message) + 8 * words);
+}
+
+static __always_inline unsigned long sqsq_message_class(const struct sqsq_message *message)
+{
+	return sqsq_words_class(message->words);
+}
+
 /* A message pays for its receipt from the start, so that a full queue can be drained. */
-static inline unsigned long sqsq_class_cost(unsigned int class)
+static inline unsigned long sqsq_class_cost(unsigned long class)
 {
 	return class * SQSQ_POOL_STEP + SQSQ_RECEIPT_COST;
 }
 
 static inline unsigned long sqsq_message_cost(const struct sqsq_message *message)
 {
-	unsigned long cost = sqsq_class_cost(message->class);
+	unsigned long cost = sqsq_class_cost(sqsq_message_class(message));
 
 	if (unlikely(message->marks & (SQSQ_MARK_LARGE | SQSQ_MARK_MOVED))) {
 		if (message->marks & SQSQ_MARK_LARGE)
@@ -102,20 +112,22 @@ static inline bool sqsq_message_is_overtaken(const struct sqsq_queue *q,
 }
 
 static __always_inline void sqsq_count_in(struct sqsq_queue *q, struct sqsq_group *group,
-					  unsigned int state)
+					  unsigned int state, unsigned long count)
 {
-	q->count[state]++;
-	if (!group->count[state]++)
+	if (!group->count[state])
 		q->groups.with[state]++;
+	group->count[state] += count;
+	q->count[state] += count;
 	if (state == SQSQ_READY && !q->fifo)
-		q->wait.news++;
+		q->wait.news += count;
 }
 
 static __always_inline void sqsq_count_out(struct sqsq_queue *q, struct sqsq_group *group,
-					   unsigned int state)
+					   unsigned int state, unsigned long count)
 {
-	q->count[state]--;
-	if (!--group->count[state])
+	q->count[state] -= count;
+	group->count[state] -= count;
+	if (!group->count[state])
 		q->groups.with[state]--;
 }
 
@@ -129,7 +141,7 @@ static __always_inline void sqsq_group_step_over(struct sqsq_group *group,
 		group->fresh = sqsq_group_after(message);
 }
 
-/* For a message that has just become its tenant's last, and is ready. */
+/* For the first of the ready messages that have just become their tenant's last. */
 static __always_inline void sqsq_tenant_note_back(struct sqsq_group *group,
 						  struct sqsq_message *message)
 {
@@ -146,44 +158,103 @@ static inline struct list_head *sqsq_tenant_boundary(struct sqsq_group *group)
 	return group->next ? &group->next->in_group : &group->messages;
 }
 
-static __always_inline void sqsq_queue_append(struct sqsq_queue *q, struct sqsq_message *message)
+static __always_inline void sqsq_message_init(struct sqsq_message *message, unsigned long words,
+					      u32 cgroup, u64 sequence)
+{
+	message->receipt = NULL;
+	message->sequence = sequence;
+	message->cgroup = cgroup;
+	message->words = words;
+}
+
+static __always_inline void sqsq_join_arrival_order(struct sqsq_queue *q,
+						    struct sqsq_message *message)
 {
 	message->arrived = q->now;
-	list_add_tail(&message->in_queue, &q->messages);
-	if (!q->retention.next) {
-		q->retention.next = message;
-		if (q->retention.period != SQSQ_RETAIN_FOREVER)
-			sqsq_timer_expect(q, q->now + q->retention.period, SQSQ_CLEANUP_SLACK);
+	sqsq_link_before(&message->in_queue, &q->messages);
+}
+
+static __always_inline void sqsq_leave_arrival_order(struct sqsq_queue *q,
+						     struct sqsq_message *message)
+{
+	if (q->retention.next == message)
+		q->retention.next = sqsq_queue_after(q, message);
+	if (unlikely(q->delay.next == message))
+		q->delay.next = sqsq_queue_after(q, message);
+	sqsq_unlink(&message->in_queue);
+}
+
+/* For the @first of the messages that have just joined the arrival order. */
+static __always_inline void sqsq_start_retention(struct sqsq_queue *q, struct sqsq_message *first)
+{
+	if (q->retention.next)
+		return;
+	q->retention.next = first;
+	if (q->retention.period != SQSQ_RETAIN_FOREVER)
+		sqsq_timer_expect(q, q->now + q->retention.period, SQSQ_CLEANUP_SLACK);
+}
+
+/* Puts a message on its two lists. To be followed by sqsq_group_note_arrivals(). */
+static __always_inline void sqsq_message_enlist(struct sqsq_queue *q, struct sqsq_group *group,
+						struct sqsq_message *message, unsigned int state,
+						struct list_head *before)
+{
+	message->group = group;
+	message->state = state;
+	sqsq_link_before(&message->in_group, before);
+	sqsq_join_arrival_order(q, message);
+}
+
+static __always_inline void sqsq_group_note_arrivals(struct sqsq_queue *q, struct sqsq_group *group,
+						     struct sqsq_message *first, unsigned int state,
+						     unsigned long count)
+{
+	if (!group->active) {
+		group->active = true;
+		q->groups.active++;
 	}
+	if (!q->fifo && state == SQSQ_READY)
+		sqsq_tenant_note_back(group, first);
+	sqsq_count_in(q, group, state, count);
+	sqsq_group_update(q, group);
+	sqsq_start_retention(q, first);
+}
+
+/* Takes a message off its two lists. To be followed by sqsq_group_note_departures(). */
+static __always_inline void sqsq_message_delist(struct sqsq_queue *q, struct sqsq_group *group,
+						struct sqsq_message *message)
+{
+	sqsq_leave_arrival_order(q, message);
+	sqsq_group_step_over(group, message);
+	sqsq_unlink(&message->in_group);
+}
+
+static __always_inline void sqsq_group_note_departures(struct sqsq_queue *q,
+						       struct sqsq_group *group)
+{
+	if (list_empty(&group->messages)) {
+		group->active = false;
+		q->groups.active--;
+	}
+	sqsq_group_update(q, group);
 }
 
 /*
  * Links in a message that is ready or delayed, and has its sequence number. In
- * a FIFO group it goes @after that entry. The caller counts its cost.
+ * a FIFO group it goes @before that entry. The caller counts its cost.
  */
 static __always_inline void sqsq_message_link(struct sqsq_queue *q, struct sqsq_group *group,
 					      struct sqsq_message *message, unsigned int state,
-					      struct list_head *after)
+					      struct list_head *before)
 {
-	message->group = group;
-	message->state = state;
-	if (list_empty(&group->messages))
-		q->groups.active++;
-	if (q->fifo) {
-		list_add(&message->in_group, after);
-		if (unlikely(group->gap) && message->sequence == q->last_sequence) {
-			message->marks |= SQSQ_MARK_AFTER_GAP;
-			group->gap = false;
-		}
-	} else if (likely(state == SQSQ_READY)) {
-		list_add_tail(&message->in_group, &group->messages);
-		sqsq_tenant_note_back(group, message);
-	} else {
-		list_add_tail(&message->in_group, sqsq_tenant_boundary(group));
+	if (unlikely(group->gap) && message->sequence == q->last_sequence) {
+		message->marks |= SQSQ_MARK_AFTER_GAP;
+		group->gap = false;
 	}
-	sqsq_queue_append(q, message);
-	sqsq_count_in(q, group, state);
-	sqsq_group_update(q, group);
+	if (state != SQSQ_READY && !q->fifo)
+		before = sqsq_tenant_boundary(group);
+	sqsq_message_enlist(q, group, message, state, before);
+	sqsq_group_note_arrivals(q, group, message, state, 1);
 }
 
 #endif

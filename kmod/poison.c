@@ -102,7 +102,7 @@ static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq
 	receipt->flags |= SQSQ_MSG_DEAD_LETTER;
 	message->marks |= SQSQ_MARK_MOVED;
 	message->sequence = ++dlq->last_sequence;
-	sqsq_message_move_in(dlq, group, message, group->messages.prev);
+	sqsq_message_move_in(dlq, group, message, &group->messages);
 	if (!dlq->fifo)
 		sqsq_retention_backdate(dlq, origin);
 	dlq->counters.dead_letters_in++;
@@ -140,7 +140,6 @@ static bool move_some(struct sqsq_queue *q, struct sqsq_queue *dlq, unsigned int
 
 /* Deals with every message that is leaving. Returns false if memory has run out. */
 static bool move_all(struct sqsq_queue *q)
-	__must_hold(&q->lock)
 {
 	struct sqsq_message *message;
 	unsigned int refills = 0;
@@ -165,7 +164,6 @@ static bool move_all(struct sqsq_queue *q)
 }
 
 void sqsq_poison_move_now(struct sqsq_queue *q)
-	__must_hold(&q->lock)
 {
 	if (!move_all(q))
 		sqsq_timer_expect(q, q->now, 0);
@@ -173,7 +171,6 @@ void sqsq_poison_move_now(struct sqsq_queue *q)
 
 /* For the worker. If even that finds no memory, holding at least shows the message. */
 void sqsq_poison_finish_moves(struct sqsq_queue *q)
-	__must_hold(&q->lock)
 {
 	while (!move_all(q) && first_leaving(q))
 		hold(q, first_leaving(q));

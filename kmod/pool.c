@@ -66,11 +66,24 @@ void *sqsq_pool_take_slow(struct sqsq_pool *pool, unsigned int class)
 	return objects[0];
 }
 
-void sqsq_pool_drain(struct sqsq_pool *pool)
+static void free_some(struct sqsq_pool *pool, unsigned int class)
+{
+	void *objects[BULK_MAX] __uninitialized;
+	unsigned int count;
+
+	for (count = 0; count < BULK_MAX && pool->spares[class]; count++)
+		objects[count] = sqsq_pool_unlink(pool, class);
+	pool->bytes -= count * sqsq_class_size(class);
+	kmem_cache_free_bulk(caches[class], count, objects);
+}
+
+/* Frees spares of every size alike, so that sizes no longer in use do not linger. */
+void sqsq_pool_trim(struct sqsq_pool *pool, unsigned int bytes)
 {
 	unsigned int class;
 
-	for (class = 0; pool->bytes; class++)
-		while (pool->spares[class])
-			sqsq_pool_free(class, sqsq_pool_pop(pool, class));
+	while (pool->bytes > bytes)
+		for (class = 0; class < SQSQ_POOL_CLASSES; class++)
+			if (pool->spares[class])
+				free_some(pool, class);
 }

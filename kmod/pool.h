@@ -51,9 +51,9 @@ void sqsq_pool_destroy_caches(void);
 void *sqsq_pool_alloc_waiting(unsigned int class);
 void *sqsq_pool_take_slow(struct sqsq_pool *pool, unsigned int class);
 void sqsq_pool_free(unsigned int class, void *object);
-void sqsq_pool_drain(struct sqsq_pool *pool);
+void sqsq_pool_trim(struct sqsq_pool *pool, unsigned int bytes);
 
-static inline unsigned int sqsq_class_size(unsigned int class)
+static __always_inline unsigned int sqsq_class_size(unsigned long class)
 {
 	return class == SQSQ_RECEIPT_CLASS ? SQSQ_RECEIPT_SIZE : class * SQSQ_POOL_STEP;
 }
@@ -68,45 +68,70 @@ static inline u32 sqsq_current_cgroup(void)
 #endif
 }
 
-static inline void sqsq_pool_push(struct sqsq_pool *pool, unsigned int class, void *object,
-				  u32 cgroup)
+/* These two leave pool->bytes to the caller, who can adjust it once for many. */
+static __always_inline void sqsq_pool_link(struct sqsq_pool *pool, unsigned long class,
+					   void *object, u32 cgroup)
 {
 	struct sqsq_spare *spare = object;
 
-	spare->next = pool->spares[class];
 	spare->cgroup = cgroup;
+	spare->next = pool->spares[class];
 	pool->spares[class] = spare;
-	pool->bytes += sqsq_class_size(class);
 }
 
-static inline void *sqsq_pool_pop(struct sqsq_pool *pool, unsigned int class)
+static __always_inline void *sqsq_pool_unlink(struct sqsq_pool *pool, unsigned long class)
 {
 	struct sqsq_spare *spare = pool->spares[class];
 
 	pool->spares[class] = spare->next;
-	pool->bytes -= sqsq_class_size(class);
 	return spare;
+}
+
+static inline void sqsq_pool_push(struct sqsq_pool *pool, unsigned int class, void *object,
+				  u32 cgroup)
+{
+	pool->bytes += sqsq_class_size(class);
+	sqsq_pool_link(pool, class, object, cgroup);
+}
+
+static inline void *sqsq_pool_pop(struct sqsq_pool *pool, unsigned int class)
+{
+	pool->bytes -= sqsq_class_size(class);
+	return sqsq_pool_unlink(pool, class);
+}
+
+/* After sqsq_pool_link() of that many @bytes. */
+static __always_inline void sqsq_pool_note_linked(struct sqsq_pool *pool, unsigned int bytes)
+{
+	pool->bytes += bytes;
+	if (unlikely(pool->bytes > SQSQ_POOL_BYTES))
+		sqsq_pool_trim(pool, SQSQ_POOL_BYTES * 3 / 4);
+}
+
+static __always_inline bool sqsq_pool_has(const struct sqsq_pool *pool, unsigned long class,
+					  u32 cgroup)
+{
+	return likely(pool->spares[class]) && likely(pool->spares[class]->cgroup == cgroup);
 }
 
 /* Returns an object that is charged to @cgroup, the caller's, or NULL. */
 static inline void *sqsq_pool_take(struct sqsq_pool *pool, unsigned int class, u32 cgroup)
 {
-	struct sqsq_spare *spare = pool->spares[class];
-
-	if (likely(spare && spare->cgroup == cgroup))
+	if (likely(sqsq_pool_has(pool, class, cgroup)))
 		return sqsq_pool_pop(pool, class);
 	return sqsq_pool_take_slow(pool, class);
 }
 
-static inline void sqsq_pool_put(struct sqsq_pool *pool, unsigned int class, void *object,
-				 u32 cgroup)
+static __always_inline void sqsq_pool_put(struct sqsq_pool *pool, unsigned long class,
+					  void *object, u32 cgroup)
 {
 	/* Recycling would hide a use after free from KASAN. */
-	if (!IS_ENABLED(CONFIG_KASAN) &&
-	    likely(pool->bytes <= SQSQ_POOL_BYTES - SQSQ_POOL_OBJECT_MAX))
-		sqsq_pool_push(pool, class, object, cgroup);
-	else
+	if (IS_ENABLED(CONFIG_KASAN)) {
 		sqsq_pool_free(class, object);
+		return;
+	}
+	sqsq_pool_link(pool, class, object, cgroup);
+	sqsq_pool_note_linked(pool, sqsq_class_size(class));
 }
 
 #endif

@@ -52,9 +52,11 @@ struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary)
 
 	strscpy(q->info.name, name, sizeof(q->info.name));
 	q->fifo = sqsq_name_is_fifo(name);
+	q->groups.alone = q->fifo ? NULL : q->groups.shared;
 	q->info.flags = (q->fifo ? SQSQ_QUEUE_FIFO : 0) | (temporary ? SQSQ_QUEUE_TEMPORARY : 0);
 	q->info.id = get_random_u64() ?: 1;
 	get_random_bytes(&q->keys, sizeof(q->keys));
+	q->keys.handle[0] |= 1;
 	q->created_ns = ktime_get_real_ns();
 	kref_init(&q->references);
 	spin_lock_init(&q->lock);
@@ -127,7 +129,7 @@ void sqsq_queue_tear_down(struct sqsq_queue *q)
 	sqsq_queue_lock(q);
 	dlq = q->dlq;
 	q->dlq = NULL;
-	sqsq_pool_drain(&q->pool);
+	sqsq_pool_trim(&q->pool, 0);
 	sqsq_budget_close(&q->budget, OVERHEAD);
 	sqsq_queue_unlock(q);
 
@@ -142,7 +144,7 @@ static void free_queue(struct kref *references)
 	struct sqsq_queue *q = container_of(references, struct sqsq_queue, references);
 
 	/* A caller that raced with the teardown may have left a spare. */
-	sqsq_pool_drain(&q->pool);
+	sqsq_pool_trim(&q->pool, 0);
 	sqsq_account_put(q->budget.account);
 	kfree(q->groups.shared);
 	kfree(q);

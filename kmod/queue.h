@@ -47,10 +47,10 @@ enum sqsq_place {
 	SQSQ_FIRST_IN_LINE,	/* available: a FIFO group, or a tenant without a lease */
 	SQSQ_SECOND_IN_LINE,	/* available: a tenant that holds a lease */
 	SQSQ_PAUSED,
+	SQSQ_NOWHERE,		/* it has nothing to deliver; this list stays empty */
 	SQSQ_REMEMBERED,	/* empty, but kept for its gap and its dead letters */
 	SQSQ_LISTS,
-	SQSQ_NOWHERE = SQSQ_LISTS, /* it has nothing to deliver */
-	SQSQ_UNWANTED,		/* empty: to be freed */
+	SQSQ_UNWANTED = SQSQ_LISTS, /* empty: to be freed */
 };
 
 struct sqsq_blob;
@@ -140,6 +140,7 @@ struct sqsq_queue {
 		unsigned int passed_over;	/* picks since the second line had a turn */
 		struct hlist_head heavy;	/* tenants that may be noisy */
 		struct sqsq_group *shared;	/* constant: of messages without a group */
+		struct sqsq_group *alone;	/* @shared, while it is the only tenant */
 		struct sqsq_table table;
 	} groups;
 
@@ -160,13 +161,11 @@ void sqsq_queue_kill(struct sqsq_queue *q);
 void sqsq_queue_tear_down(struct sqsq_queue *q);
 void sqsq_queue_put(struct sqsq_queue *q);
 
-void sqsq_queue_lock(struct sqsq_queue *q) __acquires(&q->lock);
-void sqsq_queue_unlock(struct sqsq_queue *q) __releases(&q->lock);
+void sqsq_queue_lock(struct sqsq_queue *q);
+void sqsq_queue_unlock(struct sqsq_queue *q);
 void sqsq_queue_relock(struct sqsq_queue *q);
-void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
-	__acquires(&a->lock) __acquires(&b->lock);
-void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
-	__releases(&a->lock) __releases(&b->lock);
+void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b);
+void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b);
 bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills);
 
 void sqsq_queue_start_purge(struct sqsq_queue *q);
@@ -198,6 +197,8 @@ static inline bool sqsq_queue_has_room(const struct sqsq_queue *q, unsigned long
 
 static inline unsigned long sqsq_queue_available_groups(const struct sqsq_queue *q)
 {
+	if (q->groups.alone)
+		return q->count[SQSQ_READY] != 0;
 	return q->groups.listed[SQSQ_FIRST_IN_LINE] + q->groups.listed[SQSQ_SECOND_IN_LINE];
 }
 

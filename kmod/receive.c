@@ -2,10 +2,8 @@
 /* The receive ioctl: delete, lease or wait, copy out, and undo if the copy fails. */
 #include "ack.h"
 #include "deliver.h"
+#include "lock.h"
 #include "poison.h"
-#include "wait.h"
-
-#define RECEIVE_FLAGS (SQSQ_WAIT_GIVEN | SQSQ_VISIBILITY_GIVEN | SQSQ_ONE_PER_GROUP)
 
 static noinline int read_attempt_id(struct sqsq_queue *q, const struct sqsq_receive_args *args,
 				    struct sqsq_delivery *delivery)
@@ -34,7 +32,7 @@ static __always_inline int prepare(struct sqsq_file *file, const struct sqsq_rec
 	if (args->visibility_ns > SQSQ_VISIBILITY_MAX)
 		return -SQSQ_E_VISIBILITY;
 	delivery->max = args->max ?: 1;
-	delivery->holder = file->release_on_close ? &file->leases : NULL;
+	delivery->holder = sqsq_file_holder(file);
 	delivery->one_per_group = args->call.flags & SQSQ_ONE_PER_GROUP;
 	delivery->has_attempt_id = false;
 	delivery->repeated = false;
@@ -71,7 +69,6 @@ static __always_inline int try_to_deliver(struct sqsq_queue *q,
 /* The rest of a receive whose first try gave @err, or gave nothing, or met poison. */
 static noinline int persist(struct sqsq_file *file, struct sqsq_receive_args *args,
 			    struct sqsq_delivery *delivery, int err)
-	__must_hold(&file->queue->lock)
 {
 	struct sqsq_patience patience = { args->wait_ns, args->resume };
 	struct sqsq_queue *q = file->queue;
@@ -143,46 +140,44 @@ static noinline int explain(struct sqsq_receive_args __user *user,
 	return err;
 }
 
-int sqsq_ioctl_receive(struct sqsq_file *file, struct sqsq_receive_args __user *user)
+int sqsq_receive_batch(struct sqsq_file *file, struct sqsq_receive_args __user *user,
+		       struct sqsq_receive_args *args)
 {
 	struct sqsq_delivery delivery __uninitialized;
-	struct sqsq_receive_args args __uninitialized;
 	struct sqsq_acks acks __uninitialized;
-	struct sqsq_queue *q;
+	struct sqsq_queue *q = file->queue;
 	void *scratch;
 	int err;
 
-	err = sqsq_call_begin(file, &args, user, sizeof(args), RECEIVE_FLAGS, SQSQ_READ) ?:
-	      prepare(file, &args, &delivery);
+	err = prepare(file, args, &delivery);
 	if (unlikely(err))
 		return err;
-	q = file->queue;
-	sqsq_acks_init(&acks, args.deletes);
+	sqsq_acks_init(&acks, args->deletes);
 	scratch = sqsq_scratch_get(file);
 	if (unlikely(!scratch))
-		return sqsq_acks_run(q, &acks, SQSQ_IOC_DELETE, args.delete_count) ?: -ENOMEM;
-	sqsq_reply_init(&delivery.reply, scratch, SQSQ_SCRATCH_SIZE, args.buffer.len);
-	err = start_deletes(q, &acks, args.delete_count);
+		return sqsq_acks_run(q, &acks, SQSQ_IOC_DELETE, args->delete_count) ?: -ENOMEM;
+	sqsq_reply_init(&delivery.reply, scratch, SQSQ_SCRATCH_SIZE, args->buffer.len);
+	err = start_deletes(q, &acks, args->delete_count);
 	if (unlikely(err))
 		goto put_scratch;
 
-	sqsq_queue_lock(q);
+	sqsq_queue_lock_inline(q);
 	if (acks.count)
-		sqsq_acks_delete(q, &acks);
-	err = try_to_deliver(q, &args, &delivery);
+		sqsq_acks_apply(q, &acks, SQSQ_IOC_DELETE);
+	err = try_to_deliver(q, args, &delivery);
 	if (!delivery.reply.count || unlikely(delivery.poisoned))
-		err = persist(file, &args, &delivery, err);
-	sqsq_queue_unlock(q);
+		err = persist(file, args, &delivery, err);
+	sqsq_queue_unlock_inline(q);
 
 	if (acks.count && unlikely(sqsq_acks_write(&acks)))
 		err = -EFAULT;
 	if (delivery.reply.count) {
-		err = err ?: sqsq_reply_copy(&delivery.reply, args.buffer.address);
+		err = err ?: sqsq_reply_copy(&delivery.reply, args->buffer.address);
 		if (unlikely(err))
 			undo(q, &delivery);
 		sqsq_reply_free(&delivery.reply);
 	}
 put_scratch:
 	sqsq_scratch_put(file, scratch);
-	return unlikely(err) ? explain(user, &args, &delivery, err) : delivery.reply.count;
+	return unlikely(err) ? explain(user, args, &delivery, err) : delivery.reply.count;
 }

@@ -19,7 +19,6 @@ struct redrive {
 };
 
 static void lock(const struct sqsq_replay *replay)
-	__acquires(&replay->dlq->lock)
 {
 	if (replay->target)
 		sqsq_queue_lock_pair(replay->dlq, replay->target);
@@ -28,7 +27,6 @@ static void lock(const struct sqsq_replay *replay)
 }
 
 static void unlock(const struct sqsq_replay *replay)
-	__releases(&replay->dlq->lock)
 {
 	if (replay->target)
 		sqsq_queue_unlock_pair(replay->dlq, replay->target);

@@ -7,11 +7,11 @@
 #include "trace.h"
 
 /*
- * Finds the entry that @sequence goes after in a FIFO group: in sequence among
+ * Finds the entry that @sequence goes before in a FIFO group: in sequence among
  * the waiting messages, but behind every lease, so that the group stays with one
  * consumer. Returns whether one of those leases is on a later message.
  */
-static bool find_place(struct sqsq_group *group, u64 sequence, struct list_head **after)
+static bool find_place(struct sqsq_group *group, u64 sequence, struct list_head **before)
 {
 	struct sqsq_message *message = sqsq_group_head(group), *hint = group->last_replayed;
 	unsigned long leases = group->count[SQSQ_LEASED];
@@ -30,15 +30,15 @@ static bool find_place(struct sqsq_group *group, u64 sequence, struct list_head 
 		message = hint;
 	while (message && message->sequence < sequence)
 		message = sqsq_group_after(message);
-	*after = message ? message->in_group.prev : group->messages.prev;
+	*before = message ? &message->in_group : &group->messages;
 	return later_leased;
 }
 
 static int check_order(const struct sqsq_replay *replay, struct sqsq_message *message,
-		       struct sqsq_group *group, struct list_head **after)
+		       struct sqsq_group *group, struct list_head **before)
 {
 	u64 sequence = message->receipt->origin->source.sequence;
-	bool later_leased = group && find_place(group, sequence, after);
+	bool later_leased = group && find_place(group, sequence, before);
 
 	if (replay->include_overtaken)
 		return 0;
@@ -102,7 +102,7 @@ static void restore(struct sqsq_queue *target, struct sqsq_group *group,
 }
 
 static void move(const struct sqsq_replay *replay, struct sqsq_message *message,
-		 struct sqsq_group *group, struct list_head *after)
+		 struct sqsq_group *group, struct list_head *before)
 {
 	struct sqsq_receipt *receipt = message->receipt;
 
@@ -117,7 +117,7 @@ static void move(const struct sqsq_replay *replay, struct sqsq_message *message,
 		renew(replay->target, message);
 	else
 		restore(replay->target, group, message);
-	sqsq_message_move_in(replay->target, group, message, after ?: group->messages.prev);
+	sqsq_message_move_in(replay->target, group, message, before ?: &group->messages);
 	replay->target->counters.redriven_in++;
 	trace_sqsq_move_in(replay->target, message);
 }
@@ -127,7 +127,7 @@ int sqsq_replay(const struct sqsq_replay *replay, struct sqsq_message *message)
 {
 	struct sqsq_label name = sqsq_group_name(message->group);
 	struct sqsq_queue *target = replay->target;
-	struct list_head *after = NULL;
+	struct list_head *before = NULL;
 	struct sqsq_group *group;
 	u32 hash;
 	int err;
@@ -139,7 +139,7 @@ int sqsq_replay(const struct sqsq_replay *replay, struct sqsq_message *message)
 		return err;
 	group = sqsq_group_find(target, name, &hash);
 	if (target->fifo && !replay->as_new)
-		err = check_order(replay, message, group, &after);
+		err = check_order(replay, message, group, &before);
 	err = err ?: check_room(target, message, group);
 	if (err || replay->dry_run)
 		return err ?: SQSQ_DONE;
@@ -152,6 +152,6 @@ int sqsq_replay(const struct sqsq_replay *replay, struct sqsq_message *message)
 	group = group ?: sqsq_group_create(target, name, hash);
 	if (!group)
 		return -ENOMEM;
-	move(replay, message, group, after);
+	move(replay, message, group, before);
 	return SQSQ_DONE;
 }

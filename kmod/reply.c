@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Replies of more than one piece. */
+/* Adding any message to a reply, and replies of more than one piece. */
 #include <linux/uaccess.h>
 
 #include "reply.h"
@@ -7,7 +7,7 @@
 #define EXTENSION_SIZE 8192
 
 /* Starts a piece with room for @len bytes. It runs under the queue's lock. */
-bool sqsq_reply_extend(struct sqsq_reply *reply, size_t len)
+static bool extend(struct sqsq_reply *reply, size_t len)
 {
 	struct sqsq_piece *piece = (struct sqsq_piece *)reply->last->end;
 	bool allocate = reply->limit - reply->last->end < sizeof(*piece) + len;
@@ -22,6 +22,70 @@ bool sqsq_reply_extend(struct sqsq_reply *reply, size_t len)
 	reply->last->next = piece;
 	reply->last = piece;
 	return true;
+}
+
+/*
+ * Makes sure that sqsq_reply_add() has room for the message. Returns
+ * -SQSQ_E_SHORT_BUFFER, or -ENOMEM, which an empty reply never does.
+ */
+int sqsq_reply_reserve(struct sqsq_reply *reply, const struct sqsq_message *message)
+{
+	size_t staged = sqsq_record_inline_size(message->group, sqsq_message_inline_words(message));
+
+	if (sqsq_record_size(message) > reply->room)
+		return -SQSQ_E_SHORT_BUFFER;
+	if (!reply->last->blob && staged <= reply->limit - reply->last->end)
+		return 0;
+	return extend(reply, staged) ? 0 : -ENOMEM;
+}
+
+static struct sqsq_history history_of(const struct sqsq_queue *q,
+				      const struct sqsq_message *message)
+{
+	const struct sqsq_origin *origin = sqsq_message_origin(message);
+	const struct sqsq_receipt *receipt = message->receipt;
+	struct sqsq_history history = {
+		.id = sqsq_message_id(q, message),
+		.source = origin ? origin->source.queue : 0,
+		.sender_uid = from_kuid_munged(current_user_ns(), message->sender),
+	};
+
+	if (receipt) {
+		history.flags = receipt->flags;
+		history.first_received_ns = receipt->first_received_ns;
+		history.receive_count = receipt->receive_count;
+	}
+	/* A gap is forgotten once all that made it have come back. */
+	if ((message->marks & SQSQ_MARK_AFTER_GAP) && message->group->missing)
+		history.flags |= SQSQ_MSG_AFTER_GAP;
+	if (sqsq_message_is_overtaken(q, message))
+		history.flags |= SQSQ_MSG_OVERTAKEN;
+	return history;
+}
+
+/* Returns the message's record, which lacks only its handle. */
+struct sqsq_record *sqsq_reply_add(struct sqsq_reply *reply, const struct sqsq_queue *q,
+				   const struct sqsq_message *message)
+{
+	struct sqsq_record *record = (struct sqsq_record *)reply->last->end;
+	unsigned long words = sqsq_message_inline_words(message);
+	struct sqsq_history history = history_of(q, message);
+
+	sqsq_record_set_history(record, message->sequence, &history);
+	sqsq_record_set_contents(record, sqsq_record_size(message), message->group, message, words,
+				 sqsq_visible_state(message));
+	if (message->marks & SQSQ_MARK_LARGE) {
+		struct sqsq_blob *blob = *sqsq_message_blob(message);
+
+		refcount_inc(&blob->references);
+		reply->last->blob = blob;
+		record->body_len = blob->body_len;
+		record->attributes_len = blob->attributes_len;
+	}
+	reply->last->end += sqsq_record_inline_size(message->group, words);
+	reply->room -= record->size;
+	reply->count++;
+	return record;
 }
 
 int sqsq_reply_copy_pieces(const struct sqsq_reply *reply, u8 __user *to)

@@ -30,7 +30,9 @@ struct sqsq_reply {
 	u32 count;
 };
 
-bool sqsq_reply_extend(struct sqsq_reply *reply, size_t len);
+int sqsq_reply_reserve(struct sqsq_reply *reply, const struct sqsq_message *message);
+struct sqsq_record *sqsq_reply_add(struct sqsq_reply *reply, const struct sqsq_queue *q,
+				   const struct sqsq_message *message);
 int sqsq_reply_copy_pieces(const struct sqsq_reply *reply, u8 __user *to);
 void sqsq_reply_free_pieces(struct sqsq_reply *reply);
 struct sqsq_record *sqsq_reply_reverse(struct sqsq_reply *reply);
@@ -46,10 +48,15 @@ static inline void sqsq_reply_init(struct sqsq_reply *reply, void *memory, size_
 {
 	struct sqsq_piece *piece = memory;
 
-	*piece = (struct sqsq_piece){ .end = piece->records };
-	*reply = (struct sqsq_reply){
-		.first = piece, .last = piece, .limit = memory + size, .room = room,
-	};
+	piece->next = NULL;
+	piece->blob = NULL;
+	piece->end = piece->records;
+	piece->starts_allocation = false;
+	reply->first = piece;
+	reply->last = piece;
+	reply->limit = memory + size;
+	reply->room = room;
+	reply->count = 0;
 }
 
 static inline bool sqsq_reply_is_one_piece(const struct sqsq_reply *reply)
@@ -63,9 +70,9 @@ static inline int sqsq_reply_copy(const struct sqsq_reply *reply, u64 address)
 
 	if (unlikely(!sqsq_reply_is_one_piece(reply)))
 		return sqsq_reply_copy_pieces(reply, u64_to_user_ptr(address));
-	if (copy_to_user(u64_to_user_ptr(address), piece->records, piece->end - piece->records))
-		return -EFAULT;
-	return 0;
+	return sqsq_copy_out(u64_to_user_ptr(address), piece->records,
+			     reply->limit - piece->records, piece->end - piece->records) ?
+	       -EFAULT : 0;
 }
 
 static inline void sqsq_reply_free(struct sqsq_reply *reply)
@@ -74,23 +81,22 @@ static inline void sqsq_reply_free(struct sqsq_reply *reply)
 		sqsq_reply_free_pieces(reply);
 }
 
-/* The bytes at the start of message->fields that belong in its record. */
-static inline u32 sqsq_message_fields_size(const struct sqsq_message *message)
+/* The size of a record in @group, with that many words of a message's fields. */
+static __always_inline size_t sqsq_record_inline_size(const struct sqsq_group *group,
+						      unsigned long words)
 {
-	return SQSQ_FIELD_SIZE(message->dedup_id_len) + SQSQ_FIELD_SIZE(message->attributes_len) +
-	       SQSQ_FIELD_SIZE(message->body_len);
+	return sizeof(struct sqsq_record) + 8 * (group->name_words + words);
 }
 
-/* A record's size without what its blob adds. */
-static inline u32 sqsq_record_staged_size(const struct sqsq_message *message)
+/* The words of message->fields that belong in its record: not the pointer to a blob. */
+static inline unsigned long sqsq_message_inline_words(const struct sqsq_message *message)
 {
-	return sizeof(struct sqsq_record) + SQSQ_FIELD_SIZE(message->group->name_len) +
-	       sqsq_message_fields_size(message);
+	return message->words - !!(message->marks & SQSQ_MARK_LARGE);
 }
 
 static inline u32 sqsq_record_size(const struct sqsq_message *message)
 {
-	u32 size = sqsq_record_staged_size(message);
+	u32 size = sqsq_record_inline_size(message->group, sqsq_message_inline_words(message));
 
 	if (unlikely(message->marks & SQSQ_MARK_LARGE)) {
 		const struct sqsq_blob *blob = *sqsq_message_blob(message);
@@ -100,81 +106,53 @@ static inline u32 sqsq_record_size(const struct sqsq_message *message)
 	return size;
 }
 
-/*
- * Adds the parts of the message's record that no receive changes, for
- * sqsq_record_complete() to finish. Returns -SQSQ_E_SHORT_BUFFER, or -ENOMEM,
- * which an empty reply never does.
- */
-static __always_inline int sqsq_reply_add(struct sqsq_reply *reply,
-					  const struct sqsq_message *message,
-					  struct sqsq_record **added)
-{
-	u32 staged = sqsq_record_staged_size(message), size = sqsq_record_size(message);
-	u32 fields_size = sqsq_message_fields_size(message);
-	const struct sqsq_group *group = message->group;
-	struct sqsq_record *record;
-
-	if (unlikely(size > reply->room))
-		return -SQSQ_E_SHORT_BUFFER;
-	if (unlikely(reply->last->blob || reply->last->end + staged > reply->limit) &&
-	    !sqsq_reply_extend(reply, staged))
-		return -ENOMEM;
-	record = (struct sqsq_record *)reply->last->end;
-	reply->last->end += staged;
-	reply->room -= size;
-	reply->count++;
-
-	record->size = size;
-	record->body_len = message->body_len;
-	record->attributes_len = message->attributes_len;
-	memset(record->reserved, 0, sizeof(record->reserved));
-	record->group_len = group->name_len;
-	record->dedup_id_len = message->dedup_id_len;
-	if (group->name_len)
-		memcpy(record + 1, group->name, SQSQ_FIELD_SIZE(group->name_len));
-	memcpy((u8 *)record + staged - fields_size, message->fields, fields_size);
-	if (unlikely(message->marks & SQSQ_MARK_LARGE)) {
-		struct sqsq_blob *blob = *sqsq_message_blob(message);
-
-		refcount_inc(&blob->references);
-		reply->last->blob = blob;
-		record->body_len = blob->body_len;
-		record->attributes_len = blob->attributes_len;
-	}
-	*added = record;
-	return 0;
-}
-
 static inline enum sqsq_state sqsq_visible_state(const struct sqsq_message *message)
 {
 	return message->state == SQSQ_LEAVING ? SQSQ_LEASED : message->state;
 }
 
-/* Writes every remaining field but the handle. */
-static __always_inline void sqsq_record_complete(struct sqsq_record *record,
-						 const struct sqsq_queue *q,
-						 const struct sqsq_message *message)
-{
-	const struct sqsq_origin *origin = sqsq_message_origin(message);
-	const struct sqsq_receipt *receipt = message->receipt;
-	struct user_namespace *user_ns = current_user_ns();
-	u32 flags = receipt ? receipt->flags : 0;
+/* A record is its handle, its history and its contents. Together these write every byte. */
+struct sqsq_history {
+	struct sqsq_id id;
+	u64 first_received_ns;
+	u64 source;
+	u32 flags;
+	u32 receive_count;
+	u32 sender_uid;
+};
 
-	/* A gap is forgotten once all that made it have come back. */
-	if (unlikely(message->marks & SQSQ_MARK_AFTER_GAP) && message->group->missing)
-		flags |= SQSQ_MSG_AFTER_GAP;
-	if (sqsq_message_is_overtaken(q, message))
-		flags |= SQSQ_MSG_OVERTAKEN;
-	record->flags = flags;
-	record->id = sqsq_message_id(q, message);
-	record->sequence = message->sequence;
+static __always_inline void sqsq_record_set_history(struct sqsq_record *record, u64 sequence,
+						    const struct sqsq_history *history)
+{
+	record->flags = history->flags;
+	record->id.queue = history->id.queue;
+	record->id.sequence = history->id.sequence;
+	record->sequence = sequence;
+	record->first_received_ns = history->first_received_ns;
+	record->source = history->source;
+	record->receive_count = history->receive_count;
+	record->sender_uid = history->sender_uid;
+}
+
+static __always_inline void sqsq_record_set_contents(struct sqsq_record *record, u32 size,
+						     const struct sqsq_group *group,
+						     const struct sqsq_message *message,
+						     unsigned long words, enum sqsq_state state)
+{
+	u64 *fields = (u64 *)(record + 1);
+	unsigned long name_words = group->name_words;
+
+	record->size = size;
 	record->sent_ns = message->sent_ns;
-	record->first_received_ns = receipt ? receipt->first_received_ns : 0;
-	record->source = origin ? origin->source.queue : 0;
-	record->receive_count = receipt ? receipt->receive_count : 0;
-	record->sender_uid = user_ns == &init_user_ns ? __kuid_val(message->sender) :
-							from_kuid_munged(user_ns, message->sender);
-	record->state = sqsq_visible_state(message);
+	record->body_len = message->body_len;
+	record->attributes_len = message->attributes_len;
+	memset(record->reserved, 0, sizeof(record->reserved));
+	record->state = state;
+	record->dedup_id_len = message->dedup_id_len;
+	record->group_len = group->name_len;
+	if (unlikely(name_words))
+		sqsq_copy_words(fields, group->name, name_words);
+	sqsq_copy_words(fields + name_words, message->fields, words);
 }
 
 #endif

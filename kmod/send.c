@@ -7,9 +7,10 @@
 #include <linux/cred.h>
 
 #include "enqueue.h"
+#include "express.h"
 #include "file.h"
+#include "lock.h"
 #include "settings.h"
-#include "wait.h"
 
 struct send_scratch {
 	struct sqsq_send_result results[SQSQ_STEP];
@@ -17,14 +18,20 @@ struct send_scratch {
 	u8 window[] __aligned(8);
 };
 
-#define WINDOW_SIZE (SQSQ_SCRATCH_SIZE - sizeof(struct send_scratch))
+/* Fields are read in whole words, so the last word is spare. */
+#define WINDOW_SIZE (SQSQ_SCRATCH_SIZE - sizeof(struct send_scratch) - 8)
 
 struct send {
 	struct sqsq_file *file;
 	struct send_scratch *scratch;
-	const u8 *next, *end;		/* what is left of the window */
-	const u8 __user *unread;	/* the records from @next on */
-	u32 unread_len;
+	struct sqsq_window window;	/* what is left of it */
+	const u8 __user *records;	/* from where the window starts */
+	u32 records_len;
+	bool wants_results;
+	bool window_faulted;
+	bool stopped;
+	unsigned int accepted;
+	int first_error;
 	struct sqsq_patience patience;
 };
 
@@ -43,29 +50,37 @@ static __always_inline size_t record_size(const struct sqsq_send_record *record)
 }
 
 /* The size of the next record, or zero if the window does not hold all of it. */
-static __always_inline size_t next_size(const struct send *send)
+static size_t next_size(const struct sqsq_window *window)
 {
-	size_t left = send->end - send->next, size;
+	size_t left = window->end - window->next, size;
 
 	if (left < sizeof(struct sqsq_send_record))
 		return 0;
-	size = record_size((const struct sqsq_send_record *)send->next);
+	size = record_size((const struct sqsq_send_record *)window->next);
 	return size <= left ? size : 0;
 }
 
-/* Makes sure that the window holds the next record. */
-static __always_inline int fill_window(struct send *send)
+static __always_inline void fill_window(struct send *send)
 {
-	size_t len = min_t(size_t, send->unread_len, WINDOW_SIZE), missed;
+	size_t len = min_t(size_t, send->records_len, WINDOW_SIZE);
+	u8 *start = send->scratch->window;
+	size_t missed = sqsq_copy_in(start, WINDOW_SIZE, send->records, len);
 
-	if (next_size(send))
-		return 0;
-	missed = copy_from_user(send->scratch->window, send->unread, len);
-	send->next = send->scratch->window;
-	send->end = send->next + len - missed;
-	if (likely(next_size(send)))
-		return 0;
-	return missed ? -EFAULT : -SQSQ_E_RECORD;
+	send->window.next = start;
+	send->window.end = start + len - missed;
+	send->window_faulted = missed;
+}
+
+/* Between rounds: starts the window at the next record, unless it holds all of that. */
+static noinline void slide_window(struct send *send)
+{
+	size_t used = send->window.next - send->scratch->window;
+
+	if (next_size(&send->window))
+		return;
+	send->records += used;
+	send->records_len -= used;
+	fill_window(send);
 }
 
 static __always_inline int check_labels(const struct sqsq_queue *q, const struct sqsq_draft *draft)
@@ -114,7 +129,6 @@ static __always_inline int parse(const struct sqsq_queue *q, const struct sqsq_s
 /* Reads an indirect body and derives a dedup id, as needed, with the lock dropped. */
 static noinline int complete_draft(struct send *send, const struct sqsq_send_record *record,
 				   struct sqsq_draft *draft, bool by_body)
-	__must_hold(&send->file->queue->lock)
 {
 	struct sqsq_queue *q = send->file->queue;
 	struct sqsq_blob *blob = NULL;
@@ -147,7 +161,6 @@ static noinline int complete_draft(struct send *send, const struct sqsq_send_rec
 
 /* After a draft has met @err: returns 0 if it is worth trying again. */
 static noinline int overcome(struct send *send, int err, unsigned long cost, unsigned int *refills)
-	__must_hold(&send->file->queue->lock)
 {
 	struct sqsq_queue *q = send->file->queue;
 
@@ -163,7 +176,7 @@ static noinline int overcome(struct send *send, int err, unsigned long cost, uns
 	if (sqsq_may_wait(send->file, &send->patience))
 		return sqsq_wait_for_room(q, cost, send->patience.deadline);
 	q->counters.refused_full++;
-	send->file->refused_cost = cost;
+	WRITE_ONCE(send->file->refused_cost, cost);
 	sqsq_want_room(q, cost);
 	return err;
 }
@@ -200,137 +213,142 @@ static __always_inline int send_one(struct send *send, struct sqsq_queue *q,
 	return status;
 }
 
-static bool stops_batch(const struct sqsq_queue *q, int err)
-{
-	return q->fifo || err == -ERESTARTSYS || err == -SQSQ_E_DESTROYED;
-}
-
-struct progress {
-	unsigned int accepted;
-	int first_error;
-	bool stopped;
-};
-
-static noinline void note_failure(struct progress *progress, struct sqsq_send_result *result,
-				  int err, bool stop)
+static void note_failure(struct send *send, struct sqsq_send_result *result, int err, bool stop)
 {
 	*result = (struct sqsq_send_result){ .status = err == -ERESTARTSYS ? -EINTR : err };
 	/* With nothing queued, a signal restarts the whole call. */
-	if (!progress->first_error || (err == -ERESTARTSYS && !progress->accepted))
-		progress->first_error = err;
-	progress->stopped = stop;
+	if (!send->first_error || (err == -ERESTARTSYS && !send->accepted))
+		send->first_error = err;
+	send->stopped = stop;
 }
 
-/* Deals with up to @max records, and returns how many: at least one. */
-static __always_inline unsigned int send_round(struct send *send, unsigned int max,
-					       struct progress *progress)
+/* Returns @done with what the express lane takes of the entries from there up to @max. */
+static __always_inline unsigned int send_express(struct send *send, struct sqsq_queue *q,
+						 unsigned int done, unsigned int max, u64 sent_ns)
 {
-	struct sqsq_send_result *result = send->scratch->results;
-	struct sqsq_queue *q = send->file->queue;
-	struct sqsq_draft draft __uninitialized;
-	unsigned int done = 0;
-	int status;
+	unsigned int count = sqsq_send_run(q, &send->window, max - done, sent_ns), i;
+
+	send->accepted += count;
+	if (send->wants_results)
+		for (i = 1; i <= count; i++)
+			send->scratch->results[done + count - i] =
+				sqsq_send_result(q, q->last_sequence + 1 - i, SQSQ_DONE);
+	return done + count;
+}
+
+/* Likewise for any entries, as far as the window goes. A round deals with at least one. */
+static noinline unsigned int send_any(struct send *send, struct sqsq_queue *q, unsigned int done,
+				      unsigned int max, u64 sent_ns)
+{
+	struct sqsq_draft draft = { .sent_ns = sent_ns, .sender = current_euid() };
+	struct sqsq_send_result *results = send->scratch->results;
 	size_t size;
 
-	status = fill_window(send);
-	if (unlikely(status)) {
-		note_failure(progress, result, status, true);
-		return 1;
-	}
-	draft.blob = NULL;
-	draft.cost = 0;
-	draft.sender = current_euid();
-
-	sqsq_queue_lock(q);
-	draft.sent_ns = ktime_mono_to_real(q->now);
-	for (; done < max && (size = next_size(send)); result++) {
+	while (done < max && !send->stopped && (size = next_size(&send->window))) {
+		const struct sqsq_send_record *record = (const void *)send->window.next;
 		u64 sequence = 0;
+		int status;
 
-		status = send_one(send, q, (const struct sqsq_send_record *)send->next, &draft,
-				  &sequence);
-		send->next += size;
-		send->unread += size;
-		send->unread_len -= size;
-		done++;
+		send->window.next += size;
+		status = send_one(send, q, record, &draft, &sequence);
 		if (likely(status > 0)) {
-			*result = (struct sqsq_send_result){
-				.id = { q->info.id, sequence },
-				.sequence = sequence,
-				.status = status,
-			};
-			progress->accepted++;
-			continue;
+			results[done] = sqsq_send_result(q, sequence, status);
+			send->accepted++;
+		} else {
+			note_failure(send, &results[done], status,
+				     q->fifo || q->dead || status == -ERESTARTSYS);
 		}
-		note_failure(progress, result, status, stops_batch(q, status));
-		if (progress->stopped)
-			break;
+		done++;
+		if (!draft.group.len && status > 0)
+			done = send_express(send, q, done, max, sent_ns);
 	}
-	if (progress->accepted && !progress->first_error)
-		send->file->refused_cost = 0;
-	sqsq_queue_unlock(q);
+	if (!done)
+		note_failure(send, &results[done++],
+			     send->window_faulted ? -EFAULT : -SQSQ_E_RECORD, true);
 	return done;
 }
 
-static __always_inline int write_results(struct sqsq_send_result __user *to,
-					 const struct sqsq_send_result *results, unsigned int count)
+static __always_inline unsigned int send_round(struct send *send, struct sqsq_queue *q,
+					       unsigned int max)
 {
-	/* The constant size is cheaper. */
-	if (count == 1)
-		return copy_to_user(to, results, sizeof(*results)) ? -EFAULT : 0;
-	return copy_to_user(to, results, count * sizeof(*results)) ? -EFAULT : 0;
+	unsigned int done = 0;
+	u64 sent_ns;
+
+	sqsq_queue_lock_inline(q);
+	sent_ns = ktime_mono_to_real(q->now);
+	if (!q->fifo)
+		done = send_express(send, q, 0, max, sent_ns);
+	if (done < max)
+		done = send_any(send, q, done, max, sent_ns);
+	if (!send->first_error)
+		WRITE_ONCE(send->file->refused_cost, 0);
+	sqsq_queue_unlock_inline(q);
+	return done;
 }
 
-static noinline int write_not_tried(struct sqsq_send_result __user *to, unsigned int count)
+static int write_results(struct sqsq_send_result __user *to, const struct send *send,
+			 unsigned int count)
+{
+	return sqsq_copy_out(to, send->scratch->results, sizeof(send->scratch->results),
+			     count * sizeof(*to)) ? -EFAULT : 0;
+}
+
+/* Ends a call in which an entry has failed, and @left were never reached. */
+static noinline int report_failure(const struct send *send, struct sqsq_send_args __user *user,
+				   struct sqsq_send_result __user *results, unsigned int left)
 {
 	const struct sqsq_send_result not_tried = { .status = -SQSQ_E_NOT_TRIED };
 
-	while (count--)
-		if (write_results(to++, &not_tried, 1))
+	while (send->wants_results && left--)
+		if (copy_to_user(results++, &not_tried, sizeof(not_tried)))
 			return -EFAULT;
-	return 0;
+	if (send->accepted) {
+		sqsq_call_report(&user->call, send->first_error);
+		return send->accepted;
+	}
+	if (send->first_error == -ERESTARTSYS && put_user(send->patience.deadline, &user->resume))
+		return -EFAULT;
+	return send->first_error;
 }
 
-int sqsq_ioctl_send(struct sqsq_file *file, struct sqsq_send_args __user *user)
+int sqsq_send_batch(struct sqsq_file *file, struct sqsq_send_args __user *user,
+		    const struct sqsq_send_args *args)
 {
-	struct sqsq_send_args args __uninitialized;
 	struct sqsq_send_result __user *results;
-	struct progress progress = {};
-	unsigned int done = 0, count;
-	struct send send;
+	struct send send __uninitialized;
+	unsigned int left, count;
 	int err;
 
-	err = sqsq_call_begin(file, &args, user, sizeof(args), 0, SQSQ_WRITE) ?:
-	      sqsq_check_batch(args.count, 0);
+	err = sqsq_check_batch(args->count, 0);
 	if (unlikely(err))
 		return err;
-	results = u64_to_user_ptr(args.results);
-	send = (struct send){
-		.file = file,
-		.scratch = sqsq_scratch_get(file),
-		.unread = u64_to_user_ptr(args.records),
-		.unread_len = args.records_len,
-		.patience = { args.wait_ns, args.resume },
-	};
+	results = u64_to_user_ptr(args->results);
+	send.file = file;
+	send.records = u64_to_user_ptr(args->records);
+	send.records_len = args->records_len;
+	send.wants_results = args->results;
+	send.stopped = false;
+	send.accepted = 0;
+	send.first_error = 0;
+	send.patience = (struct sqsq_patience){ args->wait_ns, args->resume };
+	send.scratch = sqsq_scratch_get(file);
 	if (unlikely(!send.scratch))
 		return -ENOMEM;
 
-	do {
-		count = send_round(&send, min_t(u32, args.count - done, SQSQ_STEP), &progress);
-		if (results)
-			err = write_results(results + done, send.scratch->results, count);
-		done += count;
-	} while (done < args.count && !err && !progress.stopped);
+	fill_window(&send);
+	for (left = args->count;; slide_window(&send)) {
+		count = send_round(&send, file->queue, min_t(u32, left, SQSQ_STEP));
+		left -= count;
+		if (send.wants_results) {
+			err = write_results(results, &send, count);
+			results += count;
+		}
+		if (!left || err || send.stopped)
+			break;
+	}
 	sqsq_scratch_put(file, send.scratch);
 
-	if (likely(!progress.first_error))
-		return err ?: progress.accepted;
-	if (results && (err || write_not_tried(results + done, args.count - done)))
-		return -EFAULT;
-	if (progress.accepted) {
-		sqsq_call_report(&user->call, progress.first_error);
-		return progress.accepted;
-	}
-	if (progress.first_error == -ERESTARTSYS && put_user(send.patience.deadline, &user->resume))
-		return -EFAULT;
-	return progress.first_error;
+	if (unlikely(send.first_error) && !err)
+		return report_failure(&send, user, results, left);
+	return err ?: send.accepted;
 }

@@ -77,13 +77,13 @@ static struct sqsq_table_node **bucket_at(struct sqsq_table *table, unsigned lon
 	return (struct sqsq_table_node **)sqsq_table_slot(table, index, 0);
 }
 
-void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool)
+static bool split_one(struct sqsq_table *table, struct sqsq_pool *pool)
 {
 	struct sqsq_table_node **link, **new_bucket, *node;
 	unsigned long index = table->buckets;
 
 	if (index % SQSQ_TABLE_FANOUT == 0 && !add_blocks(table, pool, index))
-		return;
+		return false;
 	if (index > table->mask)
 		table->mask = 2 * table->mask + 1;
 	table->buckets++;
@@ -99,9 +99,17 @@ void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool)
 			link = &node->next;
 		}
 	}
+	return true;
 }
 
-void sqsq_table_shrink(struct sqsq_table *table)
+/* Adds at most @max buckets, so that catching up after a lack of memory is gradual. */
+void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool, unsigned int max)
+{
+	while (split_one(table, pool) && --max && sqsq_table_is_crowded(table))
+		;
+}
+
+static void merge_one(struct sqsq_table *table)
 {
 	unsigned long index = --table->buckets;
 	struct sqsq_table_node **last = bucket_at(table, index);
@@ -118,4 +126,11 @@ void sqsq_table_shrink(struct sqsq_table *table)
 		remove_blocks(table, index);
 	if (is_power_of_2(index))
 		table->mask >>= 1;
+}
+
+void sqsq_table_shrink(struct sqsq_table *table)
+{
+	do
+		merge_one(table);
+	while (sqsq_table_is_sparse(table));
 }

@@ -38,7 +38,7 @@ struct sqsq_table {
 };
 
 void sqsq_table_init(struct sqsq_table *table);
-void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool);
+void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool, unsigned int max);
 void sqsq_table_shrink(struct sqsq_table *table);
 
 /* The slot on the way to bucket @index in the level that resolves @level_shift. */
@@ -53,10 +53,14 @@ static inline void **sqsq_table_slot(struct sqsq_table *table, unsigned long ind
 	return &slots[(index >> level_shift) % SQSQ_TABLE_FANOUT];
 }
 
-static inline struct sqsq_table_node **sqsq_table_bucket(struct sqsq_table *table, u64 hash)
+static __always_inline struct sqsq_table_node **sqsq_table_bucket(struct sqsq_table *table,
+								  u64 hash)
 {
-	unsigned long index = hash & table->mask;
+	unsigned long index;
 
+	if (likely(!table->shift))
+		return (struct sqsq_table_node **)&table->root[hash % SQSQ_TABLE_FANOUT];
+	index = hash & table->mask;
 	if (index >= table->buckets)
 		index &= table->mask >> 1;
 	return (struct sqsq_table_node **)sqsq_table_slot(table, index, 0);
@@ -66,29 +70,70 @@ static inline struct sqsq_table_node **sqsq_table_bucket(struct sqsq_table *tabl
 #define sqsq_table_for_each_possible(table, node, hash) \
 	for (node = *sqsq_table_bucket(table, hash); node; node = node->next)
 
-/* Never fails: without memory the chains just get longer for a while. */
-static inline void sqsq_table_insert(struct sqsq_table *table, struct sqsq_pool *pool,
-				     struct sqsq_table_node *node, u64 hash)
+/* Returns the link to the first node that has @hash, or else the chain's last link. */
+static __always_inline struct sqsq_table_node **sqsq_table_find_link(struct sqsq_table *table,
+								     u64 hash)
+{
+	struct sqsq_table_node **link = sqsq_table_bucket(table, hash);
+
+	while (*link && (*link)->hash != hash)
+		link = &(*link)->next;
+	return link;
+}
+
+/* To be followed by sqsq_table_note_linked(). */
+static __always_inline void sqsq_table_link(struct sqsq_table *table, struct sqsq_table_node *node,
+					    u64 hash)
 {
 	struct sqsq_table_node **bucket = sqsq_table_bucket(table, hash);
 
 	node->hash = hash;
 	node->next = *bucket;
 	*bucket = node;
-	if (++table->count > 2 * table->buckets)
-		sqsq_table_grow(table, pool);
 }
 
-static inline void sqsq_table_remove(struct sqsq_table *table, struct sqsq_table_node *node)
+static __always_inline bool sqsq_table_is_crowded(const struct sqsq_table *table)
+{
+	return table->count > 2 * table->buckets;
+}
+
+static __always_inline bool sqsq_table_is_sparse(const struct sqsq_table *table)
+{
+	return table->buckets > SQSQ_TABLE_FANOUT && table->count < table->buckets;
+}
+
+/* Never fails: without memory the chains just get longer for a while. */
+static __always_inline void sqsq_table_note_linked(struct sqsq_table *table,
+						   struct sqsq_pool *pool, unsigned int count)
+{
+	table->count += count;
+	if (sqsq_table_is_crowded(table))
+		sqsq_table_grow(table, pool, count);
+}
+
+static __always_inline void sqsq_table_note_unlinked(struct sqsq_table *table, unsigned int count)
+{
+	table->count -= count;
+	if (sqsq_table_is_sparse(table))
+		sqsq_table_shrink(table);
+}
+
+static __always_inline void sqsq_table_insert(struct sqsq_table *table, struct sqsq_pool *pool,
+					      struct sqsq_table_node *node, u64 hash)
+{
+	sqsq_table_link(table, node, hash);
+	sqsq_table_note_linked(table, pool, 1);
+}
+
+static __always_inline void sqsq_table_remove(struct sqsq_table *table,
+					      struct sqsq_table_node *node)
 {
 	struct sqsq_table_node **link = sqsq_table_bucket(table, node->hash);
 
 	while (*link != node)
 		link = &(*link)->next;
 	*link = node->next;
-	table->count--;
-	if (table->buckets > SQSQ_TABLE_FANOUT && table->count < table->buckets)
-		sqsq_table_shrink(table);
+	sqsq_table_note_unlinked(table, 1);
 }
 
 #endif

@@ -10,8 +10,9 @@
 #define SQSQ_TIMELINE_H
 
 #include <linux/ktime.h>
-#include <linux/list.h>
 #include <linux/rbtree.h>
+
+#include "links.h"
 
 enum sqsq_deadline_place {
 	SQSQ_UNLINKED,
@@ -46,18 +47,30 @@ static inline bool sqsq_deadline_before(struct rb_node *a, const struct rb_node 
 	       rb_entry(b, struct sqsq_deadline, in_tree)->at;
 }
 
+static __always_inline bool sqsq_timeline_can_append(struct sqsq_timeline *timeline, ktime_t at)
+{
+	return list_empty(&timeline->list) ||
+	       list_last_entry(&timeline->list, struct sqsq_deadline, in_list)->at <= at;
+}
+
+static __always_inline void sqsq_timeline_append(struct sqsq_timeline *timeline,
+						 struct sqsq_deadline *deadline, ktime_t at)
+{
+	deadline->at = at;
+	deadline->place = SQSQ_IN_LIST;
+	sqsq_link_before(&deadline->in_list, &timeline->list);
+}
+
 static inline void sqsq_timeline_add(struct sqsq_timeline *timeline,
 				     struct sqsq_deadline *deadline, ktime_t at)
 {
-	deadline->at = at;
-	if (likely(list_empty(&timeline->list) ||
-		   list_last_entry(&timeline->list, struct sqsq_deadline, in_list)->at <= at)) {
-		deadline->place = SQSQ_IN_LIST;
-		list_add_tail(&deadline->in_list, &timeline->list);
-	} else {
-		deadline->place = SQSQ_IN_TREE;
-		rb_add_cached(&deadline->in_tree, &timeline->tree, sqsq_deadline_before);
+	if (likely(sqsq_timeline_can_append(timeline, at))) {
+		sqsq_timeline_append(timeline, deadline, at);
+		return;
 	}
+	deadline->at = at;
+	deadline->place = SQSQ_IN_TREE;
+	rb_add_cached(&deadline->in_tree, &timeline->tree, sqsq_deadline_before);
 }
 
 /* Harmless if @deadline is not linked. It keeps its time. */
@@ -65,7 +78,7 @@ static inline void sqsq_timeline_remove(struct sqsq_timeline *timeline,
 					struct sqsq_deadline *deadline)
 {
 	if (deadline->place == SQSQ_IN_LIST)
-		__list_del_entry(&deadline->in_list);
+		sqsq_unlink(&deadline->in_list);
 	else if (deadline->place == SQSQ_IN_TREE)
 		rb_erase_cached(&deadline->in_tree, &timeline->tree);
 	deadline->place = SQSQ_UNLINKED;

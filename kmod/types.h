@@ -15,6 +15,7 @@
 #ifndef SQSQ_TYPES_H
 #define SQSQ_TYPES_H
 
+#include "copy.h"
 #include "queue.h"
 
 /*
@@ -46,10 +47,12 @@ struct sqsq_group {
 	u32 missing;			/* FIFO: left undeleted, and have not come back */
 	u32 cgroup;
 	u8 place;			/* enum sqsq_place */
+	bool active;			/* it has a message */
 	bool paused;
 	bool gap;			/* FIFO: the next message to arrive follows a gap */
 	u8 name_len;
-	char name[] __aligned(8);	/* in SQSQ_FIELD_SIZE(name_len) bytes */
+	u8 name_words;
+	char name[] __aligned(8);	/* as a record has it */
 };
 
 #define SQSQ_MARK_LARGE		BIT(0)
@@ -70,7 +73,7 @@ struct sqsq_message {
 	u16 attributes_len;		/* both zero for a large message */
 	u16 body_len;
 	u8 dedup_id_len;
-	u8 class;			/* in the pool */
+	u8 words;			/* the size of @fields, in 8 bytes */
 	u8 state;
 	u8 marks;
 	/*
@@ -151,18 +154,6 @@ static inline struct sqsq_message *sqsq_group_after(struct sqsq_message *message
 	if (list_is_last(&message->in_group, &message->group->messages))
 		return NULL;
 	return list_next_entry(message, in_group);
-}
-
-/* Stores @len bytes as a field of a record, and returns its end. */
-static __always_inline u8 *sqsq_put_field(void *field, const void *bytes, unsigned int len)
-{
-	u8 *end = field + SQSQ_FIELD_SIZE(len);
-
-	if (len) {
-		((u64 *)end)[-1] = 0;
-		memcpy(field, bytes, len);
-	}
-	return end;
 }
 
 #endif

@@ -59,7 +59,7 @@ static inline void sqsq_want_room(struct sqsq_queue *q, unsigned long cost)
 static __always_inline void sqsq_wake(struct sqsq_queue *q)
 {
 	/* A poller subscribes before it takes the lock, so it cannot be missed here. */
-	if (!list_empty(&q->wait.receivers) || waitqueue_active(&q->wait.readable))
+	if (unlikely(q->wait.receiver_count || waitqueue_active(&q->wait.readable)))
 		sqsq_wake_receivers(q);
 	else
 		q->wait.news = 0;

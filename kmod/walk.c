@@ -116,7 +116,6 @@ struct sqsq_message *sqsq_walk_find(struct sqsq_queue *q, struct sqsq_walk *walk
 
 /* Lets others have the lock. Returns, with the lock, whether the walk may go on. */
 int sqsq_walk_pause(struct sqsq_queue *q, unsigned int *steps)
-	__must_hold(&q->lock)
 {
 	*steps = 0;
 	sqsq_queue_relock(q);

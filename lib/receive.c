@@ -10,6 +10,12 @@
 /* Room for a batch of large messages stops here, unless one alone needs more. */
 #define BATCH_BUFFER_MAX (16U << 20)
 
+/* From the handle to the sender, a message is laid out as a record is. */
+#define SHARED_FIELDS(type) (offsetof(type, sender_uid) + sizeof(uint32_t) - offsetof(type, handle))
+_Static_assert(SHARED_FIELDS(struct sqsq_message) == SHARED_FIELDS(struct sqsq_record), "");
+
+static const _Alignas(8) char empty[8];
+
 static int ensure_buffer(struct sqsq *queue, size_t size)
 {
 	char *larger;
@@ -37,7 +43,6 @@ static int grow_buffer(struct sqsq *queue, uint32_t needed, unsigned int max)
 
 static inline const char *take_field(const char **next, uint32_t len)
 {
-	static const _Alignas(8) char empty[8];
 	const char *field = *next;
 
 	if (!len)
@@ -52,39 +57,46 @@ static inline void unpack(const char *buffer, struct sqsq_message *message, int 
 		const struct sqsq_record *record = (const struct sqsq_record *)buffer;
 		const char *next = (const char *)(record + 1);
 
-		message->group = take_field(&next, record->group_len);
-		message->dedup_id = take_field(&next, record->dedup_id_len);
-		message->attributes = take_field(&next, record->attributes_len);
+		message->group = empty;
+		message->dedup_id = empty;
+		message->attributes = empty;
 		message->attributes_len = record->attributes_len;
+		if (record->attributes_len || record->group_len || record->dedup_id_len) {
+			message->group = take_field(&next, record->group_len);
+			message->dedup_id = take_field(&next, record->dedup_id_len);
+			message->attributes = take_field(&next, record->attributes_len);
+		}
 		message->body = take_field(&next, record->body_len);
 		message->body_len = record->body_len;
-		message->handle = record->handle;
-		message->id = record->id;
-		message->sequence = record->sequence;
-		message->sent_ns = record->sent_ns;
-		message->first_received_ns = record->first_received_ns;
-		message->source = record->source;
-		message->receive_count = record->receive_count;
-		message->sender_uid = record->sender_uid;
+		memcpy((char *)message + offsetof(struct sqsq_message, handle),
+		       buffer + offsetof(struct sqsq_record, handle), SHARED_FIELDS(struct sqsq_record));
 		message->flags = record->flags;
 		message->state = record->state;
 		buffer += record->size;
 	}
 }
 
-/* Makes a call that fills the buffer, again with a larger one if it is short. */
-static inline int fetch(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
-			struct sqsq_buffer *buffer, struct sqsq_message *messages, unsigned int max)
+static inline int call_with_buffer(struct sqsq *queue, unsigned long request,
+				   struct sqsq_call *call, struct sqsq_buffer *buffer)
 {
-	int result = ensure_buffer(queue, max * SMALL_RECORD);
+	buffer->address = (uintptr_t)queue->buffer;
+	buffer->len = queue->buffer_size;
+	return sqsq_ioctl(queue->fd, request, call);
+}
 
-	for (; !result; result = grow_buffer(queue, buffer->out_needed, max)) {
+/* Makes a call that fills the buffer, again with a larger one if it is short. */
+static inline __attribute__((always_inline))
+int fetch(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
+	  struct sqsq_buffer *buffer, struct sqsq_message *messages, unsigned int max)
+{
+	int result;
+
+	if (queue->buffer_size < max * SMALL_RECORD && ensure_buffer(queue, max * SMALL_RECORD))
+		return -ENOMEM;
+	while ((result = call_with_buffer(queue, request, call, buffer)) == -SQSQ_E_SHORT_BUFFER) {
+		if (grow_buffer(queue, buffer->out_needed, max))
+			return -ENOMEM;
 		call->error = 0;
-		buffer->address = (uintptr_t)queue->buffer;
-		buffer->len = queue->buffer_size;
-		result = sqsq_ioctl(queue->fd, request, call);
-		if (result != -SQSQ_E_SHORT_BUFFER)
-			break;
 	}
 	unpack(queue->buffer, messages, result);
 	return result;

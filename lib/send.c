@@ -64,8 +64,8 @@ static char *put_label(char *out, uint8_t *len, const char *label)
 	return mempcpy(out, label, *len);
 }
 
-static char *put_labels(char *out, struct sqsq_send_record *record,
-			const struct sqsq_outgoing *message)
+static inline char *put_labels(char *out, struct sqsq_send_record *record,
+			       const struct sqsq_outgoing *message)
 {
 	if (message->group)
 		out = put_label(out, &record->group_len, message->group);
@@ -74,9 +74,13 @@ static char *put_labels(char *out, struct sqsq_send_record *record,
 	return out;
 }
 
-/* Packs the first of the @remaining messages. */
-static inline int pack(struct packer *packer, const struct sqsq_outgoing *message,
-		       unsigned int remaining)
+static inline char *pad(char *end)
+{
+	return end + (-(uintptr_t)end & 7);
+}
+
+/* Packs the first of the @remaining messages, whatever it is like. */
+static int pack(struct packer *packer, const struct sqsq_outgoing *message, unsigned int remaining)
 {
 	struct sqsq_send_record *record;
 	int64_t attributes_len = 0;
@@ -123,44 +127,106 @@ static inline int pack(struct packer *packer, const struct sqsq_outgoing *messag
 		}
 		out = put_labels((char *)(indirect + 1), record, message);
 	}
-	packer->next = out + (-(uintptr_t)out & 7);
+	packer->next = pad(out);
 	return 0;
+}
+
+/* Packs messages that are just a small body, and labels; returns the first that is not. */
+static inline const struct sqsq_outgoing *pack_simple(char **next, const char *end,
+						      const struct sqsq_outgoing *message,
+						      const struct sqsq_outgoing *last)
+{
+	char *out = *next;
+
+	for (end -= RECORD_MAX; message <= last && out <= end; message++) {
+		struct sqsq_send_record *record = (struct sqsq_send_record *)out;
+		size_t len = message->body_len;
+
+		if (message->attribute_count || message->flags || len - 1 >= SQSQ_PACKED_MAX)
+			break;
+		*record = (struct sqsq_send_record){ .body_len = len, .delay_ns = message->delay_ns };
+		out = (char *)(record + 1);
+		if ((uintptr_t)message->group | (uintptr_t)message->dedup_id)
+			out = put_labels(out, record, message);
+		out = pad(mempcpy(out, message->body, len));
+	}
+	*next = out;
+	return message;
+}
+
+static inline int submit(struct sqsq *queue, const char *records, const char *end,
+			 unsigned int count, struct sqsq_send_result *results, uint64_t wait_ns)
+{
+	struct sqsq_send_args args = {
+		.call = SQSQ_CALL(args, 0),
+		.records = (uintptr_t)records,
+		.records_len = end - records,
+		.count = count,
+		.results = (uintptr_t)results,
+		.wait_ns = wait_ns,
+	};
+
+	return sqsq_ioctl(queue->fd, SQSQ_IOC_SEND, &args.call);
+}
+
+/* Packs the messages from @message to @last after those in @packer, and sends all @count. */
+__attribute__((noinline))
+static int pack_and_submit(struct sqsq *queue, struct packer packer,
+			   const struct sqsq_outgoing *message, const struct sqsq_outgoing *last,
+			   unsigned int count, struct sqsq_send_result *results, uint64_t wait_ns)
+{
+	int result = 0;
+
+	while (message <= last && !result) {
+		result = pack(&packer, message, last - message + 1);
+		message = pack_simple(&packer.next, packer.end, message + 1, last);
+	}
+	if (!result)
+		result = submit(queue, packer.start, packer.next, count, results, wait_ns);
+	free(packer.heap);
+	free(packer.attributes);
+	return result;
+}
+
+static void fail_all(struct sqsq_send_result *results, unsigned int count, int error)
+{
+	for (unsigned int i = 0; i < count; i++)
+		results[i] = (struct sqsq_send_result){ .status = error };
+}
+
+/* Inline, so that sqsq_send() has a copy without the loops. */
+static inline __attribute__((always_inline))
+int send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
+	       struct sqsq_send_result *results, uint64_t wait_ns)
+{
+	const struct sqsq_outgoing *last = &messages[count - 1], *rest;
+	_Alignas(8) char stack[STACK_BUFFER];
+	char *next = stack, *end = stack + sizeof(stack);
+	int result;
+
+	if (results)
+		results->status = SQSQ_PENDING;
+	rest = pack_simple(&next, end, messages, last);
+	if (rest > last)
+		result = submit(queue, stack, next, count, results, wait_ns);
+	else
+		result = pack_and_submit(queue,
+					 (struct packer){ .start = stack, .next = next, .end = end },
+					 rest, last, count, results, wait_ns);
+	/* A call that fails as a whole writes no results. */
+	if (result < 0 && results && results->status == SQSQ_PENDING)
+		fail_all(results, count, result);
+	return result;
 }
 
 int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
 		    struct sqsq_send_result *results, uint64_t wait_ns)
 {
-	_Alignas(8) char stack[STACK_BUFFER];
-	struct packer packer = { .start = stack, .next = stack, .end = stack + sizeof(stack) };
-	int result = count > SQSQ_BATCH_MAX ? -SQSQ_E_COUNT : 0;
-
-	if (!count)
-		return -SQSQ_E_COUNT;
+	if (count && count <= SQSQ_BATCH_MAX)
+		return send_batch(queue, messages, count, results, wait_ns);
 	if (results)
-		results->status = SQSQ_PENDING;
-	for (unsigned int i = 0; i < count && !result; i++)
-		result = pack(&packer, &messages[i], count - i);
-	if (!result) {
-		struct sqsq_send_args args = {
-			.call = SQSQ_CALL(args, 0),
-			.records = (uintptr_t)packer.start,
-			.records_len = packer.next - packer.start,
-			.count = count,
-			.results = (uintptr_t)results,
-			.wait_ns = wait_ns,
-		};
-
-		result = sqsq_ioctl(queue->fd, SQSQ_IOC_SEND, &args.call);
-	}
-	if (packer.heap || packer.attributes) {
-		free(packer.heap);
-		free(packer.attributes);
-	}
-	/* A call that fails as a whole writes no results. */
-	if (result < 0 && results && results->status == SQSQ_PENDING)
-		for (unsigned int i = 0; i < count; i++)
-			results[i] = (struct sqsq_send_result){ .status = result };
-	return result;
+		fail_all(results, count, -SQSQ_E_COUNT);
+	return -SQSQ_E_COUNT;
 }
 
 int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
@@ -172,7 +238,7 @@ int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
 	/* Only a message with a group can be a duplicate: the rest need no result. */
 	if (!result && message->group)
 		result = &unwanted;
-	sent = sqsq_send_batch(queue, message, 1, result, 0);
+	sent = send_batch(queue, message, 1, result, 0);
 	if (sent < 0)
 		return sent;
 	return result ? result->status : SQSQ_DONE;

@@ -144,7 +144,7 @@ enum sqsq_error {
 	SQSQ_E_OVERTAKEN,	/* EBUSY: a later one of its group was deleted */
 	SQSQ_E_LATER_LEASED,	/* EBUSY: a later one of its group is leased */
 	SQSQ_E_IN_USE,		/* EBUSY: it, or its FIFO group, is leased or held */
-	SQSQ_E_BEHIND,		/* EBUSY: an earlier one of its group had to stay */
+	SQSQ_E_BEHIND,		/* EBUSY: an earlier one of its group could not move */
 };
 
 /*
@@ -165,7 +165,7 @@ enum sqsq_status {
  *        excess is zero.
  * @error: set to an errno or an enum sqsq_error when the call fails, or when
  *         it succeeds for only some entries: then it is the first failure.
- *         Otherwise left alone.
+ *         Otherwise, and when a signal ends a wait, it is left alone.
  * @flags: as listed with each call
  */
 struct sqsq_call {
@@ -229,7 +229,7 @@ enum sqsq_poison_policy {
 /**
  * struct sqsq_settings - a queue's settings, or a change to them
  * @given: SQSQ_SET_* of the fields that count even though they are zero. Stat
- *         reports here which settings were ever given.
+ *         reports here which settings are not left to their defaults.
  * @visibility_ns: length of a lease: 0 to 12 hours; 30 s
  * @wait_ns: how long a receive waits: up to SQSQ_FOREVER; 0
  * @delay_ns: before a new message can be received: less than the retention,

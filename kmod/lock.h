@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* sqsq_queue_lock() and sqsq_queue_unlock() in line, for send and receive. */
+#ifndef SQSQ_LOCK_H
+#define SQSQ_LOCK_H
+
+#include "timer.h"
+#include "wait.h"
+
+void sqsq_queue_unlock_and_put_blobs(struct sqsq_queue *q);
+
+/* Returns false if more has fallen due than one step could deal with. */
+static __always_inline bool sqsq_bring_up_to_date(struct sqsq_queue *q)
+{
+	q->now = ktime_get();
+	return likely(q->now < q->timer.due) || sqsq_timer_catch_up(q);
+}
+
+/* Acts on what the holder of the lock has changed. */
+static __always_inline void sqsq_conclude(struct sqsq_queue *q)
+{
+	sqsq_wake(q);
+	if (unlikely(sqsq_budget_is_unbalanced(&q->budget)))
+		sqsq_budget_rebalance(&q->budget);
+	/* Spare objects live in the room that nothing else needs. */
+	if (unlikely(q->budget.used + q->pool.bytes > q->settings.max_bytes))
+		sqsq_pool_trim(&q->pool, 0);
+}
+
+static __always_inline void sqsq_queue_lock_inline(struct sqsq_queue *q)
+{
+	spin_lock(&q->lock);
+	if (unlikely(!sqsq_bring_up_to_date(q)))
+		sqsq_queue_relock(q);
+}
+
+static __always_inline void sqsq_queue_unlock_inline(struct sqsq_queue *q)
+{
+	sqsq_conclude(q);
+	if (unlikely(q->unwanted_blobs))
+		sqsq_queue_unlock_and_put_blobs(q);
+	else
+		spin_unlock(&q->lock);
+}
+
+#endif
