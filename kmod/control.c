@@ -65,6 +65,7 @@ static void retry(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	message->receipt->tries = 0;
 	message->receipt->receive_count = 0;
+	message->receipt->first_received_ns = 0;
 	/* A FIFO message's retention starts again with that of its group. */
 	if (!q->fifo)
 		sqsq_message_rejoin(q, message);
@@ -123,7 +124,7 @@ static int mend(struct sqsq_queue *q, const struct sqsq_control_args *args)
 	int err, count = 0;
 
 	err = sqsq_walk_begin(q, &walk, SQSQ_WALK_IN_ONE_CALL, &args->select);
-	if (!err && args->action == SQSQ_CONTROL_SKIP && (!q->dlq || READ_ONCE(q->dlq->dead)))
+	if (!err && args->action == SQSQ_CONTROL_SKIP && !sqsq_live_dlq(q))
 		err = -SQSQ_E_NO_DLQ;
 
 	while (!err && walk.next && (any_state ? !count : q->count[SQSQ_HELD])) {

@@ -39,6 +39,15 @@ struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name,
 	return NULL;
 }
 
+static void forget_past(const struct sqsq_queue *q, struct sqsq_group *group)
+{
+	group->known_from = q->last_sequence + 1;
+	/* Unknown counts as overtaken. */
+	group->overtaken_below = group->known_from;
+	group->missing = 0;
+	group->gap = false;
+}
+
 /*
  * Counts it without asking for room. The caller must fill or update it. As for
  * sqsq_put_field(), the word after the last whole one of @name must be readable.
@@ -52,8 +61,7 @@ struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label nam
 		return NULL;
 	init_group(group);
 	group->cgroup = cgroup;
-	/* Nothing is known of its earlier messages, and unknown counts as overtaken. */
-	group->overtaken_below = q->last_sequence + 1;
+	forget_past(q, group);
 	group->name_len = name.len;
 	group->name_words = sqsq_field_words(name.len);
 	sqsq_put_field(group->name, name.text, name.len);
@@ -138,8 +146,7 @@ void sqsq_group_purge_paused(struct sqsq_queue *q)
 	struct sqsq_group *group, *next;
 
 	list_for_each_entry_safe(group, next, &q->groups.lists[SQSQ_PAUSED], in_place) {
-		group->missing = 0;
-		group->gap = false;
+		forget_past(q, group);
 		group->paused = !q->dead;
 		sqsq_group_update(q, group);
 	}

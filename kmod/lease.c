@@ -103,8 +103,11 @@ void sqsq_lease_undo(struct sqsq_queue *q, const struct sqsq_record *record)
 		q->counters.leases_expired--;
 
 	receipt->tries--;
-	if (!--receipt->receive_count)
+	if (!--receipt->receive_count) {
 		receipt->first_received_ns = 0;
+		if (!q->fifo && group->fresh == sqsq_group_after(message))
+			group->fresh = message;
+	}
 	sqsq_receipt_set_reason(receipt, record->flags & SQSQ_END_REASONS);
 	if (group->place == SQSQ_FIRST_IN_LINE || group->place == SQSQ_SECOND_IN_LINE)
 		list_move(&group->in_place, &q->groups.lists[group->place]);

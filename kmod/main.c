@@ -41,6 +41,7 @@ static void __exit sqsq_exit(void)
 	sqsq_registry_exit();
 	sqsq_timer_destroy_workqueue();
 	sqsq_pool_destroy_caches();
+	sqsq_quota_exit();
 }
 
 module_init(sqsq_init);

@@ -20,7 +20,7 @@ void sqsq_poison_send_away(struct sqsq_queue *q, struct sqsq_message *message)
 
 void sqsq_poison_apply(struct sqsq_queue *q, struct sqsq_message *message)
 {
-	if (sqsq_poison_policy(q) == SQSQ_POISON_HOLD)
+	if (sqsq_poison_policy(q) == SQSQ_POISON_HOLD || !sqsq_live_dlq(q))
 		hold(q, message);
 	else
 		sqsq_poison_send_away(q, message);
@@ -100,7 +100,8 @@ static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq
 	origin->source = (struct sqsq_id){ q->info.id, message->sequence };
 	receipt->origin = origin;
 	receipt->flags |= SQSQ_MSG_DEAD_LETTER;
-	message->marks |= SQSQ_MARK_MOVED;
+	origin->after_gap = message->marks & SQSQ_MARK_AFTER_GAP;
+	message->marks = (message->marks & ~SQSQ_MARK_AFTER_GAP) | SQSQ_MARK_MOVED;
 	message->sequence = ++dlq->last_sequence;
 	sqsq_message_move_in(dlq, group, message, &group->messages);
 	if (!dlq->fifo)
@@ -146,9 +147,9 @@ static bool move_all(struct sqsq_queue *q)
 	bool go_on = true;
 
 	while (go_on && (message = first_leaving(q))) {
-		struct sqsq_queue *dlq = q->dlq;
+		struct sqsq_queue *dlq = sqsq_live_dlq(q);
 
-		if (!dlq || READ_ONCE(dlq->dead)) {
+		if (!dlq) {
 			hold(q, message);
 			sqsq_queue_relock(q);
 			continue;

@@ -26,4 +26,10 @@ void sqsq_poison_send_away(struct sqsq_queue *q, struct sqsq_message *message);
 void sqsq_poison_move_now(struct sqsq_queue *q);
 void sqsq_poison_finish_moves(struct sqsq_queue *q);
 
+/* It may die at any moment after this, as only its own lock holds that off. */
+static inline struct sqsq_queue *sqsq_live_dlq(const struct sqsq_queue *q)
+{
+	return q->dlq && !READ_ONCE(q->dlq->dead) ? q->dlq : NULL;
+}
+
 #endif

@@ -109,7 +109,7 @@ bool sqsq_queue_purge_one(struct sqsq_queue *q)
 void sqsq_queue_kill(struct sqsq_queue *q)
 {
 	spin_lock(&q->lock);
-	q->dead = true;
+	WRITE_ONCE(q->dead, true);
 	sqsq_timer_forbid(q);
 	sqsq_queue_start_purge(q);
 	sqsq_wake_everyone(q);

@@ -38,6 +38,11 @@ void __init sqsq_quota_init(void)
 	total_bytes = total_bytes ?: totalram_pages() / 2 * PAGE_SIZE;
 }
 
+void __exit sqsq_quota_exit(void)
+{
+	WARN_ON_ONCE(atomic_long_read(&module_bytes) || !hash_empty(ledger));
+}
+
 static struct sqsq_account *open_account(kuid_t owner)
 {
 	struct sqsq_account *account, *fresh = kzalloc(sizeof(*fresh), SQSQ_GFP);
@@ -73,7 +78,7 @@ void sqsq_account_put(struct sqsq_account *account)
 		return;
 	hash_del(&account->in_ledger);
 	spin_unlock(&ledger_lock);
-	WARN_ON_ONCE(atomic_long_read(&account->bytes));
+	WARN_ON_ONCE(atomic_long_read(&account->bytes) || atomic_read(&account->queues));
 	kfree(account);
 }
 

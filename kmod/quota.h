@@ -25,6 +25,7 @@ struct sqsq_budget {
 };
 
 void sqsq_quota_init(void);
+void sqsq_quota_exit(void);
 
 int sqsq_budget_open(struct sqsq_budget *budget, kuid_t owner, unsigned long overhead);
 void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead);

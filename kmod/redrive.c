@@ -60,7 +60,7 @@ static bool must_keep_order(int status)
 {
 	return status != -SQSQ_E_OVERTAKEN && status != -SQSQ_E_NO_SOURCE &&
 	       status != -SQSQ_E_TARGET_MISSING && status != -SQSQ_E_TARGET_DENIED &&
-	       status != -SQSQ_E_LATER_LEASED;
+	       status != -SQSQ_E_LATER_LEASED && status != -SQSQ_E_BEHIND;
 }
 
 /* With the locks. Returns false, and leaves the walk, if memory might still be had. */
@@ -185,6 +185,7 @@ int sqsq_ioctl_redrive(struct sqsq_file *file, struct sqsq_redrive_args __user *
 		if (IS_ERR(target))
 			return PTR_ERR(target);
 		redrive.replay.target = target;
+		redrive.replay.heads_only = !redrive.replay.dry_run && !sqsq_selects_id(&args.select);
 		redrive.target_id = target->info.id;
 	}
 	result = redrive_page(&redrive, &args);

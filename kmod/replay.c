@@ -57,6 +57,9 @@ static int check_in_dlq(const struct sqsq_replay *replay, const struct sqsq_mess
 		return 0;
 	if (sqsq_in_flight(group->count) || group->count[SQSQ_HELD])
 		return -SQSQ_E_IN_USE;
+	/* A walk meets a message that was replayed into this queue after those behind it. */
+	if (replay->heads_only && !list_is_first(&message->in_group, &group->messages))
+		return -SQSQ_E_BEHIND;
 	return group->visit == replay->visit ? -SQSQ_E_BEHIND : 0;
 }
 
@@ -79,17 +82,33 @@ static void renew(struct sqsq_queue *target, struct sqsq_message *message)
 	message->sender = current_euid();
 }
 
+/* For a FIFO message that is about to go back in @before that entry. */
+static void fill_gap(struct sqsq_group *group, struct sqsq_message *message,
+		     struct list_head *before)
+{
+	bool after_gap = message->receipt->origin->after_gap;
+
+	group->last_replayed = message;
+	if (message->sequence >= group->known_from && group->missing && !--group->missing) {
+		after_gap = false;
+		group->gap = false;
+		if (before != &group->messages)
+			list_entry(before, struct sqsq_message, in_group)->marks &=
+				~SQSQ_MARK_AFTER_GAP;
+	}
+	message->marks &= ~SQSQ_MARK_AFTER_GAP;
+	if (after_gap)
+		message->marks |= SQSQ_MARK_AFTER_GAP;
+}
+
 static void restore(struct sqsq_queue *target, struct sqsq_group *group,
-		    struct sqsq_message *message)
+		    struct sqsq_message *message, struct list_head *before)
 {
 	struct sqsq_origin *origin = message->receipt->origin;
 
 	message->sequence = origin->source.sequence;
-	if (target->fifo) {
-		group->last_replayed = message;
-		if (group->missing && !--group->missing)
-			group->gap = false;
-	}
+	if (target->fifo)
+		fill_gap(group, message, before);
 	if (origin->id.queue == target->info.id && origin->id.sequence == message->sequence) {
 		sqsq_message_drop_origin(target, message);
 		return;
@@ -98,6 +117,7 @@ static void restore(struct sqsq_queue *target, struct sqsq_group *group,
 	origin->source = origin->id.queue == target->info.id ? (struct sqsq_id){} : origin->id;
 	if (origin->source.queue)
 		message->receipt->flags |= SQSQ_MSG_DEAD_LETTER;
+	origin->after_gap = false;
 	origin->sent.at = target->now;
 }
 
@@ -116,8 +136,8 @@ static void move(const struct sqsq_replay *replay, struct sqsq_message *message,
 	if (replay->as_new)
 		renew(replay->target, message);
 	else
-		restore(replay->target, group, message);
-	sqsq_message_move_in(replay->target, group, message, before ?: &group->messages);
+		restore(replay->target, group, message, before);
+	sqsq_message_move_in(replay->target, group, message, before);
 	replay->target->counters.redriven_in++;
 	trace_sqsq_move_in(replay->target, message);
 }
@@ -152,6 +172,6 @@ int sqsq_replay(const struct sqsq_replay *replay, struct sqsq_message *message)
 	group = group ?: sqsq_group_create(target, name, hash);
 	if (!group)
 		return -ENOMEM;
-	move(replay, message, group, before);
+	move(replay, message, group, before ?: &group->messages);
 	return SQSQ_DONE;
 }

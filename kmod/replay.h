@@ -10,6 +10,7 @@ struct sqsq_replay {
 	bool as_new;		/* to a named queue, rather than back to its source */
 	bool include_overtaken;
 	bool dry_run;
+	bool heads_only;	/* the target will keep the order in which they come */
 	u64 visit;		/* marks the FIFO groups in which a message has had to stay */
 };
 

@@ -42,6 +42,7 @@ struct sqsq_group {
 	unsigned long count[SQSQ_STATES];
 	u64 visit;			/* the last receive or redrive that marked it */
 	u64 overtaken_below;		/* FIFO: a lower sequence number is overtaken */
+	u64 known_from;			/* FIFO: @missing counts no lower sequence number */
 	struct sqsq_deadline reprieve;	/* FIFO: when its last hold ended */
 	struct hlist_node in_heavy;
 	u32 missing;			/* FIFO: left undeleted, and have not come back */
@@ -108,6 +109,7 @@ struct sqsq_origin {
 	struct sqsq_account *payer;	/* a reference; NULL if the queue's owner pays */
 	struct sqsq_deadline sent;	/* standard: retention counts from here */
 	u32 cgroup;
+	bool after_gap;			/* in the source */
 };
 
 /* The leases that one receive with an attempt id took. */
