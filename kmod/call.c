@@ -31,10 +31,13 @@ static int errno_of(int error)
 	case SQSQ_E_EXISTS:
 	case SQSQ_E_OTHER_OWNER:
 	case SQSQ_E_DIFFERENT:
+	case SQSQ_E_NODE_TAKEN:
 		return EEXIST;
 	case SQSQ_E_DENIED:
 	case SQSQ_E_TARGET_DENIED:
 		return EACCES;
+	case SQSQ_E_NOT_ROOT:
+		return EPERM;
 	case SQSQ_E_NOT_BOUND:
 		return ENOTCONN;
 	case SQSQ_E_BOUND:
@@ -54,6 +57,7 @@ static int errno_of(int error)
 	case SQSQ_E_QUEUE_QUOTA:
 		return EDQUOT;
 	case SQSQ_E_PAUSES:
+	case SQSQ_E_NODES:
 		return ENOSPC;
 	case SQSQ_E_NOT_TRIED:
 		return ECANCELED;

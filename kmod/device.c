@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/sqsq: opening, closing, and handing each ioctl to its handler. */
+/* /dev/sqsq and /dev/sqs/NAME: opening, closing, and handing each ioctl to its handler. */
+#include <linux/major.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/nsproxy.h>
@@ -7,17 +8,35 @@
 
 #include "file.h"
 #include "lease.h"
+#include "publish.h"
 #include "registry.h"
 #include "wait.h"
+
+static int bind_published(struct sqsq_file *file, unsigned int minor, fmode_t mode)
+{
+	file->rights = (mode & FMODE_READ ? SQSQ_READ : 0) | (mode & FMODE_WRITE ? SQSQ_WRITE : 0);
+	if (!file->rights)
+		return -EACCES;
+	file->queue = sqsq_published_queue(minor);
+	return file->queue ? 0 : -ENXIO;
+}
 
 static int sqsq_open(struct inode *inode, struct file *filp)
 {
 	struct sqsq_file *file = kzalloc(sizeof(*file), SQSQ_GFP);
+	int err = 0;
 
 	if (!file)
 		return -ENOMEM;
+	if (imajor(inode) == MISC_MAJOR)
+		file->net = get_net(current->nsproxy->net_ns);
+	else
+		err = bind_published(file, iminor(inode), filp->f_mode);
+	if (err) {
+		kfree(file);
+		return err;
+	}
 	file->filp = filp;
-	file->net = get_net(current->nsproxy->net_ns);
 	filp->private_data = file;
 	return stream_open(inode, filp);
 }
@@ -44,7 +63,8 @@ static int sqsq_release(struct inode *inode, struct file *filp)
 
 	if (file->queue)
 		unbind(file, file->queue);
-	put_net(file->net);
+	if (file->net)
+		put_net(file->net);
 	kfree(file->scratch);
 	kfree(file);
 	return 0;
@@ -69,6 +89,9 @@ static noinline int dispatch(struct sqsq_file *file, unsigned int command, void 
 		return sqsq_ioctl_purge(file, user);
 	case SQSQ_IOC_DESTROY:
 		return sqsq_ioctl_destroy(file, user);
+	case SQSQ_IOC_PUBLISH:
+	case SQSQ_IOC_UNPUBLISH:
+		return sqsq_ioctl_publish(file, command, user);
 	case SQSQ_IOC_PEEK:
 		return sqsq_ioctl_peek(file, user);
 	case SQSQ_IOC_GROUPS:
@@ -112,10 +135,18 @@ static struct miscdevice sqsq_device = {
 
 int __init sqsq_device_register(void)
 {
-	return misc_register(&sqsq_device);
+	int err = sqsq_publish_init(&sqsq_fops);
+
+	if (err)
+		return err;
+	err = misc_register(&sqsq_device);
+	if (err)
+		sqsq_publish_exit();
+	return err;
 }
 
 void sqsq_device_unregister(void)
 {
 	misc_deregister(&sqsq_device);
+	sqsq_publish_exit();
 }

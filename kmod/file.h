@@ -14,13 +14,16 @@
 struct sqsq_file {
 	/* Constant. */
 	struct file *filp;
-	struct net *net;		/* holds a reference */
+	struct net *net;		/* a reference; NULL for a published queue's device */
 
 	/* Written once, by the bind, and published by @queue. */
 	struct sqsq_queue *queue;	/* holds a reference */
 	unsigned int rights;
 	bool destroy_on_close;
+
+	/* No lock: they only ever turn on. */
 	bool release_on_close;
+	bool no_spin;
 
 	void *scratch;			/* xchg(): NULL while a call has it */
 
@@ -29,7 +32,6 @@ struct sqsq_file {
 	struct sqsq_walk walk;
 	unsigned long refused_cost;	/* of a message that found no room; also read unlocked */
 	struct {
-		bool allowed;
 		unsigned int backoff;	/* waits to sleep through after a failed spin */
 		unsigned int skip;	/* those still to go */
 	} spin;
@@ -48,6 +50,7 @@ int sqsq_ioctl_set(struct sqsq_file *file, struct sqsq_set_args __user *user);
 int sqsq_ioctl_stat(struct sqsq_file *file, struct sqsq_stat_args __user *user);
 int sqsq_ioctl_purge(struct sqsq_file *file, struct sqsq_call __user *user);
 int sqsq_ioctl_destroy(struct sqsq_file *file, struct sqsq_call __user *user);
+int sqsq_ioctl_publish(struct sqsq_file *file, unsigned int command, struct sqsq_call __user *user);
 int sqsq_ioctl_lease(struct sqsq_file *file, unsigned int command,
 		     struct sqsq_lease_args __user *user);
 int sqsq_ioctl_peek(struct sqsq_file *file, struct sqsq_peek_args __user *user);
@@ -73,7 +76,7 @@ static inline struct sqsq_queue *sqsq_file_queue(struct sqsq_file *file)
 /* The list that the descriptor's leases go on, if any. */
 static inline struct hlist_head *sqsq_file_holder(struct sqsq_file *file)
 {
-	return file->release_on_close ? &file->leases : NULL;
+	return READ_ONCE(file->release_on_close) ? &file->leases : NULL;
 }
 
 /*

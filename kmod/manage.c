@@ -8,8 +8,8 @@
 #include "trace.h"
 
 #define ONLY_WITH_CREATE	(SQSQ_EXCLUSIVE | SQSQ_TEMPORARY)
-#define BIND_FLAGS		(SQSQ_RIGHTS | SQSQ_CREATE | ONLY_WITH_CREATE | \
-				 SQSQ_RELEASE_ON_CLOSE | SQSQ_NO_SPIN)
+#define OPTIONS			(SQSQ_RELEASE_ON_CLOSE | SQSQ_NO_SPIN)
+#define BIND_FLAGS		(SQSQ_RIGHTS | SQSQ_CREATE | ONLY_WITH_CREATE | OPTIONS)
 
 static int apply(struct sqsq_queue *q, const struct sqsq_change *change)
 {
@@ -23,6 +23,14 @@ static int apply(struct sqsq_queue *q, const struct sqsq_change *change)
 	return err;
 }
 
+static void set_options(struct sqsq_file *file, u32 flags)
+{
+	if (flags & SQSQ_RELEASE_ON_CLOSE)
+		WRITE_ONCE(file->release_on_close, true);
+	if (flags & SQSQ_NO_SPIN)
+		WRITE_ONCE(file->no_spin, true);
+}
+
 /* Returns the rights granted. */
 static int attach(struct sqsq_file *file, struct sqsq_queue *q, u32 flags)
 {
@@ -33,8 +41,7 @@ static int attach(struct sqsq_file *file, struct sqsq_queue *q, u32 flags)
 		return -SQSQ_E_DENIED;
 	file->rights = rights;
 	file->destroy_on_close = flags & SQSQ_TEMPORARY;
-	file->release_on_close = flags & SQSQ_RELEASE_ON_CLOSE;
-	file->spin.allowed = !(flags & SQSQ_NO_SPIN);
+	set_options(file, flags);
 	/* Pairs with sqsq_file_queue(). */
 	smp_store_release(&file->queue, sqsq_queue_get(q));
 	return rights;
@@ -109,14 +116,20 @@ int sqsq_ioctl_bind(struct sqsq_file *file, struct sqsq_bind_args __user *user)
 	result = sqsq_call_begin(file, &args, user, sizeof(args), BIND_FLAGS, 0);
 	if (result)
 		return result;
-	if (!sqsq_name_is_valid(args.name))
-		return -SQSQ_E_NAME;
 	if (!(args.call.flags & SQSQ_CREATE)) {
 		if (args.call.flags & ONLY_WITH_CREATE)
 			return -SQSQ_E_FLAGS;
 		if (memchr_inv(&args.settings, 0, sizeof(args.settings)))
 			return -SQSQ_E_RESERVED;
 	}
+	if (!file->net && !args.name[0] && !(args.call.flags & ~OPTIONS)) {
+		set_options(file, args.call.flags);
+		return file->rights;
+	}
+	if (sqsq_file_queue(file))
+		return -SQSQ_E_BOUND;
+	if (!sqsq_name_is_valid(args.name))
+		return -SQSQ_E_NAME;
 	result = sqsq_change_prepare(&change, file->net, args.name, &args.settings);
 	if (result)
 		return result;

@@ -14,6 +14,7 @@
  * Lock order:
  *
  *	1. sqsq_registry.lock		the names of one network namespace
+ *	   or publish_lock		the devices under /dev/sqs/; never both
  *	2. sqsq_queue.lock		for a move, two: the lower address first
  *	3. ledger_lock, and the locks of wait queues, timers and the scheduler
  *
@@ -75,6 +76,9 @@ struct sqsq_queue {
 
 	/* The registry's lock. */
 	struct rb_node by_name, by_id;
+
+	/* publish_lock. */
+	unsigned int minor;		/* of its device, or 0 */
 
 	spinlock_t lock ____cacheline_aligned;	/* guards all that follows */
 	bool dead;			/* set under the registry's lock too */

@@ -167,6 +167,8 @@ int sqsq_ioctl_redrive(struct sqsq_file *file, struct sqsq_redrive_args __user *
 		 sqsq_check_batch(args.max, args.reserved) ?: sqsq_selector_check(&args.select);
 	if (result)
 		return result;
+	if (!file->net)
+		return -SQSQ_E_DENIED;
 	redrive = (struct redrive){
 		.file = file,
 		.select = &args.select,

@@ -4,6 +4,7 @@
 #include <net/net_namespace.h>
 #include <net/netns/generic.h>
 
+#include "publish.h"
 #include "registry.h"
 #include "trace.h"
 
@@ -123,6 +124,7 @@ int sqsq_registry_destroy(struct net *net, struct sqsq_queue *q)
 	mutex_unlock(&registry->lock);
 
 	trace_sqsq_destroy(q);
+	sqsq_unpublish(q);
 	sqsq_queue_tear_down(q);
 	return 0;
 }
@@ -172,7 +174,7 @@ static int __net_init init_namespace(struct net *net)
 	return 0;
 }
 
-/* No descriptor is left in the namespace, so nothing else can change the tree. */
+/* No descriptor that can bind or destroy is left, so nothing else can change the tree. */
 static void __net_exit exit_namespace(struct net *net)
 {
 	struct sqsq_registry *registry = sqsq_registry_of(net);

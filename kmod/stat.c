@@ -15,6 +15,8 @@ static void read_info(struct sqsq_queue *q, struct sqsq_queue_info *info)
 		info->flags |= SQSQ_QUEUE_PAUSED;
 	if (q->dlq && READ_ONCE(q->dlq->dead))
 		info->flags |= SQSQ_QUEUE_DLQ_GONE;
+	if (READ_ONCE(q->minor))
+		info->flags |= SQSQ_QUEUE_PUBLISHED;
 	info->uid = from_kuid_munged(current_user_ns(), q->owner);
 	info->gid = from_kgid_munged(current_user_ns(), q->gid);
 	info->mode = q->settings.mode;
@@ -47,6 +49,8 @@ int sqsq_ioctl_list(struct sqsq_file *file, struct sqsq_list_args __user *user)
 	      sqsq_check_batch(args.max, args.reserved);
 	if (err)
 		return err;
+	if (!file->net)
+		return -SQSQ_E_DENIED;
 	if (args.after[0] && !sqsq_name_is_valid(args.after))
 		return -SQSQ_E_NAME;
 

@@ -86,7 +86,7 @@ static void sleep_until(ktime_t deadline)
 
 static bool should_spin(struct sqsq_file *file)
 {
-	if (!file->spin.allowed || num_online_cpus() == 1)
+	if (READ_ONCE(file->no_spin) || num_online_cpus() == 1)
 		return false;
 	if (file->spin.skip) {
 		file->spin.skip--;

@@ -41,6 +41,12 @@ static const char *text_of(enum sqsq_error error)
 		return "the descriptor is bound already";
 	case SQSQ_E_DESTROYED:
 		return "the queue has been destroyed";
+	case SQSQ_E_NOT_ROOT:
+		return "only root may do that";
+	case SQSQ_E_NODE_TAKEN:
+		return "another network namespace has published a queue of that name";
+	case SQSQ_E_NODES:
+		return "every device number has been used; reload the module";
 	case SQSQ_E_VISIBILITY:
 		return "a visibility is 0 to 12 hours";
 	case SQSQ_E_DELAY:

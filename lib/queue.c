@@ -7,6 +7,8 @@
 
 #include "internal.h"
 
+#define RIGHTS (SQSQ_READ | SQSQ_WRITE | SQSQ_MANAGE)
+
 static int open_device(void)
 {
 	int fd = open(SQSQ_DEVICE, O_RDWR | O_CLOEXEC);
@@ -32,6 +34,21 @@ int sqsq_adopt(struct sqsq **queue, int fd)
 	return 0;
 }
 
+static int open_published(const char *path, unsigned int rights)
+{
+	int mode = rights == SQSQ_READ ? O_RDONLY : rights == SQSQ_WRITE ? O_WRONLY : O_RDWR;
+	int fd;
+
+	if (rights & SQSQ_MANAGE)
+		return -SQSQ_E_DENIED;
+	fd = open(path, mode | O_CLOEXEC | O_NOCTTY);
+	if (fd >= 0)
+		return fd;
+	if (errno == ENOENT || errno == ENXIO)
+		return -SQSQ_E_NO_QUEUE;
+	return errno == EACCES ? -SQSQ_E_DENIED : -errno;
+}
+
 int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 	      const struct sqsq_settings *settings)
 {
@@ -39,15 +56,19 @@ int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 	int fd, err;
 
 	*queue = NULL;
-	err = sqsq_put_name(args.name, name);
-	if (err)
-		return err;
 	if (settings)
 		args.settings = *settings;
-
-	fd = open_device();
+	if (name && *name == '/' && !(flags & SQSQ_CREATE)) {
+		/* The open grants the rights, and leaves only the options to the bind. */
+		args.call.flags &= ~RIGHTS;
+		fd = open_published(name, flags & RIGHTS);
+	} else {
+		err = sqsq_put_name(args.name, name);
+		fd = err ? err : open_device();
+	}
 	if (fd < 0)
 		return fd;
+
 	/* Before the bind, so that a failed open has created no queue. */
 	err = sqsq_adopt(queue, fd);
 	if (!err)
@@ -88,18 +109,31 @@ int sqsq_get_stat(struct sqsq *queue, struct sqsq_stat *stat)
 	return sqsq_ioctl(queue->fd, SQSQ_IOC_STAT, &args.call);
 }
 
-int sqsq_purge(struct sqsq *queue)
+static int bare_call(struct sqsq *queue, unsigned long request)
 {
 	struct sqsq_call call = SQSQ_CALL(call, 0);
 
-	return sqsq_ioctl(queue->fd, SQSQ_IOC_PURGE, &call);
+	return sqsq_ioctl(queue->fd, request, &call);
+}
+
+int sqsq_purge(struct sqsq *queue)
+{
+	return bare_call(queue, SQSQ_IOC_PURGE);
 }
 
 int sqsq_destroy(struct sqsq *queue)
 {
-	struct sqsq_call call = SQSQ_CALL(call, 0);
+	return bare_call(queue, SQSQ_IOC_DESTROY);
+}
 
-	return sqsq_ioctl(queue->fd, SQSQ_IOC_DESTROY, &call);
+int sqsq_publish(struct sqsq *queue)
+{
+	return bare_call(queue, SQSQ_IOC_PUBLISH);
+}
+
+int sqsq_unpublish(struct sqsq *queue)
+{
+	return bare_call(queue, SQSQ_IOC_UNPUBLISH);
 }
 
 int sqsq_list(const char *after, struct sqsq_queue_info *queues, unsigned int max)

@@ -33,6 +33,9 @@ struct sqsq;
 /*
  * @flags are those of SQSQ_IOC_BIND, such as SQSQ_CREATE; @settings are for a
  * create. Returns 0. Without the module it fails with -ENODEV.
+ *
+ * A @name that starts with '/' is the path of a published queue. That cannot
+ * be created or managed, and asking for no right asks for read and write.
  */
 int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 	      const struct sqsq_settings *settings);
@@ -48,6 +51,9 @@ int sqsq_get_stat(struct sqsq *queue, struct sqsq_stat *stat);
 int sqsq_purge(struct sqsq *queue);
 /* @queue must still be closed. */
 int sqsq_destroy(struct sqsq *queue);
+/* For root: these add and remove the device /dev/sqs/NAME. */
+int sqsq_publish(struct sqsq *queue);
+int sqsq_unpublish(struct sqsq *queue);
 /*
  * Fills in the queues whose names follow @after (NULL: from the first), and
  * returns how many: 0 at the end.

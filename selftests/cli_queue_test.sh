@@ -119,6 +119,17 @@ test_purge_empties_and_destroy_removes() {
 	says 1 "no such queue" sqsq destroy -- "-$q"
 }
 
+test_a_published_queue_is_used_by_its_path() {
+	sqsq create "$q"
+	sqsq publish "$q"
+	chmod 0602 "/dev/sqs/$q"
+	exits 0 su carol -c "sqsq send /dev/sqs/$q hello"
+	exits 1 su carol -c "sqsq receive /dev/sqs/$q"
+	same "$(sqsq receive "/dev/sqs/$q" --delete)" hello
+	sqsq unpublish "$q"
+	says 1 "no such queue" sqsq send "/dev/sqs/$q" hello
+}
+
 test_errors_escape_what_they_quote() {
 	exits 1 sqsq stat "$(printf 'a\033[2J\377')"
 	same "${err%%: a queue*}" 'sqsq: a\x1b[2J\xff'

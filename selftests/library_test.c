@@ -61,7 +61,7 @@ TEST(every_error_has_a_text_of_its_own_with_either_sign)
 {
 	static const int runs[][2] = {
 		{ SQSQ_E_SIZE, SQSQ_E_SHORT_BUFFER },
-		{ SQSQ_E_NAME, SQSQ_E_DESTROYED },
+		{ SQSQ_E_NAME, SQSQ_E_NODES },
 		{ SQSQ_E_VISIBILITY, SQSQ_E_ATTEMPT_ID },
 		{ SQSQ_E_FIFO_ONLY, SQSQ_E_NEED_DEDUP_ID },
 		{ SQSQ_E_TOO_BIG, SQSQ_E_NOT_TRIED },

@@ -38,6 +38,7 @@
 #include <linux/types.h>
 
 #define SQSQ_DEVICE		"/dev/sqsq"
+#define SQSQ_NODE_FOLDER	"/dev/sqs/"
 
 /* A queue name is 1 to 80 of A-Z a-z 0-9 - _, counting a final ".fifo". */
 #define SQSQ_NAME_MAX		80
@@ -89,6 +90,9 @@ enum sqsq_error {
 	SQSQ_E_NOT_BOUND,	/* ENOTCONN */
 	SQSQ_E_BOUND,		/* EISCONN: a descriptor binds once */
 	SQSQ_E_DESTROYED,	/* EIDRM */
+	SQSQ_E_NOT_ROOT,	/* EPERM: the call needs CAP_SYS_ADMIN */
+	SQSQ_E_NODE_TAKEN,	/* EEXIST: another namespace has published that name */
+	SQSQ_E_NODES,		/* ENOSPC: every device number has been used */
 
 	/* A value out of range: all EINVAL */
 	SQSQ_E_VISIBILITY = 1040,
@@ -328,6 +332,7 @@ struct sqsq_set_args {
 #define SQSQ_QUEUE_TEMPORARY	(1U << 1)
 #define SQSQ_QUEUE_PAUSED	(1U << 2)
 #define SQSQ_QUEUE_DLQ_GONE	(1U << 3)  /* its dlq has been destroyed */
+#define SQSQ_QUEUE_PUBLISHED	(1U << 4)
 
 /**
  * struct sqsq_queue_info - what anyone may know of a queue
@@ -456,6 +461,19 @@ struct sqsq_stat_args {
  * flags, and need SQSQ_MANAGE. Purge removes every message and forgets every
  * dedup id, in one step as far as any other caller can tell. Destroy also
  * frees the name and fails all waits and later calls with SQSQ_E_DESTROYED.
+ */
+
+/*
+ * SQSQ_IOC_PUBLISH and SQSQ_IOC_UNPUBLISH take a bare struct sqsq_call with no
+ * flags, and need SQSQ_MANAGE and CAP_SYS_ADMIN. They add and remove the device
+ * /dev/sqs/NAME, which starts as root's with mode 0600 and goes with the queue.
+ * Opening it gives a descriptor that is bound already, with SQSQ_READ and
+ * SQSQ_WRITE as the open mode has them, whatever the queue's own mode. Such a
+ * descriptor reaches no other queue: list and redrive are SQSQ_E_DENIED. It
+ * outlasts an unpublish. A bind with an empty name turns on its
+ * SQSQ_RELEASE_ON_CLOSE or SQSQ_NO_SPIN. Repeating a call changes nothing.
+ *
+ * Errors: SQSQ_E_NOT_ROOT, SQSQ_E_NODE_TAKEN, SQSQ_E_NODES.
  */
 
 /* ---- Sending ----------------------------------------------------------- */
@@ -912,5 +930,7 @@ struct sqsq_control_args {
 #define SQSQ_IOC_GROUPS			_IO(SQSQ_IOC_TYPE, 0x4c)
 #define SQSQ_IOC_REDRIVE		_IO(SQSQ_IOC_TYPE, 0x4d)
 #define SQSQ_IOC_CONTROL		_IO(SQSQ_IOC_TYPE, 0x4e)
+#define SQSQ_IOC_PUBLISH		_IO(SQSQ_IOC_TYPE, 0x4f)
+#define SQSQ_IOC_UNPUBLISH		_IO(SQSQ_IOC_TYPE, 0x50)
 
 #endif /* _UAPI_LINUX_SQSQ_H */

@@ -9,10 +9,10 @@
 
 static const struct {
 	const char *heading;
-	const struct command *commands[8];
+	const struct command *commands[9];
 } sections[] = {
 	{ "Queues", { &create_command, &set_command, &list_command, &stat_command, &purge_command,
-		      &destroy_command } },
+		      &destroy_command, &publish_command, &unpublish_command } },
 	{ "Messages", { &send_command, &receive_command, &delete_command, &release_command,
 			&extend_command, &reject_command } },
 	{ "When something is stuck", { &peek_command, &groups_command, &pause_command,

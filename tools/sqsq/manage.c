@@ -86,6 +86,16 @@ static int run_destroy(const struct invocation *call)
 	return manage(call, sqsq_destroy);
 }
 
+static int run_publish(const struct invocation *call)
+{
+	return manage(call, sqsq_publish);
+}
+
+static int run_unpublish(const struct invocation *call)
+{
+	return manage(call, sqsq_unpublish);
+}
+
 const struct command create_command = {
 	.name = "create", .operands = "NAME", .min_operands = 1, .max_operands = 1,
 	.summary = "Make a queue",
@@ -114,4 +124,20 @@ const struct command destroy_command = {
 	.summary = "Remove a queue and its messages",
 	.details = "Whoever waits on the queue gets an error. The name is free at once.\n",
 	.run = run_destroy,
+};
+
+const struct command publish_command = {
+	.name = "publish", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "Give a queue a device of its own (root only)",
+	.details = "Whoever may read /dev/sqs/NAME may receive, and whoever may write it may send.\n"
+		   "It starts as root's alone: use chown, chmod, an ACL or a container's --device.\n"
+		   "Commands take that path in place of NAME.\n",
+	.run = run_publish,
+};
+
+const struct command unpublish_command = {
+	.name = "unpublish", .operands = "NAME", .min_operands = 1, .max_operands = 1,
+	.summary = "Remove a queue's device (root only)",
+	.details = "The queue stays, and programs that have the device open can go on.\n",
+	.run = run_unpublish,
 };

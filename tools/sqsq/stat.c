@@ -43,7 +43,7 @@ _Static_assert((ARRAY_SIZE(counters) - 1) * sizeof(__u64) ==
 
 static const struct named_number queue_flags[] = {
 	{ "temporary", SQSQ_QUEUE_TEMPORARY }, { "paused", SQSQ_QUEUE_PAUSED },
-	{ "dlq-gone", SQSQ_QUEUE_DLQ_GONE }, {}
+	{ "dlq-gone", SQSQ_QUEUE_DLQ_GONE }, { "published", SQSQ_QUEUE_PUBLISHED }, {}
 };
 
 static json_t *describe_queue(const struct sqsq_queue_info *info)
