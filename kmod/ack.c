@@ -18,7 +18,7 @@ static int delete(struct sqsq_queue *q, const struct sqsq_lease_op *op)
 	struct sqsq_message *message;
 	int status = SQSQ_DONE;
 
-	if (unlikely(IS_ERR_OR_NULL(receipt)))
+	if (IS_ERR_OR_NULL(receipt))
 		return receipt ? PTR_ERR(receipt) : SQSQ_GONE;
 	message = receipt->message;
 	if (unlikely(!sqsq_handle_is_current(receipt, &op->handle))) {
@@ -94,8 +94,10 @@ void sqsq_acks_apply(struct sqsq_queue *q, struct sqsq_acks *acks, unsigned int 
 	struct sqsq_lease_op *op = acks->ops, *end = op + acks->count;
 
 	while (op < end) {
-		unsigned int run = command == SQSQ_IOC_DELETE ? sqsq_delete_run(q, op, end - op) : 0;
+		unsigned int run = 0;
 
+		if (command == SQSQ_IOC_DELETE)
+			run = sqsq_delete_run(q, op, end - op);
 		op += run;
 		if (run)
 			continue;

@@ -12,7 +12,7 @@ struct sqsq_attempt *sqsq_attempt_find(struct sqsq_queue *q, struct sqsq_fingerp
 {
 	struct sqsq_table_node *node;
 
-	sqsq_table_for_each_possible(&q->attempts, node, id.low) {
+	for (node = *sqsq_table_bucket(&q->attempts, id.low); node; node = node->next) {
 		struct sqsq_attempt *attempt = container_of(node, struct sqsq_attempt, node);
 
 		if (node->hash != id.low || attempt->fingerprint_high != id.high)

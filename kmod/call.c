@@ -18,57 +18,57 @@ int sqsq_call_check_size(const void __user *user, size_t size, size_t known)
 	return zeroed ? 0 : -SQSQ_E_NEWER;
 }
 
-static int errno_of(int error)
+static int to_errno(int err)
 {
-	switch (error) {
+	switch (-err) {
 	case SQSQ_E_NEWER:
-		return E2BIG;
+		return -E2BIG;
 	case SQSQ_E_SHORT_BUFFER:
-		return ENOBUFS;
+		return -ENOBUFS;
 	case SQSQ_E_NO_QUEUE:
 	case SQSQ_E_TARGET_MISSING:
-		return ENOENT;
+		return -ENOENT;
 	case SQSQ_E_EXISTS:
 	case SQSQ_E_OTHER_OWNER:
 	case SQSQ_E_DIFFERENT:
 	case SQSQ_E_NODE_TAKEN:
-		return EEXIST;
+		return -EEXIST;
 	case SQSQ_E_DENIED:
 	case SQSQ_E_TARGET_DENIED:
-		return EACCES;
+		return -EACCES;
 	case SQSQ_E_NOT_ROOT:
-		return EPERM;
+		return -EPERM;
 	case SQSQ_E_NOT_BOUND:
-		return ENOTCONN;
+		return -ENOTCONN;
 	case SQSQ_E_BOUND:
-		return EISCONN;
+		return -EISCONN;
 	case SQSQ_E_DESTROYED:
-		return EIDRM;
+		return -EIDRM;
 	case SQSQ_E_TOO_BIG:
 	case SQSQ_E_NEVER_FITS:
-		return EMSGSIZE;
+		return -EMSGSIZE;
 	case SQSQ_E_FULL:
-		return EAGAIN;
+		return -EAGAIN;
 	case SQSQ_E_IN_FLIGHT:
 	case SQSQ_E_WALKS:
-		return EBUSY;
+		return -EBUSY;
 	case SQSQ_E_USER_QUOTA:
 	case SQSQ_E_MODULE_QUOTA:
 	case SQSQ_E_QUEUE_QUOTA:
-		return EDQUOT;
+		return -EDQUOT;
 	case SQSQ_E_PAUSES:
 	case SQSQ_E_NODES:
-		return ENOSPC;
+		return -ENOSPC;
 	case SQSQ_E_NOT_TRIED:
-		return ECANCELED;
+		return -ECANCELED;
 	case SQSQ_E_STALE:
-		return ESTALE;
+		return -ESTALE;
 	case SQSQ_E_GONE:
-		return ENOMSG;
+		return -ENOMSG;
 	case SQSQ_E_LEASE_CAP:
-		return ERANGE;
+		return -ERANGE;
 	default:
-		return error < SQSQ_E_SIZE ? error : EINVAL;
+		return -err < SQSQ_E_SIZE ? err : -EINVAL;
 	}
 }
 
@@ -86,5 +86,5 @@ long sqsq_call_fail(void __user *user, int err)
 	 */
 	if (err != -ENOTTY && err != -ERESTARTSYS)
 		sqsq_call_report(user, err);
-	return -errno_of(-err);
+	return to_errno(err);
 }

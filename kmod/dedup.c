@@ -7,7 +7,7 @@ static __always_inline u64 look_up(struct sqsq_queue *q, struct sqsq_fingerprint
 {
 	struct sqsq_table_node *node;
 
-	sqsq_table_for_each_possible(&q->dedup.table, node, key.low) {
+	for (node = *sqsq_table_bucket(&q->dedup.table, key.low); node; node = node->next) {
 		struct sqsq_dedup_id *id = container_of(node, struct sqsq_dedup_id, node);
 
 		if (node->hash == key.low && id->fingerprint_high == key.high)

@@ -52,6 +52,7 @@ static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 	struct sqsq_group *group = q->groups.shared;
 	u32 cgroup = sqsq_current_cgroup();
 	const u8 *next = window->next, *end = window->end;
+	struct sqsq_message *first;
 	unsigned int left = max;
 
 	lockdep_assert_held(&q->lock);
@@ -91,8 +92,8 @@ static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 	window->next = next;
 	q->pool.bytes -= q->budget.used - old_used - (max - left) * SQSQ_RECEIPT_COST;
 	q->counters.sent += max - left;
-	sqsq_group_note_arrivals(q, group, list_entry(old_last->next, struct sqsq_message, in_queue),
-				 SQSQ_READY, max - left);
+	first = list_entry(old_last->next, struct sqsq_message, in_queue);
+	sqsq_group_note_arrivals(q, group, first, SQSQ_READY, max - left);
 	return max - left;
 }
 

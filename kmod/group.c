@@ -29,7 +29,7 @@ struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name,
 	if (!name.len)
 		return q->groups.shared;
 	*hash = hsiphash(name.text, name.len, &q->keys.group);
-	sqsq_table_for_each_possible(&q->groups.table, node, *hash) {
+	for (node = *sqsq_table_bucket(&q->groups.table, *hash); node; node = node->next) {
 		struct sqsq_group *group = container_of(node, struct sqsq_group, node);
 
 		if (node->hash == *hash && group->name_len == name.len &&

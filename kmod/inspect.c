@@ -50,7 +50,8 @@ int sqsq_ioctl_peek(struct sqsq_file *file, struct sqsq_peek_args __user *user)
 	err = peek_locked(file, &args, &reply);
 	sqsq_queue_unlock(file->queue);
 
-	if (err == -SQSQ_E_SHORT_BUFFER && put_user(args.buffer.out_needed, &user->buffer.out_needed))
+	if (err == -SQSQ_E_SHORT_BUFFER &&
+	    put_user(args.buffer.out_needed, &user->buffer.out_needed))
 		err = -EFAULT;
 	err = err ?: sqsq_reply_copy(&reply, args.buffer.address);
 	sqsq_reply_free(&reply);

@@ -121,8 +121,11 @@ bool sqsq_lease_release_some(struct sqsq_queue *q, struct hlist_head *holder)
 {
 	unsigned int done;
 
-	for (done = 0; done < SQSQ_STEP && !hlist_empty(holder); done++)
-		sqsq_lease_end(q, hlist_entry(holder->first, struct sqsq_receipt, in_holder)->message,
-			       SQSQ_MSG_HOLDER_CLOSED);
+	for (done = 0; done < SQSQ_STEP && !hlist_empty(holder); done++) {
+		struct sqsq_receipt *newest;
+
+		newest = hlist_entry(holder->first, struct sqsq_receipt, in_holder);
+		sqsq_lease_end(q, newest->message, SQSQ_MSG_HOLDER_CLOSED);
+	}
 	return hlist_empty(holder);
 }

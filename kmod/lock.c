@@ -23,6 +23,7 @@ static void put_blobs(struct sqsq_blob *blob)
 }
 
 void sqsq_queue_unlock_and_put_blobs(struct sqsq_queue *q)
+	__releases(&q->lock)
 {
 	struct sqsq_blob *blobs = detach_blobs(q);
 
@@ -32,36 +33,41 @@ void sqsq_queue_unlock_and_put_blobs(struct sqsq_queue *q)
 
 /* May sleep, as may the unlock. */
 void sqsq_queue_lock(struct sqsq_queue *q)
+	__acquires(&q->lock)
 {
 	sqsq_queue_lock_inline(q);
 }
 
 void sqsq_queue_unlock(struct sqsq_queue *q)
+	__releases(&q->lock)
 {
 	sqsq_queue_unlock_inline(q);
 }
 
 /* Gives others a turn in the middle of long work. Anything may change meanwhile. */
 void sqsq_queue_relock(struct sqsq_queue *q)
+	__must_hold(&q->lock)
 {
 	do {
-		sqsq_queue_unlock(q);
+		sqsq_queue_unlock_inline(q);
 		cond_resched();
 		spin_lock(&q->lock);
 	} while (!sqsq_bring_up_to_date(q));
 }
 
 void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
+	__releases(&a->lock) __releases(&b->lock)
 {
 	struct sqsq_blob *blobs = detach_blobs(a);
 
 	sqsq_conclude(a);
 	spin_unlock(&a->lock);
-	sqsq_queue_unlock(b);
+	sqsq_queue_unlock_inline(b);
 	put_blobs(blobs);
 }
 
 void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
+	__acquires(&a->lock) __acquires(&b->lock)
 {
 	if (a > b)
 		swap(a, b);
@@ -80,6 +86,7 @@ void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
  * that the pool lacked. Returns, with the lock, whether to try again.
  */
 bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills)
+	__must_hold(&q->lock)
 {
 	unsigned int class = q->pool.missed_class;
 	void *object;

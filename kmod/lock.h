@@ -6,7 +6,7 @@
 #include "timer.h"
 #include "wait.h"
 
-void sqsq_queue_unlock_and_put_blobs(struct sqsq_queue *q);
+void sqsq_queue_unlock_and_put_blobs(struct sqsq_queue *q) __releases(&q->lock);
 
 /* Returns false if more has fallen due than one step could deal with. */
 static __always_inline bool sqsq_bring_up_to_date(struct sqsq_queue *q)

@@ -141,6 +141,7 @@ static bool move_some(struct sqsq_queue *q, struct sqsq_queue *dlq, unsigned int
 
 /* Deals with every message that is leaving. Returns false if memory has run out. */
 static bool move_all(struct sqsq_queue *q)
+	__must_hold(&q->lock)
 {
 	struct sqsq_message *message;
 	unsigned int refills = 0;

@@ -10,9 +10,9 @@
 #ifndef SQSQ_PUBLISH_H
 #define SQSQ_PUBLISH_H
 
-#include "queue.h"
+#include <linux/fs.h>
 
-struct file_operations;
+#include "queue.h"
 
 int sqsq_publish_init(const struct file_operations *fops);
 void sqsq_publish_exit(void);

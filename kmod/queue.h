@@ -165,11 +165,13 @@ void sqsq_queue_kill(struct sqsq_queue *q);
 void sqsq_queue_tear_down(struct sqsq_queue *q);
 void sqsq_queue_put(struct sqsq_queue *q);
 
-void sqsq_queue_lock(struct sqsq_queue *q);
-void sqsq_queue_unlock(struct sqsq_queue *q);
+void sqsq_queue_lock(struct sqsq_queue *q) __acquires(&q->lock);
+void sqsq_queue_unlock(struct sqsq_queue *q) __releases(&q->lock);
 void sqsq_queue_relock(struct sqsq_queue *q);
-void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b);
-void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b);
+void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
+	__acquires(&a->lock) __acquires(&b->lock);
+void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
+	__releases(&a->lock) __releases(&b->lock);
 bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills);
 
 void sqsq_queue_start_purge(struct sqsq_queue *q);

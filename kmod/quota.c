@@ -74,10 +74,17 @@ struct sqsq_account *sqsq_account_get(struct sqsq_account *account)
 
 void sqsq_account_put(struct sqsq_account *account)
 {
-	if (!refcount_dec_and_lock(&account->references, &ledger_lock))
+	bool last;
+
+	if (refcount_dec_not_one(&account->references))
 		return;
-	hash_del(&account->in_ledger);
+	spin_lock(&ledger_lock);
+	last = refcount_dec_and_test(&account->references);
+	if (last)
+		hash_del(&account->in_ledger);
 	spin_unlock(&ledger_lock);
+	if (!last)
+		return;
 	WARN_ON_ONCE(atomic_long_read(&account->bytes) || atomic_read(&account->queues));
 	kfree(account);
 }

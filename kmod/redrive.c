@@ -18,20 +18,27 @@ struct redrive {
 	int target_error;		/* why that gave no target */
 };
 
+/* Takes the dlq's lock, and the target's if there is one. Sparse counts that as one. */
 static void lock(const struct sqsq_replay *replay)
+	__acquires(&replay->dlq->lock)
 {
-	if (replay->target)
+	if (replay->target) {
 		sqsq_queue_lock_pair(replay->dlq, replay->target);
-	else
+		__release(&replay->target->lock);
+	} else {
 		sqsq_queue_lock(replay->dlq);
+	}
 }
 
 static void unlock(const struct sqsq_replay *replay)
+	__releases(&replay->dlq->lock)
 {
-	if (replay->target)
+	if (replay->target) {
+		__acquire(&replay->target->lock);
 		sqsq_queue_unlock_pair(replay->dlq, replay->target);
-	else
+	} else {
 		sqsq_queue_unlock(replay->dlq);
+	}
 }
 
 static void look_up_source(struct redrive *redrive, u64 id)
@@ -187,7 +194,8 @@ int sqsq_ioctl_redrive(struct sqsq_file *file, struct sqsq_redrive_args __user *
 		if (IS_ERR(target))
 			return PTR_ERR(target);
 		redrive.replay.target = target;
-		redrive.replay.heads_only = !redrive.replay.dry_run && !sqsq_selects_id(&args.select);
+		redrive.replay.heads_only = !redrive.replay.dry_run &&
+					    !sqsq_selects_id(&args.select);
 		redrive.target_id = target->info.id;
 	}
 	result = redrive_page(&redrive, &args);

@@ -129,6 +129,7 @@ static __always_inline int parse(const struct sqsq_queue *q, const struct sqsq_s
 /* Reads an indirect body and derives a dedup id, as needed, with the lock dropped. */
 static noinline int complete_draft(struct send *send, const struct sqsq_send_record *record,
 				   struct sqsq_draft *draft, bool by_body)
+	__must_hold(&send->file->queue->lock)
 {
 	struct sqsq_queue *q = send->file->queue;
 	struct sqsq_blob *blob = NULL;

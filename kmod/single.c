@@ -78,6 +78,7 @@ static __always_inline int receive_single(struct sqsq_file *file,
 					  const struct sqsq_receive_args *args)
 {
 	struct sqsq_lease_op __user *user_op = u64_to_user_ptr(args->deletes);
+	void __user *user_buffer = u64_to_user_ptr(args->buffer.address);
 	u8 buffer[BUFFER_SIZE] __aligned(8) __uninitialized;
 	struct sqsq_lease_op op __uninitialized;
 	struct sqsq_queue *q = file->queue;
@@ -100,7 +101,7 @@ static __always_inline int receive_single(struct sqsq_file *file,
 	if (likely(!deleted || !put_user(SQSQ_DONE, &user_op->status))) {
 		if (!size)
 			return 0;
-		if (!sqsq_copy_out(u64_to_user_ptr(args->buffer.address), buffer, BUFFER_SIZE, size))
+		if (!sqsq_copy_out(user_buffer, buffer, BUFFER_SIZE, size))
 			return 1;
 	}
 	if (size) {

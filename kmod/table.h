@@ -66,10 +66,6 @@ static __always_inline struct sqsq_table_node **sqsq_table_bucket(struct sqsq_ta
 	return (struct sqsq_table_node **)sqsq_table_slot(table, index, 0);
 }
 
-/* Visits the nodes that may have @hash. */
-#define sqsq_table_for_each_possible(table, node, hash) \
-	for (node = *sqsq_table_bucket(table, hash); node; node = node->next)
-
 /* Returns the link to the first node that has @hash, or else the chain's last link. */
 static __always_inline struct sqsq_table_node **sqsq_table_find_link(struct sqsq_table *table,
 								     u64 hash)

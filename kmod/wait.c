@@ -114,6 +114,7 @@ static void note_spin(struct sqsq_file *file, bool paid_off)
 
 /* Drops the lock until there may be a message, the deadline passes or a signal comes. */
 int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t deadline)
+	__must_hold(&file->queue->lock)
 {
 	struct sqsq_waiter waiter = { .task = current, .wanted = wanted };
 	struct sqsq_queue *q = file->queue;
@@ -150,6 +151,7 @@ int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t d
 
 /* Drops the lock until there may be room, the deadline passes or a signal comes. */
 int sqsq_wait_for_room(struct sqsq_queue *q, unsigned long cost, ktime_t deadline)
+	__must_hold(&q->lock)
 {
 	DEFINE_WAIT_FUNC(wait, woken_wake_function);
 

@@ -214,21 +214,21 @@ enum sqsq_poison_policy {
 	SQSQ_POISON_HOLD,
 };
 
-#define SQSQ_SET_VISIBILITY	(1U << 0)
-#define SQSQ_SET_WAIT		(1U << 1)
-#define SQSQ_SET_DELAY		(1U << 2)
-#define SQSQ_SET_RETENTION	(1U << 3)
-#define SQSQ_SET_DEDUP		(1U << 4)
-#define SQSQ_SET_DEDUP_WINDOW	(1U << 5)
-#define SQSQ_SET_DEDUP_SCOPE	(1U << 6)
-#define SQSQ_SET_MAX_RECEIVES	(1U << 7)
-#define SQSQ_SET_ON_POISON	(1U << 8)
-#define SQSQ_SET_MAX_MESSAGE	(1U << 9)
-#define SQSQ_SET_MAX_IN_FLIGHT	(1U << 10)
-#define SQSQ_SET_MAX_BYTES	(1U << 11)
-#define SQSQ_SET_MODE		(1U << 12)
-#define SQSQ_SET_GID		(1U << 13)
-#define SQSQ_SET_DLQ		(1U << 14)
+#define SQSQ_SET_VISIBILITY	0x0001U
+#define SQSQ_SET_WAIT		0x0002U
+#define SQSQ_SET_DELAY		0x0004U
+#define SQSQ_SET_RETENTION	0x0008U
+#define SQSQ_SET_DEDUP		0x0010U
+#define SQSQ_SET_DEDUP_WINDOW	0x0020U
+#define SQSQ_SET_DEDUP_SCOPE	0x0040U
+#define SQSQ_SET_MAX_RECEIVES	0x0080U
+#define SQSQ_SET_ON_POISON	0x0100U
+#define SQSQ_SET_MAX_MESSAGE	0x0200U
+#define SQSQ_SET_MAX_IN_FLIGHT	0x0400U
+#define SQSQ_SET_MAX_BYTES	0x0800U
+#define SQSQ_SET_MODE		0x1000U
+#define SQSQ_SET_GID		0x2000U
+#define SQSQ_SET_DLQ		0x4000U
 
 /**
  * struct sqsq_settings - a queue's settings, or a change to them
@@ -281,19 +281,19 @@ struct sqsq_settings {
 };
 
 /* Rights. Asking for none of them grants all that the caller has. */
-#define SQSQ_READ		(1U << 0)  /* receive, delete, peek, redrive */
-#define SQSQ_WRITE		(1U << 1)  /* send */
-#define SQSQ_MANAGE		(1U << 2)  /* the owner's: set, purge, destroy, control */
+#define SQSQ_READ		0x0001U  /* receive, delete, peek, redrive */
+#define SQSQ_WRITE		0x0002U  /* send */
+#define SQSQ_MANAGE		0x0004U  /* the owner's: set, purge, destroy, control */
 /* Create the queue, unless the caller has one of that name with these settings. */
-#define SQSQ_CREATE		(1U << 8)
+#define SQSQ_CREATE		0x0100U
 /* With SQSQ_CREATE: fail if the name is taken. */
-#define SQSQ_EXCLUSIVE		(1U << 9)
+#define SQSQ_EXCLUSIVE		0x0200U
 /* With SQSQ_CREATE: exclusive, and the queue goes when this descriptor closes. */
-#define SQSQ_TEMPORARY		(1U << 10)
+#define SQSQ_TEMPORARY		0x0400U
 /* The leases taken through this descriptor end when it closes. */
-#define SQSQ_RELEASE_ON_CLOSE	(1U << 11)
+#define SQSQ_RELEASE_ON_CLOSE	0x0800U
 /* Receives sleep at once, without first spinning. */
-#define SQSQ_NO_SPIN		(1U << 12)
+#define SQSQ_NO_SPIN		0x1000U
 
 /**
  * struct sqsq_bind_args - SQSQ_IOC_BIND: tie the descriptor to a queue
@@ -328,11 +328,11 @@ struct sqsq_set_args {
 	struct sqsq_settings settings;
 };
 
-#define SQSQ_QUEUE_FIFO		(1U << 0)
-#define SQSQ_QUEUE_TEMPORARY	(1U << 1)
-#define SQSQ_QUEUE_PAUSED	(1U << 2)
-#define SQSQ_QUEUE_DLQ_GONE	(1U << 3)  /* its dlq has been destroyed */
-#define SQSQ_QUEUE_PUBLISHED	(1U << 4)
+#define SQSQ_QUEUE_FIFO		0x0001U
+#define SQSQ_QUEUE_TEMPORARY	0x0002U
+#define SQSQ_QUEUE_PAUSED	0x0004U
+#define SQSQ_QUEUE_DLQ_GONE	0x0008U  /* its dlq has been destroyed */
+#define SQSQ_QUEUE_PUBLISHED	0x0010U
 
 /**
  * struct sqsq_queue_info - what anyone may know of a queue
@@ -479,9 +479,9 @@ struct sqsq_stat_args {
 /* ---- Sending ----------------------------------------------------------- */
 
 /* @delay_ns counts although it is zero. */
-#define SQSQ_DELAY_GIVEN	(1U << 0)
+#define SQSQ_DELAY_GIVEN	0x0001U
 /* A struct sqsq_indirect follows in place of the attributes and body. */
-#define SQSQ_INDIRECT		(1U << 1)
+#define SQSQ_INDIRECT		0x0002U
 
 /**
  * struct sqsq_send_record - one message to send
@@ -576,19 +576,19 @@ enum sqsq_state {
 };
 
 /* How the message's last lease ended: at most one of these. */
-#define SQSQ_MSG_LEASE_EXPIRED	(1U << 0)
-#define SQSQ_MSG_RELEASED	(1U << 1)
-#define SQSQ_MSG_HOLDER_CLOSED	(1U << 2)
-#define SQSQ_MSG_REJECTED	(1U << 3)
-#define SQSQ_MSG_SKIPPED	(1U << 4)
+#define SQSQ_MSG_LEASE_EXPIRED	0x0001U
+#define SQSQ_MSG_RELEASED	0x0002U
+#define SQSQ_MSG_HOLDER_CLOSED	0x0004U
+#define SQSQ_MSG_REJECTED	0x0008U
+#define SQSQ_MSG_SKIPPED	0x0010U
 /* FIFO: the message before it in its group was dead-lettered, dropped or expired. */
-#define SQSQ_MSG_AFTER_GAP	(1U << 5)
+#define SQSQ_MSG_AFTER_GAP	0x0020U
 /* FIFO: a later message of its group has been deleted. */
-#define SQSQ_MSG_OVERTAKEN	(1U << 6)
+#define SQSQ_MSG_OVERTAKEN	0x0040U
 /* It came back from a dlq. */
-#define SQSQ_MSG_REPLAYED	(1U << 7)
+#define SQSQ_MSG_REPLAYED	0x0080U
 /* It is here as a dead letter of the queue that @source names. */
-#define SQSQ_MSG_DEAD_LETTER	(1U << 8)
+#define SQSQ_MSG_DEAD_LETTER	0x0100U
 
 /* The room that a field of a received record takes: NULs up to a multiple of 8. */
 #define SQSQ_FIELD_SIZE(len)	((len) ? ((len) + 8U) & ~7U : 0U)
@@ -696,10 +696,10 @@ struct sqsq_lease_args {
 	__u32 reserved;
 };
 
-#define SQSQ_WAIT_GIVEN		(1U << 0)
-#define SQSQ_VISIBILITY_GIVEN	(1U << 1)
+#define SQSQ_WAIT_GIVEN		0x0001U
+#define SQSQ_VISIBILITY_GIVEN	0x0002U
 /* Take at most one message from each group. */
-#define SQSQ_ONE_PER_GROUP	(1U << 2)
+#define SQSQ_ONE_PER_GROUP	0x0004U
 
 /**
  * struct sqsq_receive_args - SQSQ_IOC_RECEIVE: delete some, then lease more
@@ -760,13 +760,13 @@ struct sqsq_selector {
  * selector; without, it starts again. Each returns how many entries it wrote,
  * and 0 at the end. Errors: SQSQ_E_COUNT, SQSQ_E_GROUP, SQSQ_E_WALKS, EINTR.
  */
-#define SQSQ_CONTINUE		(1U << 0)
+#define SQSQ_CONTINUE		0x0001U
 /* Group listing: only those with SQSQ_GROUP_STUCK. */
-#define SQSQ_ONLY_STUCK		(1U << 1)
+#define SQSQ_ONLY_STUCK		0x0002U
 /* Redrive: also those that SQSQ_E_OVERTAKEN or _LATER_LEASED would leave. */
-#define SQSQ_INCLUDE_OVERTAKEN	(1U << 2)
+#define SQSQ_INCLUDE_OVERTAKEN	0x0004U
 /* Redrive: report each message as it stands now, and move none. */
-#define SQSQ_DRY_RUN		(1U << 3)
+#define SQSQ_DRY_RUN		0x0008U
 
 /**
  * struct sqsq_peek_args - SQSQ_IOC_PEEK: read messages and change nothing
@@ -786,13 +786,13 @@ struct sqsq_peek_args {
 	__u32 reserved;
 };
 
-#define SQSQ_GROUP_PAUSED	(1U << 0)
-#define SQSQ_GROUP_NOISY	(1U << 1)
+#define SQSQ_GROUP_PAUSED	0x0001U
+#define SQSQ_GROUP_NOISY	0x0002U
 /*
  * It is paused or has a held message, or its head has failed a delivery here or
  * has been leased for longer than the queue's visibility.
  */
-#define SQSQ_GROUP_STUCK	(1U << 2)
+#define SQSQ_GROUP_STUCK	0x0004U
 
 /**
  * struct sqsq_group_info - one group; its head is its first message
