@@ -87,7 +87,7 @@ int submit_to(int fd, struct request *request)
 		return result;
 	if (!request->call.error)
 		give_up("a call failed with \"%s\" and left sqsq_call.error zero", strerror(errno));
-	return -request->call.error;
+	return -(request->call.error ?: errno);
 }
 
 int submit(struct sqsq *queue, struct request *request)

@@ -256,7 +256,7 @@ struct request {
 
 /* A valid request, for a test to spoil. Its output starts as 0xff bytes. */
 struct request *new_request(unsigned long number);
-/* Returns the ioctl's result or, if that is -1, the negated sqsq_call.error. */
+/* Returns the ioctl's result or, if that is -1, the negated sqsq_call.error or errno. */
 int submit_to(int fd, struct request *request);
 int submit(struct sqsq *queue, struct request *request);
 int open_device(void);
