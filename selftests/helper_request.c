@@ -85,7 +85,7 @@ int submit_to(int fd, struct request *request)
 	result = ioctl(fd, request->number, &request->call);
 	if (result >= 0)
 		return result;
-	if (!request->call.error)
+	if (!request->call.error && errno != EINTR)
 		give_up("a call failed with \"%s\" and left sqsq_call.error zero", strerror(errno));
 	return -(request->call.error ?: errno);
 }

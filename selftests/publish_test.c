@@ -27,7 +27,8 @@ TEST_F(standard, a_node_starts_as_roots_alone)
 	ASSERT_EQ(S_IFCHR | 0600, stat_node().st_mode);
 	ASSERT_EQ(0, stat_node().st_uid);
 	ASSERT_EQ(SQSQ_QUEUE_PUBLISHED, stat_of(self->queue).info.flags);
-	become(ALICE);
+	/* Not become(), which keeps the right to open any device. */
+	must(setuid(ALICE));
 	ASSERT_EQ(-SQSQ_E_DENIED, try_open(NODE, SQSQ_WRITE, NULL));
 }
 
@@ -35,7 +36,7 @@ TEST_F(standard, the_nodes_mode_grants_what_the_queues_does_not)
 {
 	must(sqsq_publish(self->queue));
 	must(chmod(NODE, 0602));
-	become(ALICE);
+	must(setuid(ALICE));
 	put(open_with(NODE, SQSQ_WRITE, NULL), "1");
 	ASSERT_EQ(-SQSQ_E_DENIED, try_open(NODE, SQSQ_READ, NULL));
 	ASSERT_STREQ("1", take_all(self->queue));
