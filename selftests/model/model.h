@@ -37,7 +37,6 @@ struct message {
 	unsigned int receive_count;
 	unsigned int deliveries;	/* from this queue */
 	bool follows_queue_delay;
-	bool retried;			/* which may reset first_received too */
 	uint64_t sent, first_received, leased, entered, retained_from;
 	uint64_t until;			/* the end of its lease or delay */
 
@@ -52,6 +51,7 @@ struct message {
 	struct queue *home;		/* where it was first sent */
 	struct queue *source;		/* what it is a dead letter of */
 	uint64_t source_sequence;
+	bool after_gap_at_source;
 
 	/* The checker's marks. */
 	struct sqsq_handle handle;
@@ -63,7 +63,6 @@ struct group {
 	bool paused;
 	bool gap;			/* its next arrival follows a loss */
 	bool gap_is_open;		/* or may be said to */
-	bool miscounted;		/* one came back whose loss had been forgotten */
 	unsigned int lost;		/* messages that have not been redriven back */
 	uint64_t last_deleted;		/* the highest such sequence number */
 };
@@ -71,7 +70,7 @@ struct group {
 struct dedup_entry {
 	TAILQ_ENTRY(dedup_entry) link;
 	const struct message *original;
-	struct sqsq_id id;
+	struct sqsq_id id;		/* as it was sent */
 	int scope;			/* a group, or 0 for the queue */
 	uint64_t sent;
 };
@@ -129,6 +128,7 @@ struct message *next_in_group(const struct message *message);
 unsigned int count_in_state(struct queue *queue, int group, enum sqsq_state state);
 
 void mark(struct message *message, unsigned int flag);
+bool may_have_gap(const struct queue *queue, int group);
 unsigned int open_flags(const struct message *message);
 void enter(struct queue *queue, struct message *message, struct message *before);
 void append(struct queue *queue, struct message *message);
@@ -160,7 +160,6 @@ void dead_letter(struct queue *queue, struct message *message);
 void apply_poison_policy(struct queue *queue, struct message *message);
 void reject_message(struct queue *queue, struct message *message);
 void retry_message(struct queue *queue, struct message *message);
-bool source_may_have_forgotten(const struct message *message);
 bool is_overtaken_at_source(const struct message *message);
 bool has_later_lease_at_source(const struct message *message);
 void return_to_source(struct queue *dlq, struct message *message);

@@ -39,8 +39,7 @@ void check_record(struct queue *queue, struct message *message, const struct sqs
 	expect_equal(record->flags & ~open_flags(message), message->flags & ~open_flags(message));
 	expect_equal(record->source, message->source ? message->source->id : 0);
 	expect_equal(moment_of(record->sent_ns), message->sent);
-	if (!message->retried)
-		expect_equal(moment_of(record->first_received_ns), message->first_received);
+	expect_equal(moment_of(record->first_received_ns), message->first_received);
 	expect_equal(record->sender_uid, 0);
 	expect(is_zero(record->reserved, sizeof(record->reserved)));
 

@@ -54,10 +54,15 @@ void mark(struct message *message, unsigned int flag)
 	message->open_flags &= ~flag;
 }
 
+/* Not once all that the group lost is back, unless the queue has lost count. */
+bool may_have_gap(const struct queue *queue, int group)
+{
+	return queue->groups[group].lost || (queue->fifo && queue->was_small);
+}
+
 unsigned int open_flags(const struct message *message)
 {
-	/* There is no gap to report once all that the group lost is back. */
-	if (!message->queue->groups[message->group].lost)
+	if (!may_have_gap(message->queue, message->group))
 		return message->open_flags & ~SQSQ_MSG_AFTER_GAP;
 	return message->open_flags;
 }
@@ -153,9 +158,6 @@ void purge(struct queue *queue)
 		leave(queue, message);
 	TAILQ_INIT(&queue->dedup_entries);
 	for (struct group *group = queue->groups; group < queue->groups + GROUPS; group++)
-		*group = (struct group){
-			.paused = group->paused,
-			.last_deleted = group->last_deleted,
-		};
+		*group = (struct group){ .paused = group->paused };
 	queue->purged_sequence = queue->last_sequence;
 }

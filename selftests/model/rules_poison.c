@@ -2,8 +2,6 @@
 /* What becomes of a message that keeps failing: holds, dead letters and redrive. */
 #include "model.h"
 
-#define ORDER_FLAGS (SQSQ_MSG_AFTER_GAP | SQSQ_MSG_OVERTAKEN)
-
 /* For flags that were true of another place or time. */
 static void leave_open(struct message *message, unsigned int flags)
 {
@@ -25,8 +23,9 @@ void dead_letter(struct queue *queue, struct message *message)
 	message->source = queue;
 	message->source_sequence = message->sequence;
 	message->sequence = 0;
-	message->flags |= SQSQ_MSG_DEAD_LETTER;
-	leave_open(message, SQSQ_MSG_AFTER_GAP);
+	message->after_gap_at_source = (message->flags | message->open_flags) & SQSQ_MSG_AFTER_GAP;
+	message->flags = (message->flags & ~SQSQ_MSG_AFTER_GAP) | SQSQ_MSG_DEAD_LETTER;
+	message->open_flags &= ~SQSQ_MSG_AFTER_GAP;
 	append(dlq, message);
 	/* Of several that one call moves, any may be first. */
 	message->earliest_place = 0;
@@ -58,7 +57,7 @@ void reject_message(struct queue *queue, struct message *message)
 void retry_message(struct queue *queue, struct message *message)
 {
 	queue->counters.retried++;
-	message->retried = true;
+	message->first_received = 0;
 	message->state = SQSQ_READY;
 	message->receive_count = 0;
 	message->deliveries = 0;
@@ -72,18 +71,13 @@ void retry_message(struct queue *queue, struct message *message)
 	message->latest_place = message->renewed;
 }
 
-/* Then it may count the dead letter as overtaken, although it is not. */
-bool source_may_have_forgotten(const struct message *message)
+/* A purge makes the source forget, and unknown counts as overtaken. */
+bool is_overtaken_at_source(const struct message *message)
 {
 	const struct queue *source = message->source;
 
-	return source->was_small || source->groups[message->group].miscounted ||
+	return message->source_sequence < source->groups[message->group].last_deleted ||
 	       message->source_sequence <= source->purged_sequence;
-}
-
-bool is_overtaken_at_source(const struct message *message)
-{
-	return message->source_sequence < message->source->groups[message->group].last_deleted;
 }
 
 bool has_later_lease_at_source(const struct message *message)
@@ -111,18 +105,19 @@ static struct message *place_for_replay(struct queue *queue, const struct messag
 	return before;
 }
 
-static void fill_gap(struct queue *queue, struct message *replayed, bool may_be_forgotten)
+static void fill_gap(struct queue *queue, struct message *replayed)
 {
 	struct group *group = &queue->groups[replayed->group];
 
 	group->lost -= replayed->sequence > queue->purged_sequence;
-	group->miscounted |= may_be_forgotten;
 	/* A gap at the tail may now be ahead of the replayed message, or still behind it. */
-	group->gap_is_open = group->lost && (group->gap || group->gap_is_open);
+	group->gap_is_open = may_have_gap(queue, replayed->group) &&
+			     (group->gap || group->gap_is_open);
 	group->gap = false;
-	if (group->gap_is_open)
+	if (group->gap_is_open || replayed->after_gap_at_source)
 		replayed->open_flags |= SQSQ_MSG_AFTER_GAP;
-	if (group->lost && !group->miscounted)
+	replayed->after_gap_at_source = false;
+	if (group->lost && !queue->was_small)
 		return;
 	for_each_message(message, queue)
 		if (message->group == replayed->group)
@@ -136,8 +131,8 @@ static void take_for_replay(struct queue *dlq, struct message *message, struct q
 	target->counters.redriven_in++;
 	message->receive_count = 0;
 	message->first_received = 0;
-	message->retried = false;
-	leave_open(message, ORDER_FLAGS);
+	leave_open(message, SQSQ_MSG_OVERTAKEN);
+	message->open_flags &= SQSQ_MSG_OVERTAKEN;
 	message->flags = SQSQ_MSG_REPLAYED;
 	message->source = NULL;
 }
@@ -145,7 +140,6 @@ static void take_for_replay(struct queue *dlq, struct message *message, struct q
 void return_to_source(struct queue *dlq, struct message *message)
 {
 	bool overtaken = is_overtaken_at_source(message);
-	bool may_be_forgotten = source_may_have_forgotten(message);
 	struct queue *source = message->source;
 
 	take_for_replay(dlq, message, source);
@@ -161,9 +155,9 @@ void return_to_source(struct queue *dlq, struct message *message)
 		return;
 	if (overtaken)
 		mark(message, SQSQ_MSG_OVERTAKEN);
-	else if (may_be_forgotten)
+	else if (source->was_small)
 		message->open_flags |= SQSQ_MSG_OVERTAKEN;
-	fill_gap(source, message, may_be_forgotten);
+	fill_gap(source, message);
 }
 
 void resend(struct queue *dlq, struct message *message, struct queue *target)

@@ -324,8 +324,9 @@ void step_receive(struct client *client)
 	check_why_it_stopped(&receive);
 	if (!shows_every_pick(&receive))
 		queue->yields = 0;
-	/* What it put back may go ahead of those that return later. */
+	/* One that had gone to the back may be put back ahead of those that return later. */
 	if (receive.result == -EFAULT)
 		for_each_message(message, queue)
-			message->earliest_place = 0;
+			if (message->deliveries)
+				message->earliest_place = 0;
 }

@@ -41,11 +41,16 @@ static bool is_in_use(struct queue *dlq, const struct message *message)
 static void judge_order(const struct redrive *redrive, const struct message *message,
 			const struct queue *target, struct verdict *verdict)
 {
+	bool by_id = redrive->selection.selector.id.queue;
+
 	may_stay(verdict, SQSQ_E_BEHIND, redrive->one_stayed[message->group]);
 	must_stay(verdict, SQSQ_E_BEHIND, redrive->blocked[message->group] == target);
+	/* New messages are in the order in which they come, so only a head may go. */
+	if (redrive->to && !by_id && !(redrive->flags & SQSQ_DRY_RUN))
+		must_stay(verdict, SQSQ_E_BEHIND, message != head_of(redrive->dlq, message->group));
 	if (redrive->to || redrive->flags & SQSQ_INCLUDE_OVERTAKEN)
 		return;
-	may_stay(verdict, SQSQ_E_OVERTAKEN, source_may_have_forgotten(message));
+	may_stay(verdict, SQSQ_E_OVERTAKEN, target->was_small);
 	must_stay(verdict, SQSQ_E_OVERTAKEN, is_overtaken_at_source(message));
 	must_stay(verdict, SQSQ_E_LATER_LEASED, has_later_lease_at_source(message));
 }
