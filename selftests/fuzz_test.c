@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Random and malformed requests on every ioctl. Whatever is asked, the answer is
+ * a documented error or a well-formed reply, and nothing else is written.
+ */
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "chance.h"
+#include "fixtures.h"
+#include "nonsense.h"
+#include "replies.h"
+
+/* Random settings soon clog a queue. */
+#define CALLS_PER_SCENE 150
+#define DESCRIPTORS 3
+
+static struct workbench *bench;
+static struct sqsq *queues[DESCRIPTORS];
+static bool fifo, racing;
+static struct { unsigned int successes, failures; } outcomes[SHAPES];
+
+/* ---- Scenes ------------------------------------------------------------ */
+
+/* So that the queue's spare objects and the descriptor's buffers have something to leak. */
+static void pass_secrets_through(struct sqsq *queue)
+{
+	for (int i = 0; i < 3; i++) {
+		size_t len = any_magnitude(12);
+		char *secret = repeated((char)SECRET, len);
+
+		must(sqsq_send(queue, &(struct sqsq_outgoing){ secret, len, .group = "a" }, NULL));
+		free(secret);
+	}
+	drain(queue, NULL);
+}
+
+static void set_scene(void)
+{
+	queues[0] = create_test_queue(fifo);
+	queues[1] = add_dlq(queues[0], 2);
+	queues[2] = reopen(queues[0], any_below(8) | SQSQ_RELEASE_ON_CLOSE);
+	for (int i = 0; i < DESCRIPTORS; i++)
+		must(fcntl(sqsq_fd(queues[i]), F_SETFL, O_NONBLOCK));
+	bench->names[0] = name_of(queues[0]);
+	bench->names[1] = name_of(queues[1]);
+	pass_secrets_through(queues[0]);
+	if (fifo)
+		configure(queues[0], .dedup = 1 + any_below(SQSQ_DEDUP_OFF));
+}
+
+static void check_books(struct sqsq *queue)
+{
+	struct sqsq_stat stat;
+	const struct sqsq_counters *total = &stat.counters;
+	const struct sqsq_gauges *now = &stat.gauges;
+
+	if (sqsq_get_stat(queue, &stat) == -SQSQ_E_DESTROYED)
+		return;
+	if (total->sent + total->dead_letters_in + total->redriven_in !=
+	    total->deleted + total->expired + total->purged + total->dropped +
+	    total->dead_lettered + total->redriven_out +
+	    now->visible + now->in_flight + now->delayed + now->held)
+		give_up("the messages of %s do not add up", stat.info.name);
+}
+
+static void clear_scene(void)
+{
+	check_books(queues[0]);
+	check_books(queues[1]);
+	destroy_test_queues();
+	for (int i = 0; i < DESCRIPTORS; i++)
+		sqsq_close(queues[i]);
+}
+
+/* ---- Checks ------------------------------------------------------------ */
+
+static __attribute__((noreturn)) void complain(int result, const char *what)
+{
+	give_up("%s returned %d, and %s", bench->shape->name, result, what);
+}
+
+/* Returns the ioctl's result, or the negated errno. */
+static int make_call(int fd, struct request *request)
+{
+	int result, cause;
+
+	request->call.error = 0;
+	result = ioctl(fd, request->number, &request->call);
+	if (result >= 0)
+		return result;
+	result = -errno;
+	cause = request->call.error;
+	if (!racing && (errno_of(cause) != -result || (cause < SQSQ_E_SIZE && cause != EFAULT &&
+						       cause != EINVAL)))
+		complain(result, text("gave %d as the cause", cause));
+	return result;
+}
+
+/* A send also writes the results of entries that failed, and a stat returns no count. */
+static unsigned int entries_in(const char *reply, size_t room, int result)
+{
+	size_t size = bench->shape->entry_size;
+	unsigned int count = 0;
+
+	if (bench->shape->number == SQSQ_IOC_STAT)
+		return result == 0;
+	if (bench->shape->number != SQSQ_IOC_SEND)
+		return result > 0 ? result : 0;
+	while ((count + 1) * size <= room && !is_unwritten(reply + count * size, size))
+		count++;
+	return count;
+}
+
+static void check_bounds(const struct request *asked, int result, unsigned int count, size_t size)
+{
+	const struct shape *shape = bench->shape;
+
+	if (shape->max && count > (FIELD(__u32, asked, shape->max) ?: 1))
+		complain(result, "wrote more entries than were asked for");
+	if (!shape->entry_size && size > FIELD(struct sqsq_buffer, asked, shape->output).len)
+		complain(result, "overran its buffer");
+}
+
+static void check_output(const struct request *asked, int result)
+{
+	static _Alignas(8) char reply[AREA_SIZE];
+	const struct shape *shape = bench->shape;
+	uint64_t start = FIELD(__u64, asked, shape->output) - (uintptr_t)bench->output;
+	unsigned int count;
+	size_t size;
+
+	if (!shape->output || start > AREA_SIZE)
+		start = AREA_SIZE;
+	if (!is_unwritten(bench->output, start))
+		complain(result, "wrote where it was not asked to");
+	if (!shape->output || result == -EFAULT)
+		return;
+
+	memcpy(reply, bench->output + start, AREA_SIZE - start);
+	count = entries_in(reply, AREA_SIZE - start, result);
+	if (count && start == AREA_SIZE)
+		complain(result, "had nowhere to write");
+	size = check_reply(shape, reply, count);
+	if (size > AREA_SIZE - start || !is_unwritten(reply + size, AREA_SIZE - start - size))
+		complain(result, "wrote past its reply");
+	if (!racing)
+		check_bounds(asked, result, count, size);
+	if (count && shape->number == SQSQ_IOC_RECEIVE)
+		memcpy(&any_of(bench->seen), reply, sizeof(struct sqsq_record));
+}
+
+static void check_argument(struct request *asked, const struct request *now, int result)
+{
+	const struct shape *shape = bench->shape;
+
+	asked->call.error = now->call.error;
+	if (result == -ENOBUFS)
+		FIELD(struct sqsq_buffer, asked, shape->output).out_needed =
+			FIELD(struct sqsq_buffer, now, shape->output).out_needed;
+	if (memcmp(asked->bytes, now->bytes, sizeof(now->bytes)) != 0)
+		complain(result, "changed its argument");
+}
+
+/* Of all input, only the statuses of lease entries are the module's to write. */
+static void check_input(char *before, const struct request *asked, int result)
+{
+	size_t ops = bench->shape->number == SQSQ_IOC_SEND ? 0 : bench->shape->inputs[0];
+	uint64_t at = ops ? FIELD(__u64, asked, ops) - (uintptr_t)bench->input : AREA_SIZE;
+
+	for (; at < AREA_SIZE && at + sizeof(struct sqsq_lease_op) <= AREA_SIZE;
+	     at += sizeof(struct sqsq_lease_op))
+		memcpy(before + at + offsetof(struct sqsq_lease_op, status),
+		       bench->input + at + offsetof(struct sqsq_lease_op, status), sizeof(__s32));
+	if (memcmp(before, bench->input, AREA_SIZE) != 0)
+		complain(result, "changed its input");
+}
+
+/* ---- The run ----------------------------------------------------------- */
+
+/* Messages must come faster than they go, and the calls that end everything must be rare. */
+static const struct shape *any_shape(void)
+{
+	for (;;) {
+		const struct shape *shape = &any_of(shapes);
+		unsigned long number = shape->number;
+
+		if (number == SQSQ_IOC_SEND || number == SQSQ_IOC_RECEIVE ||
+		    once_in(number == SQSQ_IOC_DESTROY ? 60 : number == SQSQ_IOC_PURGE ? 20 : 3))
+			return shape;
+	}
+}
+
+static void fuzz_one_call(void)
+{
+	static char input_before[AREA_SIZE];
+	const struct shape *shape = any_shape();
+	struct request *request = make_plausible(bench, shape), asked;
+	bool unbound = shape->number == SQSQ_IOC_BIND ? !once_in(8) : once_in(100);
+	struct sqsq *queue = queues[once_in(2) ? 0 : any_below(DESCRIPTORS)];
+	int fd = unbound ? open_device() : sqsq_fd(queue);
+	int result;
+
+	if (once_in(8))
+		spoil_a_pointer(bench);
+	while (!racing && once_in(2))
+		spoil_a_value(bench);
+	asked = *request;
+	memcpy(input_before, bench->input, AREA_SIZE);
+	memset(bench->output, UNWRITTEN, AREA_SIZE);
+
+	result = make_call(fd, request);
+	check_output(&asked, result);
+	if (!racing) {
+		check_argument(&asked, request, result);
+		check_input(input_before, &asked, result);
+	}
+	outcomes[shape - shapes].successes += result >= 0;
+	outcomes[shape - shapes].failures += result < 0;
+	if (unbound)
+		close(fd);
+}
+
+static bool has_seen_every_call_succeed_and_fail(void)
+{
+	for (int i = 0; i < SHAPES; i++)
+		if (!outcomes[i].successes || !outcomes[i].failures)
+			return false;
+	return true;
+}
+
+static void fuzz(void)
+{
+	unsigned int scenes = is_long_form() ? scaled(2000) : 3 + scaled(10);
+
+	for (unsigned int i = 0; i < scenes || !has_seen_every_call_succeed_and_fail(); i++) {
+		fifo = i % 2;
+		set_scene();
+		for (int call = 0; call < CALLS_PER_SCENE; call++)
+			fuzz_one_call();
+		clear_scene();
+	}
+}
+
+FIXTURE(fuzz) {};
+
+FIXTURE_SETUP(fuzz)
+{
+	destroy_test_queues();
+	start_clock();
+	seed_chance();
+	bench = new_workbench();
+}
+
+FIXTURE_TEARDOWN_PARENT(fuzz)
+{
+	destroy_test_queues();
+}
+
+TEST_F_TIMEOUT(fuzz, a_malformed_request_gets_an_error_or_a_clean_reply, 3600)
+{
+	fuzz();
+}
+
+/* It wakes from a timer, so that it strikes within calls even if it has no CPU of its own. */
+static int keep_spoiling(void)
+{
+	branch_chance(1);
+	must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	while (usleep(any_magnitude(10)) == 0)
+		spoil_a_value(bench);
+	return 0;
+}
+
+TEST_F_TIMEOUT(fuzz, so_does_a_request_that_changes_during_the_call, 3600)
+{
+	racing = true;
+	spawn(keep_spoiling());
+	fuzz();
+}
+
+TEST_HARNESS_MAIN

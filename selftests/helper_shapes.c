@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "shapes.h"
+
+#define AT(member) offsetof(struct request, member)
+#define SHAPE(call, ...) { #call, SQSQ_IOC_##call, __VA_ARGS__ }
+#define REPLY(pointer, count, entry) \
+	.output = AT(pointer), .max = AT(count), .entry_size = sizeof(struct entry)
+
+const struct shape shapes[SHAPES] = {
+	SHAPE(BIND, .output = 0),
+	SHAPE(LIST, REPLY(list.queues, list.max, sqsq_queue_info)),
+	SHAPE(SET, .output = 0),
+	SHAPE(STAT, .output = AT(stat.stat), .entry_size = sizeof(struct sqsq_stat)),
+	SHAPE(PURGE, .output = 0),
+	SHAPE(DESTROY, .output = 0),
+	SHAPE(SEND, { AT(send.records) }, REPLY(send.results, send.count, sqsq_send_result)),
+	SHAPE(RECEIVE, { AT(receive.deletes), AT(receive.attempt_id) },
+	      .output = AT(receive.buffer.address), .max = AT(receive.max)),
+	SHAPE(DELETE, .inputs = { AT(lease.ops) }),
+	SHAPE(CHANGE_VISIBILITY, .inputs = { AT(lease.ops) }),
+	SHAPE(REJECT, .inputs = { AT(lease.ops) }),
+	SHAPE(PEEK, .output = AT(peek.buffer.address), .max = AT(peek.max)),
+	SHAPE(GROUPS, REPLY(groups.groups, groups.max, sqsq_group_info)),
+	SHAPE(REDRIVE, REPLY(redrive.results, redrive.max, sqsq_redrive_result)),
+	SHAPE(CONTROL, .output = 0),
+};

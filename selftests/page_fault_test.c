@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * No lock is held across any user copy: every pointer of every call is aimed in
+ * turn at a page that never arrives. stall_test.c has the calls that then go on.
+ */
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "fixtures.h"
+#include "shapes.h"
+
+#define MISSING_SIZE 4096
+
+/* Mapped before the fork, so that the parent knows its address. */
+static void *missing_page;
+
+static int stall_in(int fd, unsigned long number, void *argument)
+{
+	struct uffdio_register area = {
+		.range = { (uintptr_t)missing_page, MISSING_SIZE },
+		.mode = UFFDIO_REGISTER_MODE_MISSING,
+	};
+	int faults = must(syscall(SYS_userfaultfd, O_CLOEXEC));
+
+	must(ioctl(faults, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
+	must(ioctl(faults, UFFDIO_REGISTER, &area));
+	return ioctl(fd, number, argument);
+}
+
+/* The child shares the descriptor, and with it whatever that keeps for its calls. */
+static struct child stalled(struct sqsq *queue, unsigned long number, void *argument)
+{
+	struct child child = spawn(stall_in(sqsq_fd(queue), number, argument));
+	const char *wchan = text("/proc/%d/wchan", child.pid);
+
+	await(strcmp(read_file(wchan), "handle_userfault") == 0);
+	return child;
+}
+
+static struct child stalled_at(struct sqsq *queue, const struct shape *shape, size_t pointer)
+{
+	struct request *request = new_request(shape->number);
+
+	if (shape->number == SQSQ_IOC_RECEIVE) {
+		request->receive.delete_count = 1;
+		request->receive.attempt_id = (uintptr_t)"try";
+		request->receive.attempt_id_len = 3;
+	}
+	FIELD(__u64, request, pointer) = (uintptr_t)missing_page;
+	return stalled(queue, shape->number, &request->call);
+}
+
+static struct child stalled_in_a_body(struct sqsq *queue)
+{
+	struct request *request = new_request(SQSQ_IOC_SEND);
+	struct {
+		struct sqsq_send_record header;
+		struct sqsq_indirect indirect;
+		char group[8];
+	} record = {
+		.header = { .body_len = MISSING_SIZE, .group_len = 1, .flags = SQSQ_INDIRECT },
+		.indirect.body = (uintptr_t)missing_page,
+		.group = "a",
+	};
+
+	request->send.records = (uintptr_t)&record;
+	request->send.records_len = sizeof(record);
+	return stalled(queue, SQSQ_IOC_SEND, &request->call);
+}
+
+static size_t stall_everywhere(struct sqsq *queue, struct child *children)
+{
+	size_t count = 0;
+
+	/* All calls read their argument in the same way. */
+	children[count++] = stalled(queue, SQSQ_IOC_BIND, missing_page);
+	children[count++] = stalled_in_a_body(queue);
+	for (const struct shape *shape = shapes; shape < shapes + SHAPES; shape++) {
+		size_t pointers[] = { shape->inputs[0], shape->inputs[1], shape->output };
+
+		for (size_t i = 0; i < ARRAY_SIZE(pointers); i++)
+			if (pointers[i])
+				children[count++] = stalled_at(queue, shape, pointers[i]);
+	}
+	return count;
+}
+
+LARGE_TEST(fifo, callers_stalled_at_every_pointer_of_every_call_hold_up_nobody)
+{
+	struct sqsq *queue = self->queue, *dlq = add_dlq(queue, 3);
+	struct child children[3 * SHAPES];
+	size_t count;
+
+	missing_page = mmap(NULL, MISSING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			    -1, 0);
+	configure(queue, .visibility_ns = SQSQ_HOUR);
+	count = stall_everywhere(queue, children);
+
+	/* The send that is stuck at its results has queued a1, and a receive has leased it. */
+	put_and_reject(queue, "b1");
+	ASSERT_EQ(1, try_redrive(dlq));
+	ASSERT_STREQ("a1 b1", peek(queue, NULL));
+	ASSERT_STREQ("a b", list_groups(queue, 0));
+	must(sqsq_purge(create_like(queue, "new")));
+	destroy_test_queues();
+	ASSERT_FAILS(SQSQ_E_DESTROYED, try_take(queue));
+
+	/* Each now unwinds from the middle of its call, on a queue that is gone. */
+	while (count--)
+		kill_child(children[count]);
+}
+
+TEST_HARNESS_MAIN
