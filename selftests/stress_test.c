@@ -124,8 +124,12 @@ TEST_F_TIMEOUT(both, no_message_is_lost_doubled_or_out_of_order_and_no_waiter_ov
 	seed_chance();
 	open_ledger(self->queue, plan.rounds * plan.messages_each);
 	start_operating(self->queue);
-	for (unsigned int round = 0; round < plan.rounds; round++)
+	for (unsigned int round = 0; round < plan.rounds; round++) {
 		run_round(round, plan.messages_each);
+		if (is_long_form() && round % 10 == 0)
+			fprintf(stderr, "# round %u of %u at %llu s\n", round + 1, plan.rounds,
+				elapsed() / SQSQ_SEC);
+	}
 	await_empty_queues();
 	check_crew();
 
