@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The contents of large messages. */
-#include <linux/uaccess.h>
-
 #include "blob.h"
-#include "compat.h"
+#include "copy.h"
 #include "pool.h"
 
 #define SEGMENT_MAX (PAGE_SIZE << PAGE_ALLOC_COSTLY_ORDER)
@@ -14,7 +12,7 @@ struct cursor {
 };
 
 /* Returns the next contiguous bytes, at most *@len of them, and moves past. */
-static u8 *next_span(struct cursor *cursor, size_t *len)
+static __always_inline u8 *next_span(struct cursor *cursor, size_t *len)
 {
 	u8 *span;
 
@@ -26,6 +24,11 @@ static u8 *next_span(struct cursor *cursor, size_t *len)
 	*len = min(*len, cursor->segment->len - cursor->offset);
 	cursor->offset += *len;
 	return span;
+}
+
+static size_t room_from(const struct cursor *cursor, const u8 *span)
+{
+	return cursor->segment->data + cursor->segment->len - span;
 }
 
 /* Allocates a @header that starts with a segment, and room for up to @wanted bytes. */
@@ -83,13 +86,13 @@ void sqsq_blob_put(struct sqsq_blob *blob)
 	}
 }
 
-static int read_field(struct cursor *cursor, const u8 __user *from, size_t left)
+static __always_inline int read_field(struct cursor *cursor, const u8 __user *from, size_t left)
 {
 	while (left) {
 		size_t len = left;
 		u8 *span = next_span(cursor, &len);
 
-		if (copy_from_user(span, from, len))
+		if (sqsq_copy_in(span, room_from(cursor, span), from, len))
 			return -EFAULT;
 		from += len;
 		left -= len;
@@ -116,7 +119,7 @@ struct sqsq_blob *sqsq_blob_from_user(const struct sqsq_indirect *from, u32 attr
 	return blob;
 }
 
-static int write_field(struct cursor *cursor, u8 __user **position, size_t left)
+static __always_inline int write_field(struct cursor *cursor, u8 __user **position, size_t left)
 {
 	u8 __user *to = *position;
 
@@ -129,7 +132,7 @@ static int write_field(struct cursor *cursor, u8 __user **position, size_t left)
 		size_t len = left;
 		const u8 *span = next_span(cursor, &len);
 
-		if (copy_to_user(to, span, len))
+		if (sqsq_copy_out(to, span, room_from(cursor, span), len))
 			return -EFAULT;
 		to += len;
 		left -= len;

@@ -114,7 +114,7 @@ static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery 
 	if (max > before + 1 && gives_only_one(q, turn))
 		max = before + 1;
 	do {
-		last = turn->attempt ? NULL :
+		last = turn->attempt || !sqsq_is_untouched(message) ? NULL :
 		       sqsq_take_run(q, reply, &turn->terms, message, max - reply->count);
 		if (unlikely(!last)) {
 			err = take(q, delivery, turn, message);

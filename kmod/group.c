@@ -5,7 +5,7 @@
 /* Remembered groups may take this fraction of max_bytes. */
 #define REMEMBERED_SHARE 8
 
-static void init_group(struct sqsq_group *group)
+static __always_inline void init_group(struct sqsq_group *group)
 {
 	*group = (struct sqsq_group){ .place = SQSQ_NOWHERE };
 	INIT_LIST_HEAD(&group->messages);
@@ -48,10 +48,7 @@ static void forget_past(const struct sqsq_queue *q, struct sqsq_group *group)
 	group->gap = false;
 }
 
-/*
- * Counts it without asking for room. The caller must fill or update it. As for
- * sqsq_put_field(), the word after the last whole one of @name must be readable.
- */
+/* Counts it without asking for room. The caller must fill or update it. */
 struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label name, u32 hash)
 {
 	u32 cgroup = sqsq_current_cgroup();

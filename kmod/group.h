@@ -32,12 +32,12 @@ static inline struct sqsq_label sqsq_group_name(const struct sqsq_group *group)
 	return (struct sqsq_label){ group->name, group->name_len };
 }
 
-static inline unsigned int sqsq_group_class(unsigned int name_len)
+static __always_inline unsigned int sqsq_group_class(unsigned int name_len)
 {
-	return SQSQ_CLASS(sizeof(struct sqsq_group) + SQSQ_FIELD_SIZE(name_len));
+	return SQSQ_CLASS(sizeof(struct sqsq_group) + 8 * sqsq_field_words(name_len));
 }
 
-static inline unsigned int sqsq_group_cost(unsigned int name_len)
+static __always_inline unsigned int sqsq_group_cost(unsigned int name_len)
 {
 	return sqsq_group_class(name_len) * SQSQ_POOL_STEP + SQSQ_TABLE_SHARE;
 }

@@ -1,50 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checking labels, and their fingerprints. */
-#include <linux/kernel.h>
-#include <linux/string.h>
-
-#include "../uapi/sqsq.h"
+#include "copy.h"
 #include "label.h"
 
 #define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
 
-static u64 load_word(const char *text)
+/* The last len % 8 bytes, and zeros. */
+static __always_inline u64 load_tail(struct sqsq_label label)
 {
-	__le64 word;
-
-	memcpy(&word, text, sizeof(word));
-	return le64_to_cpu(word);
-}
-
-/* The last len % 8 bytes, as the low bytes of a word. */
-static u64 load_tail(struct sqsq_label label)
-{
-	unsigned int left = label.len % 8;
-	u64 word = 0;
-
-	if (left && label.len > 8)
-		return load_word(label.text + label.len - 8) >> (64 - 8 * left);
-	while (left--)
-		word = word << 8 | (u8)label.text[left];
-	return word;
+	return sqsq_load_word(label.text + round_down(label.len, 8)) &
+	       (__force u64)sqsq_first_bytes[label.len % 8];
 }
 
 /* Has a byte's top bit set somewhere if any byte is below 0x21 or above 0x7e. */
-static u64 unprintable(u64 word)
+static __always_inline u64 unprintable(u64 word)
 {
 	return word | (word + EACH_BYTE(1)) | (word - EACH_BYTE(0x21));
 }
 
 bool sqsq_label_is_valid(struct sqsq_label label)
 {
-	u64 filler = EACH_BYTE('x') << 8 * (label.len % 8), found;
-	unsigned int i;
+	const char *next = label.text, *tail = next + round_down(label.len, 8);
+	u64 found;
 
 	if (label.len > SQSQ_LABEL_MAX)
 		return false;
-	found = unprintable(load_tail(label) | filler);
-	for (i = 8; i <= label.len; i += 8)
-		found |= unprintable(load_word(label.text + i - 8));
+	found = unprintable(load_tail(label) |
+			    (EACH_BYTE('x') & ~(__force u64)sqsq_first_bytes[label.len % 8]));
+	for (; next < tail; next += 8)
+		found |= unprintable(sqsq_load_word(next));
 	return !(found & EACH_BYTE(0x80));
 }
 
@@ -86,11 +70,11 @@ struct sqsq_fingerprint sqsq_fingerprint(struct sqsq_label label, const siphash_
 		.v3 = SIPHASH_CONST_3 ^ key->key[1],
 	};
 	struct sqsq_fingerprint fingerprint;
-	unsigned int i;
+	const char *next = label.text, *tail = next + round_down(label.len, 8);
 
-	for (i = 8; i <= label.len; i += 8)
-		sip_absorb(&s, load_word(label.text + i - 8));
-	sip_absorb(&s, (u64)label.len << 56 | load_tail(label));
+	for (; next < tail; next += 8)
+		sip_absorb(&s, le64_to_cpu((__force __le64)sqsq_load_word(next)));
+	sip_absorb(&s, (u64)label.len << 56 | le64_to_cpu((__force __le64)load_tail(label)));
 	s.v2 ^= 0xee;
 	fingerprint.low = sip_squeeze(&s);
 	s.v1 ^= 0xdd;

@@ -5,6 +5,7 @@
 
 #include <linux/siphash.h>
 
+/* It is read in whole words, so 8 bytes after the text must be readable too. */
 struct sqsq_label {
 	const char *text;
 	unsigned int len;	/* zero for none */

@@ -8,10 +8,10 @@
 static noinline int read_attempt_id(struct sqsq_queue *q, const struct sqsq_receive_args *args,
 				    struct sqsq_delivery *delivery)
 {
-	char text[SQSQ_LABEL_MAX];
+	char text[SQSQ_LABEL_SIZE] = {};
 	struct sqsq_label id = { text, args->attempt_id_len };
 
-	if (id.len > sizeof(text))
+	if (id.len > SQSQ_LABEL_MAX)
 		return -SQSQ_E_ATTEMPT_ID;
 	if (copy_from_user(text, u64_to_user_ptr(args->attempt_id), id.len))
 		return -EFAULT;

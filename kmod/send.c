@@ -260,7 +260,7 @@ static noinline unsigned int send_any(struct send *send, struct sqsq_queue *q, u
 				     q->fifo || q->dead || status == -ERESTARTSYS);
 		}
 		done++;
-		if (!draft.group.len && status > 0)
+		if (done < max && status > 0 && sqsq_is_bare(record))
 			done = send_express(send, q, done, max, sent_ns);
 	}
 	if (!done)

@@ -42,8 +42,8 @@ void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool, unsigned 
 void sqsq_table_shrink(struct sqsq_table *table);
 
 /* The slot on the way to bucket @index in the level that resolves @level_shift. */
-static inline void **sqsq_table_slot(struct sqsq_table *table, unsigned long index,
-				     unsigned int level_shift)
+static __always_inline void **sqsq_table_slot(struct sqsq_table *table, unsigned long index,
+					      unsigned int level_shift)
 {
 	void **slots = table->root;
 	unsigned int shift;
