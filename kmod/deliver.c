@@ -46,7 +46,7 @@ static void add_record(struct sqsq_queue *q, struct sqsq_reply *reply,
 	const struct sqsq_message *message = receipt->message;
 
 	sqsq_reply_add(reply, q, message)->handle =
-		sqsq_handle_make(q, message->sequence, receipt->node.hash, receipt->lease);
+		sqsq_handle_make(q, message->sequence, receipt->lease);
 }
 
 static noinline int take(struct sqsq_queue *q, struct sqsq_delivery *delivery,
@@ -124,7 +124,7 @@ static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery 
 		}
 	} while (reply->count < max && !err && (message = next_in_run(q, last)));
 
-	if (turn->visit)
+	if (turn->visit && !q->fifo)
 		group->visit = turn->visit;
 	sqsq_group_update(q, group);
 	/* From the first line that has moved it already. */
@@ -137,7 +137,7 @@ static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery 
 
 /* Gives the same messages and handles as before: all of them, or none. */
 static noinline int repeat(struct sqsq_queue *q, struct sqsq_delivery *delivery,
-			   const struct sqsq_attempt *attempt, const struct sqsq_terms *terms)
+			   struct sqsq_attempt *attempt, const struct sqsq_terms *terms)
 {
 	struct sqsq_receipt *receipt;
 	u64 size = 0;
@@ -157,6 +157,7 @@ static noinline int repeat(struct sqsq_queue *q, struct sqsq_delivery *delivery,
 			return err;
 		add_record(q, &delivery->reply, receipt);
 	}
+	attempt->repeated = true;
 	for (receipt = attempt->first; receipt; receipt = receipt->next_in_attempt)
 		sqsq_lease_renew(q, receipt, terms);
 	return 0;

@@ -21,6 +21,16 @@ static int bind_published(struct sqsq_file *file, unsigned int minor, fmode_t mo
 	return file->queue ? 0 : -ENXIO;
 }
 
+static void free_file(struct sqsq_file *file)
+{
+	if (file->net)
+		put_net(file->net);
+	if (file->account)
+		sqsq_account_put(file->account);
+	kfree(file->scratch);
+	kfree(file);
+}
+
 static int sqsq_open(struct inode *inode, struct file *filp)
 {
 	struct sqsq_file *file = kzalloc(sizeof(*file), SQSQ_GFP);
@@ -28,12 +38,15 @@ static int sqsq_open(struct inode *inode, struct file *filp)
 
 	if (!file)
 		return -ENOMEM;
-	if (imajor(inode) == MISC_MAJOR)
+	file->account = sqsq_account_of_caller();
+	if (!file->account)
+		err = -ENOMEM;
+	else if (imajor(inode) == MISC_MAJOR)
 		file->net = get_net(current->nsproxy->net_ns);
 	else
 		err = bind_published(file, iminor(inode), filp->f_mode);
 	if (err) {
-		kfree(file);
+		free_file(file);
 		return err;
 	}
 	file->filp = filp;
@@ -63,10 +76,7 @@ static int sqsq_release(struct inode *inode, struct file *filp)
 
 	if (file->queue)
 		unbind(file, file->queue);
-	if (file->net)
-		put_net(file->net);
-	kfree(file->scratch);
-	kfree(file);
+	free_file(file);
 	return 0;
 }
 

@@ -18,6 +18,7 @@ struct sqsq_draft {
 	struct sqsq_blob *blob;		/* a queued message takes it */
 	u64 delay_ns;
 	u64 sent_ns;
+	ktime_t stamped;		/* the queue's time that @sent_ns stands for */
 	kuid_t sender;
 	unsigned long cost;		/* set with SQSQ_E_FULL: the room that it needs */
 };
@@ -45,8 +46,11 @@ static __always_inline void sqsq_draft_fill(const struct sqsq_draft *draft,
 
 static __always_inline unsigned long sqsq_draft_words(const struct sqsq_draft *draft)
 {
-	return sqsq_field_words(draft->dedup_id.len) + sqsq_field_words(draft->attributes_len) +
-	       sqsq_field_words(draft->body_len) + !!draft->blob;
+	unsigned long words = sqsq_field_words(draft->dedup_id.len) + !!draft->blob;
+
+	if (unlikely(draft->attributes_len))
+		words += sqsq_field_words(draft->attributes_len);
+	return words + sqsq_field_words(draft->body_len);
 }
 
 static inline struct sqsq_send_result sqsq_send_result(const struct sqsq_queue *q, u64 sequence,

@@ -136,7 +136,7 @@ static __always_inline size_t sqsq_describe_first_delivery(const struct sqsq_que
 	size_t size = sqsq_record_inline_size(group, words);
 	u64 sequence = message->sequence;
 
-	record->handle = sqsq_handle_make(q, sequence, receipt->node.hash, receipt->lease);
+	record->handle = sqsq_handle_make(q, sequence, receipt->lease);
 	sqsq_record_set_history(record, sequence, &(struct sqsq_history){
 		.id = { q->info.id, sequence },
 		.first_received_ns = receipt->first_received_ns,
@@ -217,12 +217,12 @@ static __always_inline unsigned int sqsq_express_delete(struct sqsq_queue *q,
 		struct sqsq_receipt *receipt;
 		unsigned long class;
 
-		if (unlikely(op->visibility_ns || op->status || op->reserved))
+		if (unlikely(op->visibility_ns || op->status || op->reserved ||
+			     !sqsq_handle_is_valid(q, &op->handle)))
 			break;
-		link = sqsq_handle_link(q, &op->handle);
-		if (unlikely(!link || !*link))
+		receipt = sqsq_receipt_find(q, &op->handle, &link);
+		if (unlikely(!receipt))
 			break;
-		receipt = container_of(*link, struct sqsq_receipt, node);
 		message = receipt->message;
 		if (unlikely(!sqsq_handle_is_current(receipt, &op->handle) || message->marks ||
 			     receipt->attempt || receipt->deadline.place != SQSQ_IN_LIST))

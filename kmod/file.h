@@ -14,6 +14,7 @@
 struct sqsq_file {
 	/* Constant. */
 	struct file *filp;
+	struct sqsq_account *account;	/* a reference: it pays for bodies in transit */
 	struct net *net;		/* a reference; NULL for a published queue's device */
 
 	/* Written once, by the bind, and published by @queue. */

@@ -71,17 +71,31 @@ struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label nam
 	return group;
 }
 
-struct sqsq_group *sqsq_group_find_or_create(struct sqsq_queue *q, struct sqsq_label name)
+/* Finds the group, or makes it at the expense of @payer, unless that is NULL. */
+struct sqsq_group *sqsq_group_for_dead_letter(struct sqsq_queue *dlq, struct sqsq_label name,
+					      struct sqsq_account *payer)
 {
 	u32 hash;
+	struct sqsq_group *group = sqsq_group_find(dlq, name, &hash);
 
-	return sqsq_group_find(q, name, &hash) ?: sqsq_group_create(q, name, hash);
+	if (group)
+		return group;
+	group = sqsq_group_create(dlq, name, hash);
+	if (group && payer) {
+		group->payer = sqsq_account_get(payer);
+		sqsq_budget_add_sponsored(&dlq->budget, payer, sqsq_group_cost(name.len));
+	}
+	return group;
 }
 
 static void free_group(struct sqsq_queue *q, struct sqsq_group *group)
 {
 	sqsq_timeline_remove(&q->retention.reprieves, &group->reprieve);
-	hlist_del_init(&group->in_heavy);
+	if (unlikely(group->payer)) {
+		sqsq_budget_add_sponsored(&q->budget, group->payer,
+					  -(long)sqsq_group_cost(group->name_len));
+		sqsq_account_put(group->payer);
+	}
 	sqsq_table_remove(&q->groups.table, &group->node);
 	q->budget.used -= sqsq_group_cost(group->name_len);
 	sqsq_pool_put(&q->pool, sqsq_group_class(group->name_len), group, group->cgroup);

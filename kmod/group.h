@@ -22,7 +22,8 @@
 struct sqsq_group *sqsq_group_create_shared(void);
 struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name, u32 *hash);
 struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label name, u32 hash);
-struct sqsq_group *sqsq_group_find_or_create(struct sqsq_queue *q, struct sqsq_label name);
+struct sqsq_group *sqsq_group_for_dead_letter(struct sqsq_queue *dlq, struct sqsq_label name,
+					      struct sqsq_account *payer);
 void sqsq_group_move(struct sqsq_queue *q, struct sqsq_group *group, enum sqsq_place place);
 bool sqsq_group_forget_oldest(struct sqsq_queue *q);
 void sqsq_group_purge_paused(struct sqsq_queue *q);

@@ -53,7 +53,7 @@ int sqsq_ioctl_peek(struct sqsq_file *file, struct sqsq_peek_args __user *user)
 	if (err == -SQSQ_E_SHORT_BUFFER &&
 	    put_user(args.buffer.out_needed, &user->buffer.out_needed))
 		err = -EFAULT;
-	err = err ?: sqsq_reply_copy(&reply, args.buffer.address);
+	err = err ?: sqsq_reply_copy(&reply, args.buffer.address, file->account);
 	sqsq_reply_free(&reply);
 	sqsq_scratch_put(file, scratch);
 	return err ?: reply.count;

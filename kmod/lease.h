@@ -50,42 +50,49 @@ static __always_inline void sqsq_note_deliveries(struct sqsq_queue *q,
 /* The key is odd, so equal hashes are equal numbers, and random, so patterns do not collide. */
 static inline u64 sqsq_sequence_hash(const struct sqsq_queue *q, u64 sequence)
 {
-	return rol64(sequence * q->keys.handle[0], 32);
+	return rol64(sequence * q->keys.sequence, 32);
 }
 
-static inline u64 sqsq_handle_check(const struct sqsq_queue *q, u64 sequence_hash, u64 lease)
+static __always_inline u64 sqsq_handle_check(const struct sqsq_queue *q, u64 sequence, u64 lease)
 {
-	return (sequence_hash + lease) ^ q->keys.handle[1];
+	return (sequence * q->keys.handle[0] + lease) ^ q->keys.handle[1];
 }
 
 static __always_inline struct sqsq_handle sqsq_handle_make(const struct sqsq_queue *q, u64 sequence,
-							   u64 sequence_hash, u64 lease)
+							   u64 lease)
 {
-	return (struct sqsq_handle){
-		{ sequence, lease, sqsq_handle_check(q, sequence_hash, lease) }
-	};
+	return (struct sqsq_handle){ { sequence, lease, sqsq_handle_check(q, sequence, lease) } };
 }
 
-/* Returns the table's link to the receipt, NULL there if it has gone, or NULL if invalid. */
-static __always_inline struct sqsq_table_node **sqsq_handle_link(struct sqsq_queue *q,
-								 const struct sqsq_handle *handle)
+static __always_inline bool sqsq_handle_is_valid(const struct sqsq_queue *q,
+						 const struct sqsq_handle *handle)
+{
+	return handle->opaque[2] == sqsq_handle_check(q, handle->opaque[0], handle->opaque[1]);
+}
+
+/* Returns the receipt, or NULL if the message has gone, and in *@link what points to it. */
+static __always_inline struct sqsq_receipt *sqsq_receipt_find(struct sqsq_queue *q,
+							      const struct sqsq_handle *handle,
+							      struct sqsq_table_node ***link)
 {
 	u64 hash = sqsq_sequence_hash(q, handle->opaque[0]);
+	struct sqsq_table_node *node;
 
-	if (unlikely(handle->opaque[2] != sqsq_handle_check(q, hash, handle->opaque[1])))
-		return NULL;
-	return sqsq_table_find_link(&q->receipts, hash);
+	for (*link = sqsq_table_bucket(&q->receipts, hash); (node = **link); *link = &node->next)
+		if (likely(node->hash == hash))
+			return container_of(node, struct sqsq_receipt, node);
+	return NULL;
 }
 
 /* Returns the message's receipt, NULL if it has gone, or an error for a bad handle. */
 static inline struct sqsq_receipt *sqsq_handle_find(struct sqsq_queue *q,
 						    const struct sqsq_handle *handle)
 {
-	struct sqsq_table_node **link = sqsq_handle_link(q, handle);
+	struct sqsq_table_node **link;
 
-	if (!link)
+	if (!sqsq_handle_is_valid(q, handle))
 		return ERR_PTR(-SQSQ_E_HANDLE);
-	return *link ? container_of(*link, struct sqsq_receipt, node) : NULL;
+	return sqsq_receipt_find(q, handle, &link);
 }
 
 static inline bool sqsq_handle_is_current(const struct sqsq_receipt *receipt,
@@ -167,6 +174,9 @@ static __always_inline void sqsq_count_ended_leases(struct sqsq_queue *q, struct
 	if (unlikely(sqsq_queue_at_lease_limit(q)))
 		q->wait.news += count;
 	sqsq_count_out(q, group, SQSQ_LEASED, count);
+	if (unlikely(!hlist_unhashed(&group->in_heavy)) &&
+	    group->count[SQSQ_LEASED] < SQSQ_HEAVY_LEASES)
+		hlist_del_init(&group->in_heavy);
 }
 
 /*

@@ -66,9 +66,13 @@ static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq
 {
 	struct sqsq_origin *origin = sqsq_message_origin(message);
 	struct sqsq_receipt *receipt = message->receipt;
+	struct sqsq_account *payer = origin ? origin->payer : NULL;
 	struct sqsq_group *group;
 
-	group = sqsq_group_find_or_create(dlq, sqsq_group_name(message->group));
+	/* Whoever paid goes on paying, or one user's failures could use up another's quota. */
+	if (!payer && q->budget.account != dlq->budget.account)
+		payer = q->budget.account;
+	group = sqsq_group_for_dead_letter(dlq, sqsq_group_name(message->group), payer);
 	if (!group)
 		return -ENOMEM;
 	if (!origin) {
@@ -94,9 +98,8 @@ static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq
 	sqsq_message_note_gap(q, message);
 	sqsq_message_move_out(q, message);
 
-	/* Whoever paid goes on paying, or one user's failures could use up another's quota. */
-	if (!origin->payer && q->budget.account != dlq->budget.account)
-		origin->payer = sqsq_account_get(q->budget.account);
+	if (payer && !origin->payer)
+		origin->payer = sqsq_account_get(payer);
 	origin->source = (struct sqsq_id){ q->info.id, message->sequence };
 	receipt->origin = origin;
 	receipt->flags |= SQSQ_MSG_DEAD_LETTER;

@@ -104,7 +104,10 @@ static inline void *sqsq_pool_pop(struct sqsq_pool *pool, unsigned int class)
 static __always_inline void sqsq_pool_note_linked(struct sqsq_pool *pool, unsigned int bytes)
 {
 	pool->bytes += bytes;
-	if (unlikely(pool->bytes > SQSQ_POOL_BYTES))
+	/* Recycling would hide a use after free from KASAN. */
+	if (IS_ENABLED(CONFIG_KASAN))
+		sqsq_pool_trim(pool, 0);
+	else if (unlikely(pool->bytes > SQSQ_POOL_BYTES))
 		sqsq_pool_trim(pool, SQSQ_POOL_BYTES * 3 / 4);
 }
 
@@ -125,11 +128,6 @@ static inline void *sqsq_pool_take(struct sqsq_pool *pool, unsigned int class, u
 static __always_inline void sqsq_pool_put(struct sqsq_pool *pool, unsigned long class,
 					  void *object, u32 cgroup)
 {
-	/* Recycling would hide a use after free from KASAN. */
-	if (IS_ENABLED(CONFIG_KASAN)) {
-		sqsq_pool_free(class, object);
-		return;
-	}
 	sqsq_pool_link(pool, class, object, cgroup);
 	sqsq_pool_note_linked(pool, sqsq_class_size(class));
 }

@@ -20,6 +20,7 @@ static void init_containers(struct sqsq_queue *q)
 	INIT_LIST_HEAD(&q->messages);
 	INIT_LIST_HEAD(&q->walks);
 	INIT_LIST_HEAD(&q->wait.receivers);
+	INIT_LIST_HEAD(&q->wait.senders);
 	for (place = 0; place < SQSQ_LISTS; place++)
 		INIT_LIST_HEAD(&q->groups.lists[place]);
 	init_waitqueue_head(&q->wait.readable);
@@ -46,7 +47,7 @@ struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary)
 	if (!q->groups.shared)
 		goto free_queue;
 	q->owner = current_fsuid();
-	err = sqsq_budget_open(&q->budget, q->owner, OVERHEAD);
+	err = sqsq_budget_open(&q->budget, OVERHEAD);
 	if (err)
 		goto free_group;
 
@@ -56,6 +57,7 @@ struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary)
 	q->info.flags = (q->fifo ? SQSQ_QUEUE_FIFO : 0) | (temporary ? SQSQ_QUEUE_TEMPORARY : 0);
 	q->info.id = get_random_u64() ?: 1;
 	get_random_bytes(&q->keys, sizeof(q->keys));
+	q->keys.sequence |= 1;
 	q->keys.handle[0] |= 1;
 	q->created_ns = ktime_get_real_ns();
 	kref_init(&q->references);

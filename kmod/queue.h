@@ -68,7 +68,8 @@ struct sqsq_queue {
 	struct {
 		siphash_key_t label;
 		hsiphash_key_t group;
-		u64 handle[2];
+		u64 sequence;		/* odd */
+		u64 handle[2];		/* the first is odd */
 	} keys;
 
 	/* The registry while it lives, bound descriptors, and queues whose dlq it is. */
@@ -101,6 +102,7 @@ struct sqsq_queue {
 	struct {
 		ktime_t due;		/* nothing falls due before this */
 		ktime_t armed;		/* when the hrtimer fires, or KTIME_MAX */
+		ktime_t rested;		/* it does not fire again before this */
 		struct hrtimer hrtimer;
 		struct work_struct work;
 	} timer;
@@ -121,10 +123,14 @@ struct sqsq_queue {
 		struct list_head receivers;	/* struct sqsq_waiter, not yet woken */
 		unsigned long promised;		/* messages that woken receivers are coming for */
 		unsigned int news;		/* became available under this hold of the lock */
-		unsigned int receiver_count, sender_count;
-		unsigned long room_wanted;	/* the least that a refused sender needs, or 0 */
+		unsigned int receiver_count;
+		struct list_head senders;	/* likewise, for room */
+		unsigned long room_promised;
+		unsigned int least_cost;	/* no listed sender needs less */
+		unsigned int sender_count __aligned(8);
+		unsigned int poller_cost;	/* the least that a poller waits for, or 0 */
 		wait_queue_head_t readable;	/* pollers */
-		wait_queue_head_t writable;	/* pollers and senders */
+		wait_queue_head_t writable;
 	} wait;
 
 	struct sqsq_settings settings;	/* gid is in @gid */

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ledger of memory and queues, by owner and in all. */
+#include <linux/cred.h>
 #include <linux/hashtable.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/user_namespace.h>
 
 #include "../uapi/sqsq.h"
 #include "pool.h"
@@ -11,7 +13,7 @@
 struct sqsq_account {
 	struct hlist_node in_ledger;	/* ledger_lock */
 	kuid_t owner;			/* constant */
-	refcount_t references;		/* its queues, and dead letters that it pays for */
+	refcount_t references;		/* descriptors, queues, and what it sponsors */
 	atomic_t queues;
 	atomic_long_t bytes;
 };
@@ -32,10 +34,19 @@ static DEFINE_SPINLOCK(ledger_lock);
 static DEFINE_HASHTABLE(ledger, 8);
 static atomic_long_t module_bytes;
 
+/* Slab objects cannot be in high memory. */
+unsigned long sqsq_usable_ram(void)
+{
+	struct sysinfo memory;
+
+	si_meminfo(&memory);
+	return (memory.totalram - memory.totalhigh) * PAGE_SIZE;
+}
+
 void __init sqsq_quota_init(void)
 {
-	user_bytes = user_bytes ?: totalram_pages() / 4 * PAGE_SIZE;
-	total_bytes = total_bytes ?: totalram_pages() / 2 * PAGE_SIZE;
+	user_bytes = user_bytes ?: sqsq_usable_ram() / 4;
+	total_bytes = total_bytes ?: sqsq_usable_ram() / 2;
 }
 
 void __exit sqsq_quota_exit(void)
@@ -43,9 +54,23 @@ void __exit sqsq_quota_exit(void)
 	WARN_ON_ONCE(atomic_long_read(&module_bytes) || !hash_empty(ledger));
 }
 
-static struct sqsq_account *open_account(kuid_t owner)
+/* Whoever makes a user namespace pays for all in it, or more uids would be more quota. */
+static kuid_t paying_user(void)
+{
+	struct user_namespace *ns = current_user_ns();
+	kuid_t user = current_fsuid();
+
+	for (; ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			user = ns->owner;
+	return user;
+}
+
+/* Returns a reference, or NULL. */
+struct sqsq_account *sqsq_account_of_caller(void)
 {
 	struct sqsq_account *account, *fresh = kzalloc(sizeof(*fresh), SQSQ_GFP);
+	kuid_t owner = paying_user();
 
 	if (!fresh)
 		return NULL;
@@ -90,7 +115,7 @@ void sqsq_account_put(struct sqsq_account *account)
 }
 
 /* Ignores the limits; a negative amount is a refund. */
-static void adjust(struct sqsq_account *account, long bytes)
+void sqsq_account_adjust(struct sqsq_account *account, long bytes)
 {
 	atomic_long_add(bytes, &account->bytes);
 	atomic_long_add(bytes, &module_bytes);
@@ -108,7 +133,7 @@ static bool add_within(atomic_long_t *counter, unsigned long amount, unsigned lo
 	return true;
 }
 
-static int charge(struct sqsq_account *account, unsigned long bytes)
+int sqsq_account_charge(struct sqsq_account *account, unsigned long bytes)
 {
 	if (!add_within(&account->bytes, bytes, READ_ONCE(user_bytes)))
 		return -SQSQ_E_USER_QUOTA;
@@ -120,15 +145,15 @@ static int charge(struct sqsq_account *account, unsigned long bytes)
 }
 
 /* Counts a new queue, and the @overhead that it has even when empty. */
-int sqsq_budget_open(struct sqsq_budget *budget, kuid_t owner, unsigned long overhead)
+int sqsq_budget_open(struct sqsq_budget *budget, unsigned long overhead)
 {
-	struct sqsq_account *account = open_account(owner);
+	struct sqsq_account *account = sqsq_account_of_caller();
 	int err = -SQSQ_E_QUEUE_QUOTA;
 
 	if (!account)
 		return -ENOMEM;
 	if (atomic_inc_return(&account->queues) <= READ_ONCE(user_queues))
-		err = charge(account, overhead);
+		err = sqsq_account_charge(account, overhead);
 	if (err) {
 		atomic_dec(&account->queues);
 		sqsq_account_put(account);
@@ -142,7 +167,7 @@ int sqsq_budget_open(struct sqsq_budget *budget, kuid_t owner, unsigned long ove
 void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead)
 {
 	WARN_ON_ONCE(budget->used);
-	adjust(budget->account, -(budget->covered + overhead));
+	sqsq_account_adjust(budget->account, -(budget->covered + overhead));
 	budget->covered = 0;
 	atomic_dec(&budget->account->queues);
 }
@@ -153,11 +178,11 @@ int sqsq_budget_cover(struct sqsq_budget *budget, unsigned long cost)
 	unsigned long needed = budget->used + cost - budget->covered;
 	int err;
 
-	if (!charge(budget->account, needed + SQSQ_CREDIT_STEP)) {
+	if (!sqsq_account_charge(budget->account, needed + SQSQ_CREDIT_STEP)) {
 		budget->covered += needed + SQSQ_CREDIT_STEP;
 		return 0;
 	}
-	err = charge(budget->account, needed);
+	err = sqsq_account_charge(budget->account, needed);
 	if (!err)
 		budget->covered += needed;
 	return err;
@@ -169,13 +194,13 @@ void sqsq_budget_rebalance(struct sqsq_budget *budget)
 
 	if (budget->covered > target)
 		target += SQSQ_CREDIT_STEP;
-	adjust(budget->account, target - budget->covered);
+	sqsq_account_adjust(budget->account, target - budget->covered);
 	budget->covered = target;
 }
 
 /* Lets @payer, and not the owner, cover @cost more (or fewer) of the bytes used. */
 void sqsq_budget_add_sponsored(struct sqsq_budget *budget, struct sqsq_account *payer, long cost)
 {
-	adjust(payer, cost);
+	sqsq_account_adjust(payer, cost);
 	budget->covered += cost;
 }

@@ -7,13 +7,19 @@
  * module's total. Those counters are shared, so a queue draws on them in
  * advance, SQSQ_CREDIT_STEP at a time, and a message touches only the queue's
  * own budget.
+ *
+ * A large body that a call is copying is in no queue, yet the call can be stalled
+ * for ever. Meanwhile it counts against whoever opened the descriptor.
  */
 #ifndef SQSQ_QUOTA_H
 #define SQSQ_QUOTA_H
 
-#include <linux/uidgid.h>
+#include <linux/types.h>
 
 #define SQSQ_CREDIT_STEP (64 * 1024UL)
+
+/* Up to this much in transit is like a thread's stack, and is not counted. */
+#define SQSQ_FREE_TRANSIT (32 * 1024UL)
 
 struct sqsq_account;
 
@@ -24,17 +30,26 @@ struct sqsq_budget {
 	struct sqsq_account *account;	/* constant: the owner's */
 };
 
+unsigned long sqsq_usable_ram(void);
 void sqsq_quota_init(void);
 void sqsq_quota_exit(void);
 
-int sqsq_budget_open(struct sqsq_budget *budget, kuid_t owner, unsigned long overhead);
+int sqsq_budget_open(struct sqsq_budget *budget, unsigned long overhead);
 void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead);
 int sqsq_budget_cover(struct sqsq_budget *budget, unsigned long cost);
 void sqsq_budget_rebalance(struct sqsq_budget *budget);
 void sqsq_budget_add_sponsored(struct sqsq_budget *budget, struct sqsq_account *payer, long cost);
 
+struct sqsq_account *sqsq_account_of_caller(void);
+int sqsq_account_charge(struct sqsq_account *account, unsigned long bytes);
+void sqsq_account_adjust(struct sqsq_account *account, long bytes);
 struct sqsq_account *sqsq_account_get(struct sqsq_account *account);
 void sqsq_account_put(struct sqsq_account *account);
+
+static inline unsigned long sqsq_transit_cost(unsigned long bytes)
+{
+	return bytes > SQSQ_FREE_TRANSIT ? bytes : 0;
+}
 
 /* Too much credit, or (as the difference wraps) a debt from a forced charge. */
 static inline bool sqsq_budget_is_unbalanced(const struct sqsq_budget *budget)

@@ -172,7 +172,7 @@ int sqsq_receive_batch(struct sqsq_file *file, struct sqsq_receive_args __user *
 	if (acks.count && unlikely(sqsq_acks_write(&acks)))
 		err = -EFAULT;
 	if (delivery.reply.count) {
-		err = err ?: sqsq_reply_copy(&delivery.reply, args->buffer.address);
+		err = err ?: sqsq_reply_copy(&delivery.reply, args->buffer.address, file->account);
 		if (unlikely(err))
 			undo(q, &delivery);
 		sqsq_reply_free(&delivery.reply);

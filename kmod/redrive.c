@@ -70,7 +70,7 @@ static bool must_keep_order(int status)
 	       status != -SQSQ_E_LATER_LEASED && status != -SQSQ_E_BEHIND;
 }
 
-/* With the locks. Returns false, and leaves the walk, if memory might still be had. */
+/* With the locks. Returns false, and leaves the walk, if the message is worth another try. */
 static bool deal_with(struct redrive *redrive, struct sqsq_message *message, bool may_refill,
 		      struct sqsq_redrive_result *result)
 {
@@ -84,10 +84,10 @@ static bool deal_with(struct redrive *redrive, struct sqsq_message *message, boo
 	memcpy(result->group, message->group->name, message->group->name_len);
 	replay->visit = walk->visit;
 	result->status = replay->target ? sqsq_replay(replay, message) : redrive->target_error;
-	if (result->status == -ENOMEM && may_refill)
+	if (result->status == -EAGAIN || (result->status == -ENOMEM && may_refill))
 		return false;
-	if (result->status < 0 && must_keep_order(result->status))
-		message->group->visit = walk->visit;
+	if (result->status < 0 && replay->dlq->fifo && must_keep_order(result->status))
+		message->group->visit = max(message->group->visit, walk->visit);
 	/* If the message has moved, that took the walk past it. */
 	if (walk->next == message)
 		sqsq_walk_advance(replay->dlq, walk);
@@ -133,7 +133,7 @@ static int redrive_one(struct redrive *redrive, struct sqsq_redrive_result *resu
 			return 1;
 		if (dead || at_end)
 			return dead ? -SQSQ_E_DESTROYED : 0;
-		if (tried)
+		if (tried && result->status == -ENOMEM)
 			may_refill = refill(replay->target, &refills);
 		else if (target_id != redrive->target_id)
 			look_up_source(redrive, target_id);

@@ -6,45 +6,61 @@
 #include "replay.h"
 #include "trace.h"
 
-/*
- * Finds the entry that @sequence goes before in a FIFO group: in sequence among
- * the waiting messages, but behind every lease, so that the group stays with one
- * consumer. Returns whether one of those leases is on a later message.
- */
-static bool find_place(struct sqsq_group *group, u64 sequence, struct list_head **before)
+/* Returns the first message behind every lease, and tells whether one is later than @sequence. */
+static struct sqsq_message *pass_leases(struct sqsq_group *group, u64 sequence, bool *later_leased)
 {
-	struct sqsq_message *message = sqsq_group_head(group), *hint = group->last_replayed;
+	struct sqsq_message *message = sqsq_group_head(group);
 	unsigned long leases = group->count[SQSQ_LEASED];
-	bool later_leased = false;
 
 	for (; leases; message = sqsq_group_after(message)) {
-		if (message == hint)
-			hint = NULL;
+		if (message == group->last_replayed)
+			group->last_replayed = NULL;
 		if (message->state == SQSQ_LEASED) {
-			later_leased |= message->sequence > sequence;
+			*later_leased |= message->sequence > sequence;
 			leases--;
 		}
 	}
-	/* Dead letters mostly return in order, so the search starts at the last one. */
-	if (hint && hint->sequence < sequence)
-		message = hint;
-	while (message && message->sequence < sequence)
-		message = sqsq_group_after(message);
-	*before = message ? &message->in_group : &group->messages;
-	return later_leased;
+	return message;
 }
 
+/*
+ * Finds the entry that @sequence goes before, from @message on. Dead letters
+ * mostly return in order, so the search starts at the last one. A long search
+ * leaves its place there too, and returns -EAGAIN.
+ */
+static int find_place(struct sqsq_group *group, struct sqsq_message *message, u64 sequence,
+		      struct list_head **before)
+{
+	unsigned int steps = 0;
+
+	if (group->last_replayed && group->last_replayed->sequence < sequence)
+		message = group->last_replayed;
+	for (; message && message->sequence < sequence; message = sqsq_group_after(message)) {
+		if (++steps == SQSQ_BATCH_MAX) {
+			group->last_replayed = message;
+			return -EAGAIN;
+		}
+	}
+	*before = message ? &message->in_group : &group->messages;
+	return 0;
+}
+
+/* A FIFO message goes in sequence, but behind every lease: its group stays with one consumer. */
 static int check_order(const struct sqsq_replay *replay, struct sqsq_message *message,
 		       struct sqsq_group *group, struct list_head **before)
 {
 	u64 sequence = message->receipt->origin->source.sequence;
-	bool later_leased = group && find_place(group, sequence, before);
+	struct sqsq_message *waiting;
+	bool later_leased = false;
 
-	if (replay->include_overtaken)
-		return 0;
-	if (!group || sequence < group->overtaken_below)
+	if (!replay->include_overtaken && (!group || sequence < group->overtaken_below))
 		return -SQSQ_E_OVERTAKEN;
-	return later_leased ? -SQSQ_E_LATER_LEASED : 0;
+	if (!group)
+		return 0;
+	waiting = pass_leases(group, sequence, &later_leased);
+	if (!replay->include_overtaken && later_leased)
+		return -SQSQ_E_LATER_LEASED;
+	return replay->dry_run ? 0 : find_place(group, waiting, sequence, before);
 }
 
 static int check_in_dlq(const struct sqsq_replay *replay, const struct sqsq_message *message)
@@ -60,7 +76,8 @@ static int check_in_dlq(const struct sqsq_replay *replay, const struct sqsq_mess
 	/* A walk meets a message that was replayed into this queue after those behind it. */
 	if (replay->heads_only && !list_is_first(&message->in_group, &group->messages))
 		return -SQSQ_E_BEHIND;
-	return group->visit == replay->visit ? -SQSQ_E_BEHIND : 0;
+	/* A later redrive may have marked it since. */
+	return group->visit >= replay->visit ? -SQSQ_E_BEHIND : 0;
 }
 
 static int check_room(struct sqsq_queue *target, const struct sqsq_message *message,
@@ -142,7 +159,7 @@ static void move(const struct sqsq_replay *replay, struct sqsq_message *message,
 	trace_sqsq_move_in(replay->target, message);
 }
 
-/* Returns SQSQ_DONE, or why the message stays. -ENOMEM is for the target's pool. */
+/* Returns SQSQ_DONE, why the message stays, or -EAGAIN. -ENOMEM is for the target's pool. */
 int sqsq_replay(const struct sqsq_replay *replay, struct sqsq_message *message)
 {
 	struct sqsq_label name = sqsq_group_name(message->group);

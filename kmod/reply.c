@@ -88,7 +88,7 @@ struct sqsq_record *sqsq_reply_add(struct sqsq_reply *reply, const struct sqsq_q
 	return record;
 }
 
-int sqsq_reply_copy_pieces(const struct sqsq_reply *reply, u8 __user *to)
+static int copy_pieces(const struct sqsq_reply *reply, u8 __user *to)
 {
 	const struct sqsq_piece *piece;
 
@@ -103,6 +103,24 @@ int sqsq_reply_copy_pieces(const struct sqsq_reply *reply, u8 __user *to)
 		cond_resched();
 	}
 	return 0;
+}
+
+/* @payer is charged even beyond its quota, or a user at the limit could not drain a queue. */
+int sqsq_reply_copy_pieces(const struct sqsq_reply *reply, u8 __user *to,
+			   struct sqsq_account *payer)
+{
+	const struct sqsq_piece *piece;
+	unsigned long pinned = 0;
+	int err;
+
+	for (piece = reply->first; piece; piece = piece->next)
+		pinned += piece->blob ? piece->blob->cost : 0;
+	if (!sqsq_transit_cost(pinned))
+		return copy_pieces(reply, to);
+	sqsq_account_adjust(payer, pinned);
+	err = copy_pieces(reply, to);
+	sqsq_account_adjust(payer, -pinned);
+	return err;
 }
 
 void sqsq_reply_free_pieces(struct sqsq_reply *reply)

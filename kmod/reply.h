@@ -33,7 +33,8 @@ struct sqsq_reply {
 int sqsq_reply_reserve(struct sqsq_reply *reply, const struct sqsq_message *message);
 struct sqsq_record *sqsq_reply_add(struct sqsq_reply *reply, const struct sqsq_queue *q,
 				   const struct sqsq_message *message);
-int sqsq_reply_copy_pieces(const struct sqsq_reply *reply, u8 __user *to);
+int sqsq_reply_copy_pieces(const struct sqsq_reply *reply, u8 __user *to,
+			   struct sqsq_account *payer);
 void sqsq_reply_free_pieces(struct sqsq_reply *reply);
 struct sqsq_record *sqsq_reply_reverse(struct sqsq_reply *reply);
 
@@ -64,12 +65,13 @@ static inline bool sqsq_reply_is_one_piece(const struct sqsq_reply *reply)
 	return !reply->first->next && !reply->first->blob;
 }
 
-static inline int sqsq_reply_copy(const struct sqsq_reply *reply, u64 address)
+static inline int sqsq_reply_copy(const struct sqsq_reply *reply, u64 address,
+				  struct sqsq_account *payer)
 {
 	const struct sqsq_piece *piece = reply->first;
 
 	if (unlikely(!sqsq_reply_is_one_piece(reply)))
-		return sqsq_reply_copy_pieces(reply, u64_to_user_ptr(address));
+		return sqsq_reply_copy_pieces(reply, u64_to_user_ptr(address), payer);
 	return sqsq_copy_out(u64_to_user_ptr(address), piece->records,
 			     reply->limit - piece->records, piece->end - piece->records) ?
 	       -EFAULT : 0;
@@ -111,6 +113,8 @@ static inline enum sqsq_state sqsq_visible_state(const struct sqsq_message *mess
 	return message->state == SQSQ_LEAVING ? SQSQ_LEASED : message->state;
 }
 
+static_assert(offsetof(struct sqsq_record, group_len) + 8 == sizeof(struct sqsq_record));
+
 /* A record is its handle, its history and its contents. Together these write every byte. */
 struct sqsq_history {
 	struct sqsq_id id;
@@ -146,10 +150,9 @@ static __always_inline void sqsq_record_set_contents(struct sqsq_record *record,
 	record->sent_ns = message->sent_ns;
 	record->body_len = message->body_len;
 	record->attributes_len = message->attributes_len;
-	memset(record->reserved, 0, sizeof(record->reserved));
-	record->state = state;
-	record->dedup_id_len = message->dedup_id_len;
-	record->group_len = group->name_len;
+	/* The three bytes and the reserved ones, in one store. */
+	((__le64 *)fields)[-1] =
+		cpu_to_le64(group->name_len | message->dedup_id_len << 8 | state << 16);
 	if (unlikely(name_words))
 		sqsq_copy_words(fields, group->name, name_words);
 	sqsq_copy_words(fields + name_words, message->fields, words);

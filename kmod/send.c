@@ -103,7 +103,6 @@ static __always_inline int parse(const struct sqsq_queue *q, const struct sqsq_s
 
 	draft->attributes_len = record->attributes_len;
 	draft->body_len = record->body_len;
-	draft->delay_ns = q->settings.delay_ns;
 	if (unlikely(record->flags || record->reserved || record->delay_ns)) {
 		if (record->flags & ~(SQSQ_DELAY_GIVEN | SQSQ_INDIRECT))
 			return -SQSQ_E_FLAGS;
@@ -113,8 +112,6 @@ static __always_inline int parse(const struct sqsq_queue *q, const struct sqsq_s
 			return -SQSQ_E_FIFO_DELAY;
 		if (!sqsq_delay_is_valid(record->delay_ns, q->settings.retention_ns))
 			return -SQSQ_E_DELAY;
-		if (record->delay_ns || (!q->fifo && (record->flags & SQSQ_DELAY_GIVEN)))
-			draft->delay_ns = record->delay_ns;
 		if (record->flags & SQSQ_INDIRECT)
 			next += sizeof(struct sqsq_indirect);
 	}
@@ -126,15 +123,33 @@ static __always_inline int parse(const struct sqsq_queue *q, const struct sqsq_s
 	return check_labels(q, draft);
 }
 
+static __always_inline u64 delay_of(const struct sqsq_queue *q,
+				    const struct sqsq_send_record *record)
+{
+	bool given = !q->fifo && (record->delay_ns || (record->flags & SQSQ_DELAY_GIVEN));
+
+	return given ? record->delay_ns : q->settings.delay_ns;
+}
+
 /* Reads an indirect body and derives a dedup id, as needed, with the lock dropped. */
 static noinline int complete_draft(struct send *send, const struct sqsq_send_record *record,
 				   struct sqsq_draft *draft, bool by_body)
 	__must_hold(&send->file->queue->lock)
 {
+	unsigned long transit = sqsq_transit_cost(record->attributes_len + record->body_len);
 	struct sqsq_queue *q = send->file->queue;
 	struct sqsq_blob *blob = NULL;
 	u8 digest[SHA256_DIGEST_SIZE];
 
+	/* A batch of large bodies can take minutes. */
+	if (fatal_signal_pending(current))
+		return -ERESTARTSYS;
+	if (transit) {
+		int err = sqsq_account_charge(send->file->account, transit);
+
+		if (err)
+			return err;
+	}
 	sqsq_queue_unlock(q);
 	if (record->flags & SQSQ_INDIRECT) {
 		blob = sqsq_blob_from_user((const struct sqsq_indirect *)(record + 1),
@@ -154,16 +169,33 @@ static noinline int complete_draft(struct send *send, const struct sqsq_send_rec
 	}
 	cond_resched();
 	sqsq_queue_lock(q);
+	if (transit)
+		sqsq_account_adjust(send->file->account, -transit);
 	if (IS_ERR(blob))
 		return PTR_ERR(blob);
 	draft->blob = blob;
 	return 0;
 }
 
+static int wait_for_room(struct send *send, const struct sqsq_draft *draft)
+{
+	unsigned long transit = draft->blob ? sqsq_transit_cost(draft->blob->cost) : 0;
+	int err;
+
+	if (transit)
+		sqsq_account_adjust(send->file->account, transit);
+	err = sqsq_wait_for_room(send->file->queue, draft->cost, send->patience.deadline);
+	if (transit)
+		sqsq_account_adjust(send->file->account, -transit);
+	return err;
+}
+
 /* After a draft has met @err: returns 0 if it is worth trying again. */
-static noinline int overcome(struct send *send, int err, unsigned long cost, unsigned int *refills)
+static noinline int overcome(struct send *send, int err, const struct sqsq_draft *draft,
+			     unsigned int *refills)
 {
 	struct sqsq_queue *q = send->file->queue;
+	unsigned long cost = draft->cost;
 
 	if (err == -ENOMEM)
 		return sqsq_queue_refill(q, refills) ? 0 : err;
@@ -175,7 +207,7 @@ static noinline int overcome(struct send *send, int err, unsigned long cost, uns
 		return 0;
 	}
 	if (sqsq_may_wait(send->file, &send->patience))
-		return sqsq_wait_for_room(q, cost, send->patience.deadline);
+		return wait_for_room(send, draft);
 	q->counters.refused_full++;
 	WRITE_ONCE(send->file->refused_cost, cost);
 	sqsq_want_room(q, cost);
@@ -200,11 +232,17 @@ static __always_inline int send_one(struct send *send, struct sqsq_queue *q,
 			return status;
 	}
 	do {
+		/* Afresh each time, as the lock may have been dropped. */
+		draft->delay_ns = delay_of(q, record);
+		if (unlikely(draft->stamped != q->now)) {
+			draft->stamped = q->now;
+			draft->sent_ns = ktime_mono_to_real(q->now);
+		}
 		status = sqsq_enqueue(q, draft, sequence);
 		if (likely(status == SQSQ_DONE))
 			return status;
 		if (status < 0)
-			status = overcome(send, status, draft->cost, &refills);
+			status = overcome(send, status, draft, &refills);
 	} while (!status);
 
 	if (draft->blob) {
@@ -241,7 +279,9 @@ static __always_inline unsigned int send_express(struct send *send, struct sqsq_
 static noinline unsigned int send_any(struct send *send, struct sqsq_queue *q, unsigned int done,
 				      unsigned int max, u64 sent_ns)
 {
-	struct sqsq_draft draft = { .sent_ns = sent_ns, .sender = current_euid() };
+	struct sqsq_draft draft = {
+		.stamped = q->now, .sent_ns = sent_ns, .sender = current_euid(),
+	};
 	struct sqsq_send_result *results = send->scratch->results;
 	size_t size;
 
@@ -261,7 +301,7 @@ static noinline unsigned int send_any(struct send *send, struct sqsq_queue *q, u
 		}
 		done++;
 		if (done < max && status > 0 && sqsq_is_bare(record))
-			done = send_express(send, q, done, max, sent_ns);
+			done = send_express(send, q, done, max, draft.sent_ns);
 	}
 	if (!done)
 		note_failure(send, &results[done++],

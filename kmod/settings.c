@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checking, applying and reading settings. */
 #include <linux/cred.h>
-#include <linux/mm.h>
+#include <linux/sizes.h>
 
 #include "registry.h"
 #include "retention.h"
@@ -68,7 +68,7 @@ void sqsq_settings_init(struct sqsq_queue *q)
 		.retention_ns = 4 * SQSQ_DAY,
 		.max_message = SZ_1M,
 		.max_in_flight = 120000,
-		.max_bytes = (u64)totalram_pages() * PAGE_SIZE / 16,
+		.max_bytes = sqsq_usable_ram() / 16,
 		.mode = 0600,
 	};
 	if (q->info.flags & SQSQ_QUEUE_TEMPORARY)
@@ -149,7 +149,7 @@ static void react(struct sqsq_queue *q, const struct sqsq_settings *old)
 	q->timer.due = 0;
 	if (q->settings.max_in_flight > old->max_in_flight)
 		sqsq_announce_all(q);
-	sqsq_wake_senders(q);
+	sqsq_wake_all_senders(q);
 }
 
 int sqsq_settings_apply(struct sqsq_queue *q, const struct sqsq_change *change)

@@ -12,6 +12,13 @@
 /* Holds a bare message of SQSQ_PACKED_MAX bytes as either kind of record, and a spare word. */
 #define BUFFER_SIZE (sizeof(struct sqsq_record) + SQSQ_PACKED_MAX + 16)
 
+/* A caller may not know that it was restarted, and must be able to reuse its argument. */
+static __always_inline void clear_resume(u64 __user *user, u64 resume, int result)
+{
+	if (unlikely(resume) && result != -ERESTARTSYS)
+		put_user(0, user);
+}
+
 /* Returns 1, an error, or 0 having done nothing. */
 static __always_inline int send_single(struct sqsq_queue *q, const struct sqsq_send_args *args)
 {
@@ -44,9 +51,13 @@ long sqsq_ioctl_send(struct sqsq_file *file, struct sqsq_send_args __user *user)
 	int result;
 
 	result = sqsq_call_begin(file, &args, user, sizeof(args), 0, SQSQ_WRITE);
-	if (!result && args.count == 1 && !READ_ONCE(file->refused_cost))
+	if (unlikely(result))
+		return sqsq_call_fail(user, result);
+	if (args.count == 1 && !READ_ONCE(file->refused_cost))
 		result = send_single(file->queue, &args);
-	return sqsq_call_end(user, result ?: sqsq_send_batch(file, user, &args));
+	result = result ?: sqsq_send_batch(file, user, &args);
+	clear_resume(&user->resume, args.resume, result);
+	return sqsq_call_end(user, result);
 }
 
 static __always_inline bool asks_for_defaults(const struct sqsq_receive_args *args)
@@ -120,7 +131,11 @@ long sqsq_ioctl_receive(struct sqsq_file *file, struct sqsq_receive_args __user 
 	result = sqsq_call_begin(file, &args, user, sizeof(args),
 				 SQSQ_WAIT_GIVEN | SQSQ_VISIBILITY_GIVEN | SQSQ_ONE_PER_GROUP,
 				 SQSQ_READ);
-	if (!result && asks_for_defaults(&args))
+	if (unlikely(result))
+		return sqsq_call_fail(user, result);
+	if (asks_for_defaults(&args))
 		result = receive_single(file, &args);
-	return sqsq_call_end(user, result ?: sqsq_receive_batch(file, user, &args));
+	result = result ?: sqsq_receive_batch(file, user, &args);
+	clear_resume(&user->resume, args.resume, result);
+	return sqsq_call_end(user, result);
 }

@@ -7,6 +7,9 @@
 #include "registry.h"
 #include "settings.h"
 
+/* Enough for the default max_in_flight. Beyond it, only the newest can count as noisy. */
+#define HEAVY_SCAN_MAX 4096
+
 static void read_info(struct sqsq_queue *q, struct sqsq_queue_info *info)
 {
 	lockdep_assert_held(&q->lock);
@@ -68,12 +71,11 @@ int sqsq_ioctl_list(struct sqsq_file *file, struct sqsq_list_args __user *user)
 static void subtract_noisy_tenants(struct sqsq_queue *q, struct sqsq_gauges *gauges)
 {
 	struct sqsq_group *group;
-	struct hlist_node *next;
+	unsigned int seen = 0;
 
-	hlist_for_each_entry_safe(group, next, &q->groups.heavy, in_heavy) {
-		/* Left to here, so that a delete need not look. */
-		if (group->count[SQSQ_LEASED] < SQSQ_HEAVY_LEASES)
-			hlist_del_init(&group->in_heavy);
+	hlist_for_each_entry(group, &q->groups.heavy, in_heavy) {
+		if (++seen > HEAVY_SCAN_MAX)
+			break;
 		if (!sqsq_group_is_noisy(q, group))
 			continue;
 		gauges->noisy_groups++;

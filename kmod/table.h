@@ -66,17 +66,6 @@ static __always_inline struct sqsq_table_node **sqsq_table_bucket(struct sqsq_ta
 	return (struct sqsq_table_node **)sqsq_table_slot(table, index, 0);
 }
 
-/* Returns the link to the first node that has @hash, or else the chain's last link. */
-static __always_inline struct sqsq_table_node **sqsq_table_find_link(struct sqsq_table *table,
-								     u64 hash)
-{
-	struct sqsq_table_node **link = sqsq_table_bucket(table, hash);
-
-	while (*link && (*link)->hash != hash)
-		link = &(*link)->next;
-	return link;
-}
-
 /* To be followed by sqsq_table_note_linked(). */
 static __always_inline void sqsq_table_link(struct sqsq_table *table, struct sqsq_table_node *node,
 					    u64 hash)

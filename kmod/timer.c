@@ -8,11 +8,14 @@
 #include "retention.h"
 #include "trace.h"
 
+/* Between runs, so that a row of close deadlines cannot buy a storm of them. */
+#define REST (200 * NSEC_PER_USEC)
+
 static struct workqueue_struct *workqueue;
 
 int __init sqsq_timer_create_workqueue(void)
 {
-	workqueue = alloc_workqueue("sqsq", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	workqueue = alloc_workqueue("sqsq", WQ_UNBOUND, 0);
 	return workqueue ? 0 : -ENOMEM;
 }
 
@@ -51,7 +54,10 @@ static void run_timer_work(struct work_struct *work)
 
 	spin_lock(&q->lock);
 	if (!q->dead) {
-		trace_sqsq_timer(q, max(ktime_get() - q->timer.armed, 0LL));
+		ktime_t now = ktime_get();
+
+		trace_sqsq_timer(q, max(now - q->timer.armed, 0LL));
+		q->timer.rested = now + REST;
 		q->counters.timer_runs++;
 		/* Catching up notes every next deadline afresh, and so rearms. */
 		q->timer.armed = KTIME_MAX;
@@ -83,6 +89,9 @@ void sqsq_timer_init(struct sqsq_queue *q)
 void sqsq_timer_arm(struct sqsq_queue *q, ktime_t at)
 {
 	lockdep_assert_held(&q->lock);
+	at = max(at, q->timer.rested);
+	if (at >= q->timer.armed)
+		return;
 	q->timer.armed = at;
 	hrtimer_start(&q->timer.hrtimer, at, HRTIMER_MODE_ABS);
 }

@@ -40,11 +40,12 @@ struct sqsq_group {
 		struct sqsq_message *last_replayed;
 	};
 	unsigned long count[SQSQ_STATES];
-	u64 visit;			/* the last receive or redrive that marked it */
+	u64 visit;			/* marked by a receive (tenant) or a redrive (FIFO) */
 	u64 overtaken_below;		/* FIFO: a lower sequence number is overtaken */
 	u64 known_from;			/* FIFO: @missing counts no lower sequence number */
 	struct sqsq_deadline reprieve;	/* FIFO: when its last hold ended */
 	struct hlist_node in_heavy;
+	struct sqsq_account *payer;	/* a reference, if another user's dead letter made it */
 	u32 missing;			/* FIFO: left undeleted, and have not come back */
 	u32 cgroup;
 	u8 place;			/* enum sqsq_place */
@@ -120,6 +121,7 @@ struct sqsq_attempt {
 	struct sqsq_receipt *first, *last;
 	unsigned int count;
 	u32 cgroup;
+	bool repeated;
 };
 
 #define SQSQ_ORIGIN_CLASS	SQSQ_CLASS(sizeof(struct sqsq_origin))

@@ -21,9 +21,17 @@ MODULE_PARM_DESC(spin_us, "How long a receiver may spin before it sleeps (defaul
 struct sqsq_waiter {
 	struct list_head link;		/* the queue's lock */
 	struct task_struct *task;	/* constant */
-	unsigned int wanted;		/* constant */
+	unsigned int wanted;		/* constant: messages, or bytes of room */
 	bool woken;			/* set under the queue's lock, read without */
 };
+
+static void wake(struct sqsq_waiter *waiter, unsigned long *promised)
+{
+	list_del(&waiter->link);
+	*promised += waiter->wanted;
+	WRITE_ONCE(waiter->woken, true);
+	wake_up_process(waiter->task);
+}
 
 void sqsq_wake_receivers(struct sqsq_queue *q)
 {
@@ -35,16 +43,11 @@ void sqsq_wake_receivers(struct sqsq_queue *q)
 	deliverable = q->dead ? ULONG_MAX : sqsq_queue_deliverable(q);
 
 	while (q->wait.promised < deliverable && !list_empty(&q->wait.receivers)) {
-		struct sqsq_waiter *waiter;
-
-		waiter = list_first_entry(&q->wait.receivers, struct sqsq_waiter, link);
-		list_del(&waiter->link);
-		q->wait.promised += waiter->wanted;
 		q->counters.wakeups++;
-		WRITE_ONCE(waiter->woken, true);
-		wake_up_process(waiter->task);
+		wake(list_first_entry(&q->wait.receivers, struct sqsq_waiter, link),
+		     &q->wait.promised);
 	}
-	/* Pollers make no promises, so they hear of each change once. See sqsq_wake(). */
+	/* Pollers make no promises, so they hear of each change once. */
 	if (q->wait.news && deliverable && waitqueue_active(&q->wait.readable))
 		__wake_up(&q->wait.readable, TASK_INTERRUPTIBLE,
 			  min_t(unsigned long, q->wait.news, deliverable),
@@ -53,15 +56,40 @@ void sqsq_wake_receivers(struct sqsq_queue *q)
 }
 
 /* All of them: each needs a different amount, and those still short ask again. */
+static void wake_writable(struct sqsq_queue *q)
+{
+	q->wait.poller_cost = 0;
+	__wake_up(&q->wait.writable, TASK_INTERRUPTIBLE, 0, poll_to_key(EPOLLOUT | EPOLLWRNORM));
+}
+
 void sqsq_wake_senders(struct sqsq_queue *q)
 {
-	q->wait.room_wanted = 0;
-	__wake_up(&q->wait.writable, TASK_INTERRUPTIBLE, 0, poll_to_key(EPOLLOUT | EPOLLWRNORM));
+	struct sqsq_waiter *waiter, *next;
+
+	if (q->wait.poller_cost && sqsq_queue_has_room(q, q->wait.poller_cost))
+		wake_writable(q);
+	list_for_each_entry_safe(waiter, next, &q->wait.senders, link) {
+		if (!sqsq_queue_has_room(q, q->wait.room_promised + q->wait.least_cost))
+			break;
+		if (sqsq_queue_has_room(q, q->wait.room_promised + waiter->wanted))
+			wake(waiter, &q->wait.room_promised);
+	}
+}
+
+/* For when the rules have changed, and each must look again. */
+void sqsq_wake_all_senders(struct sqsq_queue *q)
+{
+	struct sqsq_waiter *waiter, *next;
+
+	wake_writable(q);
+	list_for_each_entry_safe(waiter, next, &q->wait.senders, link)
+		wake(waiter, &q->wait.room_promised);
 }
 
 void sqsq_wake_everyone(struct sqsq_queue *q)
 {
 	sqsq_wake_receivers(q);
+	sqsq_wake_all_senders(q);
 	wake_up_interruptible_all(&q->wait.readable);
 	wake_up_interruptible_all(&q->wait.writable);
 }
@@ -78,10 +106,23 @@ bool sqsq_may_wait(struct sqsq_file *file, struct sqsq_patience *patience)
 	return patience->wait_ns && now < patience->deadline;
 }
 
-static void sleep_until(ktime_t deadline)
+static void sleep_until_woken(struct sqsq_waiter *waiter, ktime_t deadline)
 {
-	schedule_hrtimeout_range(deadline == KTIME_MAX ? NULL : &deadline,
-				 current->timer_slack_ns, HRTIMER_MODE_ABS);
+	set_current_state(TASK_INTERRUPTIBLE);
+	if (!READ_ONCE(waiter->woken))
+		schedule_hrtimeout_range(deadline == KTIME_MAX ? NULL : &deadline,
+					 current->timer_slack_ns, HRTIMER_MODE_ABS);
+	__set_current_state(TASK_RUNNING);
+}
+
+/* With the lock again. A signal wins even over a wake-up: a dying task must lease nothing. */
+static int stop_waiting(struct sqsq_waiter *waiter, unsigned long *promised)
+{
+	if (waiter->woken)
+		*promised -= waiter->wanted;
+	else
+		list_del(&waiter->link);
+	return signal_pending(current) ? -ERESTARTSYS : 0;
 }
 
 static bool should_spin(struct sqsq_file *file)
@@ -130,45 +171,30 @@ int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t d
 	sqsq_queue_unlock(q);
 
 	paid_off = spin && spin_until_woken(&waiter, spin_end);
-	if (!paid_off) {
-		set_current_state(TASK_INTERRUPTIBLE);
-		if (!READ_ONCE(waiter.woken))
-			sleep_until(deadline);
-		__set_current_state(TASK_RUNNING);
-	}
+	if (!paid_off)
+		sleep_until_woken(&waiter, deadline);
 
 	sqsq_queue_lock(q);
 	q->wait.receiver_count--;
-	if (waiter.woken)
-		q->wait.promised -= wanted;
-	else
-		list_del(&waiter.link);
 	if (spin)
 		note_spin(file, paid_off);
-	/* Even if a message has come: a task that is dying must not lease it. */
-	return signal_pending(current) ? -ERESTARTSYS : 0;
+	return stop_waiting(&waiter, &q->wait.promised);
 }
 
 /* Drops the lock until there may be room, the deadline passes or a signal comes. */
-int sqsq_wait_for_room(struct sqsq_queue *q, unsigned long cost, ktime_t deadline)
+int sqsq_wait_for_room(struct sqsq_queue *q, unsigned int cost, ktime_t deadline)
 	__must_hold(&q->lock)
 {
-	DEFINE_WAIT_FUNC(wait, woken_wake_function);
+	struct sqsq_waiter waiter = { .task = current, .wanted = cost };
 
-	sqsq_want_room(q, cost);
-	add_wait_queue(&q->wait.writable, &wait);
+	q->wait.least_cost = list_empty(&q->wait.senders) ? cost : min(q->wait.least_cost, cost);
+	list_add_tail(&waiter.link, &q->wait.senders);
 	q->wait.sender_count++;
 	sqsq_queue_unlock(q);
-
-	set_current_state(TASK_INTERRUPTIBLE);
-	if (!(READ_ONCE(wait.flags) & WQ_FLAG_WOKEN))
-		sleep_until(deadline);
-	__set_current_state(TASK_RUNNING);
-	remove_wait_queue(&q->wait.writable, &wait);
-
+	sleep_until_woken(&waiter, deadline);
 	sqsq_queue_lock(q);
 	q->wait.sender_count--;
-	return signal_pending(current) ? -ERESTARTSYS : 0;
+	return stop_waiting(&waiter, &q->wait.room_promised);
 }
 
 static __poll_t poll_locked(struct sqsq_file *file, struct sqsq_queue *q)

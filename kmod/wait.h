@@ -7,6 +7,7 @@
  * one message wakes one receiver, whatever made it available. A receiver that
  * leaves with less than it came for (it was killed, or its buffer was short)
  * withdraws its promise under the lock, and its own unlock wakes the next.
+ * Senders that wait for room are woken in the same way, by the bytes they need.
  *
  * A waiter's record is on its stack. The waker touches it only under the lock,
  * and the waiter takes the lock before it leaves, so the record outlives every
@@ -37,11 +38,12 @@ struct sqsq_patience {
 
 bool sqsq_may_wait(struct sqsq_file *file, struct sqsq_patience *patience);
 int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t deadline);
-int sqsq_wait_for_room(struct sqsq_queue *q, unsigned long cost, ktime_t deadline);
+int sqsq_wait_for_room(struct sqsq_queue *q, unsigned int cost, ktime_t deadline);
 __poll_t sqsq_poll(struct file *filp, poll_table *table);
 
 void sqsq_wake_receivers(struct sqsq_queue *q);
 void sqsq_wake_senders(struct sqsq_queue *q);
+void sqsq_wake_all_senders(struct sqsq_queue *q);
 void sqsq_wake_everyone(struct sqsq_queue *q);
 
 /* Tells pollers that any number of messages may have become available. */
@@ -50,10 +52,10 @@ static inline void sqsq_announce_all(struct sqsq_queue *q)
 	q->wait.news = SQSQ_BATCH_MAX;
 }
 
-/* Asks for a wake-up of senders and pollers once there is room for @cost. */
-static inline void sqsq_want_room(struct sqsq_queue *q, unsigned long cost)
+/* Asks for a wake-up of pollers once there is room for @cost. */
+static inline void sqsq_want_room(struct sqsq_queue *q, unsigned int cost)
 {
-	q->wait.room_wanted = min_not_zero(q->wait.room_wanted, cost);
+	q->wait.poller_cost = min_not_zero(q->wait.poller_cost, cost);
 }
 
 static __always_inline void sqsq_wake(struct sqsq_queue *q)
@@ -63,7 +65,7 @@ static __always_inline void sqsq_wake(struct sqsq_queue *q)
 		sqsq_wake_receivers(q);
 	else
 		q->wait.news = 0;
-	if (unlikely(q->wait.room_wanted) && sqsq_queue_has_room(q, q->wait.room_wanted))
+	if (unlikely(q->wait.sender_count || q->wait.poller_cost))
 		sqsq_wake_senders(q);
 }
 

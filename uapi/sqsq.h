@@ -537,12 +537,13 @@ struct sqsq_send_result {
  * struct sqsq_send_args - SQSQ_IOC_SEND: queue a batch, in order
  * @call: no flags
  * @records: points to @count records, back to back
- * @records_len: their length in all
+ * @records_len: their length in all; bytes beyond the last are ignored
  * @count: 1 to SQSQ_BATCH_MAX
  * @results: points to room for @count of struct sqsq_send_result, or is zero
  * @wait_ns: how long the call may wait for room in a full queue
  * @resume: zero. When a signal interrupts the wait, the kernel notes its end
- *          here, so that repeating the call does not prolong it.
+ *          here, so that repeating the call does not prolong it. The kernel
+ *          zeroes it again when the repeated call ends.
  *
  * Needs SQSQ_WRITE. Returns how many entries were queued or were duplicates;
  * if none was, the call fails with the first entry's error. An entry with an
@@ -722,6 +723,7 @@ struct sqsq_lease_args {
  * Needs SQSQ_READ. Returns how many records it wrote, as soon as there is one
  * message, and 0 once the wait is over. A receive that fails has taken nothing.
  * The deletes come before any wait, and stand whatever becomes of the receive.
+ * Only their statuses tell how they went.
  *
  * Errors: SQSQ_E_COUNT, _VISIBILITY and _ATTEMPT_ID, before any delete;
  * SQSQ_E_SHORT_BUFFER; SQSQ_E_IN_FLIGHT if it may not wait; EINTR.
