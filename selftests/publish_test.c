@@ -35,7 +35,7 @@ TEST_F(standard, a_node_starts_as_roots_alone)
 TEST_F(standard, the_nodes_mode_grants_what_the_queues_does_not)
 {
 	must(sqsq_publish(self->queue));
-	must(chmod(NODE, 0602));
+	must(chmod(NODE, 0622));
 	must(setuid(ALICE));
 	put(open_with(NODE, SQSQ_WRITE, NULL), "1");
 	ASSERT_EQ(-SQSQ_E_DENIED, try_open(NODE, SQSQ_READ, NULL));

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The limits above a queue's own: its owner's and the module's. */
+#include <sched.h>
+
 #include "fixtures.h"
 
 #define PARAMETERS "/sys/module/sqsq/parameters/"
@@ -141,6 +143,70 @@ TEST_F(quota, user_queues_caps_each_user_apart)
 	must(sqsq_destroy(first));
 	sqsq_close(first);
 	ASSERT_EQ(0, try_open(PREFIX, SQSQ_CREATE, NULL));
+}
+
+TEST_F(quota, a_body_that_waits_for_room_counts_against_its_sender)
+{
+	struct sqsq *bobs = create_as(BOB, "bob"), *queue;
+	const char *large = repeated('1', MIB);
+	struct child sender;
+
+	configure(bobs, .max_bytes = 3 * MIB / 2);
+	put(bobs, large);
+	become(ALICE);
+	queue = reopen(bobs, SQSQ_WRITE);
+	set_parameter("user_bytes", 3 * MIB / 2);
+	sender = waiting_sender(queue, large);
+	ASSERT_FAILS(SQSQ_E_USER_QUOTA, try_put_waiting(queue, large, SQSQ_FOREVER));
+	kill_child(sender);
+	ASSERT_FAILS(SQSQ_E_FULL, try_put(queue, large));
+}
+
+TEST_F(quota, dead_letters_and_their_groups_cost_the_dlqs_owner_nothing)
+{
+	struct sqsq *dlq = create_as(BOB, "bob"), *own = create_as(BOB, "own");
+	struct sqsq *queue = create_as(ALICE, "alice");
+	const unsigned int count = 3000;
+
+	must(try_set_dlq(queue, name_of(dlq)));
+	put_many(queue, .count = count, .groups = count);
+	apply_to_many(sqsq_reject_batch, queue, take_many(queue, count), count);
+	ASSERT_EQ(count, depth(dlq));
+	/* Less than the groups alone take. */
+	set_parameter("user_bytes", 512 * KIB);
+	ASSERT_EQ(SQSQ_DONE, try_put(own, "1"));
+}
+
+static long create_under_a_subordinate_uid(int ready, int mapped)
+{
+	char byte = 0;
+
+	become(ALICE);
+	must(unshare(CLONE_NEWUSER));
+	must(write(ready, &byte, 1));
+	must(read(mapped, &byte, 1));
+	must(setresuid(1, 1, 1));
+	return try_open(PREFIX "-second", SQSQ_CREATE, NULL);
+}
+
+TEST_F(quota, the_uids_of_a_user_namespace_share_its_makers_quota)
+{
+	int ready[2], mapped[2];
+	struct child child;
+	char byte = 0;
+
+	set_parameter("user_queues", 1);
+	create_as(ALICE, "first");
+	become(0);
+	must(pipe(ready));
+	must(pipe(mapped));
+	child = spawn(create_under_a_subordinate_uid(ready[1], mapped[0]));
+	must(read(ready[0], &byte, 1));
+	/* Root is mapped so that the child's capabilities open the device. */
+	write_file(text("/proc/%d/uid_map", child.pid), "1 100001 1\n2 0 1\n");
+	write_file(text("/proc/%d/gid_map", child.pid), "0 0 2000\n");
+	must(write(mapped[1], &byte, 1));
+	ASSERT_EQ(-SQSQ_E_QUEUE_QUOTA, join(child));
 }
 
 TEST_HARNESS_MAIN

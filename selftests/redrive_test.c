@@ -115,7 +115,10 @@ TEST_F(fifo, to_a_named_queue_a_group_keeps_its_order_and_not_that_of_arrival)
 
 	put(self->queue, "a2");
 	must(try_redrive(dlq));
-	ASSERT_EQ(2, try_redrive(self->queue, .to = name_of(other)));
+	/* The walk meets a2 first, and must leave it for a second run. */
+	ASSERT_EQ(1, try_redrive(self->queue, .to = name_of(other)));
+	ASSERT_EQ(-SQSQ_E_BEHIND, redriven("a2")->status);
+	ASSERT_EQ(1, try_redrive(self->queue, .to = name_of(other)));
 	ASSERT_STREQ("a1 a2", take_all(other));
 }
 
@@ -318,6 +321,20 @@ TEST_F(both, a_redrive_does_not_chase_a_message_that_fails_again)
 	reject(self->queue, "a1");
 	ASSERT_EQ(1, try_redrive(dlq, .flags = SQSQ_CONTINUE));
 	ASSERT_STREQ("a1", peek(dlq, NULL));
+}
+
+TEST_F(fifo, a_message_from_deep_in_a_long_group_returns_to_its_place)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 3);
+
+	put_many(self->queue, .count = 3000, .groups = 1);
+	must(try_put(self->queue, "deep", .group = "g0"));
+	must(try_put(self->queue, "last", .group = "g0"));
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_SKIP, by_id("deep")));
+	ASSERT_EQ(1, try_redrive(dlq));
+	for (int i = 0; i < 3; i++)
+		apply_to_many(sqsq_delete_batch, self->queue, take_many(self->queue, 1000), 1000);
+	ASSERT_STREQ("deep last", take_all(self->queue));
 }
 
 TEST_HARNESS_MAIN

@@ -88,6 +88,30 @@ CLOCK_TEST(standard, a_call_that_is_repeated_after_eintr_ends_when_the_first_wou
 	ASSERT_EQ(-EINTR, join(receiver));
 	ASSERT_EQ(0, submit(self->queue, request));
 	ASSERT_ABOUT(WAIT, elapsed());
+	/* Once it has ended, the same argument is good for a whole wait again. */
+	ASSERT_EQ(0, submit(self->queue, request));
+	ASSERT_ABOUT(2 * WAIT, elapsed());
+}
+
+CLOCK_TEST(fifo, a_sender_that_waited_for_room_gets_the_delay_of_the_moment)
+{
+	struct child sender;
+
+	configure(self->queue, .delay_ns = SQSQ_HOUR);
+	fill(self->queue);
+	sender = waiting_sender(self->queue, "a1");
+	configure(self->queue, .given = SQSQ_SET_DELAY, .max_bytes = MIB);
+	ASSERT_EQ(1, join(sender));
+	ASSERT_EQ(0, gauges(self->queue).delayed);
+}
+
+CLOCK_TEST(standard, close_deadlines_share_runs_of_the_timer)
+{
+	for (uint64_t i = 0; i < 1000; i++)
+		must(try_put(self->queue, "1", .delay_ns = SQSQ_SEC + i * 20 * SQSQ_USEC));
+	sleep_until(2 * SQSQ_SEC);
+	ASSERT_LT(counters(self->queue).timer_runs, 500);
+	ASSERT_EQ(1000, gauges(self->queue).visible);
 }
 
 static void delay_a_message(struct sqsq *queue)
