@@ -127,7 +127,7 @@ struct sqsq_queue {
 		struct list_head senders;	/* likewise, for room */
 		unsigned long room_promised;
 		unsigned int least_cost;	/* no listed sender needs less */
-		unsigned int sender_count __aligned(8);
+		unsigned int sender_count;
 		unsigned int poller_cost;	/* the least that a poller waits for, or 0 */
 		wait_queue_head_t readable;	/* pollers */
 		wait_queue_head_t writable;
