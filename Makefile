@@ -180,7 +180,7 @@ test-long:
 	@SQSQ_LONG=1 $(call run-selftests,--jobs 1 --cpus 2 --cpus 4,6.12 debug,model_clock stress)
 
 coverage:
-	@selftests/coverage $(TESTS)
+	@selftests/coverage $(addprefix --jobs ,$(JOBS)) $(TESTS)
 
 lint:
 	@.ci/lint $(CHECKS)
