@@ -73,6 +73,14 @@ struct message *selected_head(struct queue *queue, const struct selection *selec
 	return head;
 }
 
+static const struct message *next_in_walk(const struct message *message, uint64_t began)
+{
+	do
+		message = next_in_group(message);
+	while (message && message->renewed > began);
+	return message;
+}
+
 static void check_records(const struct client *client, const struct selection *selection,
 			  uint64_t began, int count)
 {
@@ -87,7 +95,7 @@ static void check_records(const struct client *client, const struct selection *s
 		if (previous && selection->group == ANY_GROUP)
 			expect(previous->entered <= message->entered);
 		else if (previous && client->queue->fifo)
-			expect(message == next_in_group(previous));
+			expect(message == next_in_walk(previous, began));
 		check_record(client->queue, message, record);
 		previous = message;
 	}
