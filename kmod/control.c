@@ -116,6 +116,21 @@ static bool takes_any_state(struct sqsq_queue *q, const struct sqsq_control_args
 	return group && !group->count[SQSQ_HELD];
 }
 
+/*
+ * A replayed message arrived after those behind it, and must reach the dlq before
+ * them. Held messages were leased once, so they are near the head.
+ */
+static struct sqsq_message *first_held_of_group(struct sqsq_message *held)
+{
+	struct sqsq_message *message = sqsq_group_head(held->group);
+	unsigned int steps;
+
+	for (steps = 0; steps < SQSQ_BATCH_MAX; steps++, message = sqsq_group_after(message))
+		if (message->state == SQSQ_HELD)
+			return message;
+	return held;
+}
+
 static int mend(struct sqsq_queue *q, const struct sqsq_control_args *args)
 {
 	bool any_state = takes_any_state(q, args);
@@ -135,13 +150,15 @@ static int mend(struct sqsq_queue *q, const struct sqsq_control_args *args)
 			continue;
 		}
 		if (any_state || message->state == SQSQ_HELD) {
+			if (q->fifo && !any_state && args->action == SQSQ_CONTROL_SKIP)
+				message = first_held_of_group(message);
 			if (act_on(q, message, args->action)) {
 				err = sqsq_queue_refill(q, &refills) ? 0 : -ENOMEM;
 				continue;
 			}
 			count += count < INT_MAX;
 		}
-		/* If the message has moved, that took the walk past it. */
+		/* Unless another was taken first, or moving it took the walk past it. */
 		if (walk.next == message)
 			sqsq_walk_advance(q, &walk);
 	}

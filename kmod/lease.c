@@ -98,19 +98,21 @@ void sqsq_lease_undo(struct sqsq_queue *q, const struct sqsq_record *record)
 		return;
 	message = receipt->message;
 	group = message->group;
-	if (message->state == SQSQ_LEASED)
-		sqsq_message_make_ready(q, message, SQSQ_AT_FRONT);
-	else if (message->state != SQSQ_READY || !receipt->tries)
-		return;
-	else if (receipt->flags & SQSQ_MSG_LEASE_EXPIRED)
-		q->counters.leases_expired--;
+	if (message->state != SQSQ_LEASED) {
+		/* A short lease may be over already. Its end is taken back too. */
+		if (message->state != SQSQ_READY || !receipt->tries)
+			return;
+		if (receipt->flags & SQSQ_MSG_LEASE_EXPIRED)
+			q->counters.leases_expired--;
+		sqsq_message_park(q, message, SQSQ_DELAYED);
+	}
+	sqsq_message_make_ready(q, message, SQSQ_AT_FRONT);
+	if (!q->fifo && !receipt->came_back)
+		group->fresh = message;
 
 	receipt->tries--;
-	if (!--receipt->receive_count) {
+	if (!--receipt->receive_count)
 		receipt->first_received_ns = 0;
-		if (!q->fifo && group->fresh == sqsq_group_after(message))
-			group->fresh = message;
-	}
 	sqsq_receipt_set_reason(receipt, record->flags & SQSQ_END_REASONS);
 	if (group->place == SQSQ_FIRST_IN_LINE || group->place == SQSQ_SECOND_IN_LINE)
 		list_move(&group->in_place, &q->groups.lists[group->place]);

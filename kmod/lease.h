@@ -121,6 +121,7 @@ static __always_inline void sqsq_receipt_init(struct sqsq_receipt *receipt,
 	receipt->receive_count = deliveries;
 	receipt->tries = deliveries;
 	receipt->flags = 0;
+	receipt->came_back = false;
 	receipt->cgroup = cgroup;
 }
 
@@ -191,8 +192,10 @@ static __always_inline void sqsq_lease_start(struct sqsq_queue *q, struct sqsq_m
 
 	sqsq_count_leases(q, group, 1);
 	message->state = SQSQ_LEASED;
-	if (!q->fifo)
+	if (!q->fifo) {
+		receipt->came_back = message != group->fresh;
 		sqsq_group_step_over(group, message);
+	}
 	receipt->lease = ++q->last_lease;
 	receipt->tries++;
 	if (likely(!receipt->receive_count++))

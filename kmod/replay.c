@@ -25,21 +25,26 @@ static struct sqsq_message *pass_leases(struct sqsq_group *group, u64 sequence, 
 
 /*
  * Finds the entry that @sequence goes before, from @message on. Dead letters
- * mostly return in order, so the search starts at the last one. A long search
- * leaves its place there too, and returns -EAGAIN.
+ * mostly return in order, so if that is not near, the search jumps to the last
+ * one. A long search leaves its place there too, and returns -EAGAIN.
  */
 static int find_place(struct sqsq_group *group, struct sqsq_message *message, u64 sequence,
 		      struct list_head **before)
 {
-	unsigned int steps = 0;
+	struct sqsq_message *hint = group->last_replayed;
+	unsigned int steps;
 
-	if (group->last_replayed && group->last_replayed->sequence < sequence)
-		message = group->last_replayed;
-	for (; message && message->sequence < sequence; message = sqsq_group_after(message)) {
-		if (++steps == SQSQ_BATCH_MAX) {
+	for (steps = 0; message && message->sequence < sequence; steps++) {
+		if (steps == SQSQ_BATCH_MAX) {
 			group->last_replayed = message;
 			return -EAGAIN;
 		}
+		if (message == hint)
+			hint = NULL;
+		if (steps == SQSQ_STEP && hint && hint->sequence < sequence)
+			message = hint;
+		else
+			message = sqsq_group_after(message);
 	}
 	*before = message ? &message->in_group : &group->messages;
 	return 0;

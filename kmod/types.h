@@ -98,7 +98,8 @@ struct sqsq_receipt {
 	struct sqsq_origin *origin;
 	u32 receive_count;
 	u32 tries;			/* deliveries from this queue, towards max_receives */
-	u32 flags;			/* SQSQ_MSG_* that are history */
+	u16 flags;			/* SQSQ_MSG_* that are history */
+	u16 came_back;			/* standard: it was leased from before @fresh */
 	pid_t holder;			/* in the initial pid namespace */
 	u32 cgroup;
 };

@@ -235,4 +235,20 @@ TEST_F(standard, a_bad_action_or_selector_is_refused)
 	ASSERT_EQ(EINVAL, errno);
 }
 
+TEST_F(fifo, skipping_all_keeps_a_groups_order_and_not_that_of_arrival)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 3);
+
+	configure(self->queue, .on_poison = SQSQ_POISON_HOLD);
+	put(self->queue, "a1 a2");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_SKIP, by_id("a1")));
+	ASSERT_STREQ("a2", take_all(self->queue));
+	reject(self->queue, "a2");
+	ASSERT_EQ(1, try_redrive(dlq));
+	ASSERT_STREQ("a1", take_all(self->queue));
+	reject(self->queue, "a1");
+	ASSERT_EQ(2, sqsq_control(self->queue, SQSQ_CONTROL_SKIP, NULL));
+	ASSERT_STREQ("a1 a2", take_all(dlq));
+}
+
 TEST_HARNESS_MAIN
