@@ -112,7 +112,7 @@ static void receive_batch(void)
 	static struct sqsq_message messages[BATCH];
 	struct sqsq_receive_options options = {
 		.wait_ns = choose_wait(),
-		.visibility_ns = has_long_leases ? SQSQ_HOUR : any_magnitude(10) * 50 * SQSQ_USEC,
+		.visibility_ns = has_long_leases ? 0 : any_magnitude(10) * 50 * SQSQ_USEC,
 		.flags = once_in(8) ? SQSQ_ONE_PER_GROUP : 0,
 		.delete_count = count,
 		.deletes = ops,
@@ -129,7 +129,7 @@ static void receive_batch(void)
 		count = must(result);
 
 	claim.asked_at = asked_at;
-	claim.until = asked_at + options.visibility_ns;
+	claim.until = asked_at + (options.visibility_ns ?: LONG_LEASE);
 	for (unsigned int i = 0; i < count; i++) {
 		tickets[i] = read_letter(&messages[i]);
 		ops[i].handle = messages[i].handle;

@@ -17,7 +17,7 @@
 #define PRODUCERS 2
 #define CONSUMERS 4
 #define WORKERS (PRODUCERS + CONSUMERS)
-/* Message N goes to the group N % GROUPS, which the producers share. */
+/* FIFO message N goes to the group N % GROUPS, which the producers share. */
 #define GROUPS 13
 
 /* Names a message, and starts its body. */

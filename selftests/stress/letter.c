@@ -5,9 +5,12 @@
 
 #include "stress.h"
 
+/* On a standard queue long stretches have none, which is the module's fastest path. */
 static void name_group(char *name, struct ticket ticket)
 {
-	name[0] = (char)('a' + ticket.number % GROUPS);
+	bool has_group = ledger->fifo || ticket.number / 200 % 3 == 0;
+
+	name[0] = has_group ? (char)('a' + ticket.number % GROUPS) : '\0';
 	name[1] = '\0';
 }
 
@@ -33,7 +36,7 @@ struct sqsq_outgoing write_letter(struct letter *letter, struct ticket ticket)
 	return (struct sqsq_outgoing){
 		.body = letter->body,
 		.body_len = write_body(letter->body, ticket),
-		.group = letter->group,
+		.group = letter->group[0] ? letter->group : NULL,
 		.dedup_id = ledger->fifo ? letter->dedup_id : NULL,
 	};
 }

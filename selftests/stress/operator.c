@@ -24,7 +24,11 @@ struct sqsq *current_queue(void)
  */
 static struct sqsq_settings base_settings(void)
 {
-	struct sqsq_settings settings = { .max_receives = 3, .max_bytes = MIB };
+	struct sqsq_settings settings = {
+		.visibility_ns = LONG_LEASE,
+		.max_receives = 3,
+		.max_bytes = MIB,
+	};
 
 	if (ledger->fifo) {
 		settings.max_receives = SQSQ_MAX_RECEIVES_MAX;
@@ -62,7 +66,8 @@ void change_a_setting(void)
 		configure(queue, .max_in_flight = 8 * any_magnitude(10));
 		break;
 	case 1:
-		configure(queue, .given = SQSQ_SET_DELAY, .delay_ns = any_magnitude(21) - 1);
+		configure(queue, .given = SQSQ_SET_DELAY,
+			  .delay_ns = once_in(4) ? any_magnitude(21) : 0);
 		break;
 	case 2:
 		configure(queue, .on_poison = once_in(4) ? SQSQ_POISON_HOLD :

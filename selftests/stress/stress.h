@@ -22,6 +22,9 @@ struct ticket read_letter(const struct sqsq_message *message);
 
 /* ---- producer.c and consumer.c ----------------------------------------- */
 
+/* The queue's own visibility. */
+#define LONG_LEASE SQSQ_HOUR
+
 /* These run until they are killed. */
 __attribute__((noreturn)) void produce(unsigned int producer);
 __attribute__((noreturn)) void consume(unsigned int worker, uint16_t life);
