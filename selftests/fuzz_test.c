@@ -156,6 +156,10 @@ static void check_argument(struct request *asked, const struct request *now, int
 	const struct shape *shape = bench->shape;
 
 	asked->call.error = now->call.error;
+	if (shape->number == SQSQ_IOC_SEND && !now->send.resume)
+		asked->send.resume = 0;
+	if (shape->number == SQSQ_IOC_RECEIVE && !now->receive.resume)
+		asked->receive.resume = 0;
 	if (result == -ENOBUFS)
 		FIELD(struct sqsq_buffer, asked, shape->output).out_needed =
 			FIELD(struct sqsq_buffer, now, shape->output).out_needed;
@@ -180,14 +184,27 @@ static void check_input(char *before, const struct request *asked, int result)
 /* ---- The run ----------------------------------------------------------- */
 
 /* Messages must come faster than they go, and the calls that end everything must be rare. */
+static unsigned int rarity_of(unsigned long number)
+{
+	switch (number) {
+	case SQSQ_IOC_SEND:
+	case SQSQ_IOC_RECEIVE:
+		return 1;
+	case SQSQ_IOC_PURGE:
+		return 20;
+	case SQSQ_IOC_DESTROY:
+		return 40;
+	default:
+		return 3;
+	}
+}
+
 static const struct shape *any_shape(void)
 {
 	for (;;) {
 		const struct shape *shape = &any_of(shapes);
-		unsigned long number = shape->number;
 
-		if (number == SQSQ_IOC_SEND || number == SQSQ_IOC_RECEIVE ||
-		    once_in(number == SQSQ_IOC_DESTROY ? 60 : number == SQSQ_IOC_PURGE ? 20 : 3))
+		if (once_in(rarity_of(shape->number)))
 			return shape;
 	}
 }

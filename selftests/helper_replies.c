@@ -60,7 +60,7 @@ static bool has_stray_run(const char *bytes, size_t len)
 static void check_queue_info(const struct sqsq_queue_info *info)
 {
 	require(is_padded_string(info->name, sizeof(info->name)));
-	require(info->flags < 2 * SQSQ_QUEUE_DLQ_GONE && !(info->mode & ~0666) && !info->uid);
+	require(info->flags < 2 * SQSQ_QUEUE_PUBLISHED && !(info->mode & ~0666) && !info->uid);
 }
 
 static void check_stat(const struct sqsq_stat *stat)

@@ -23,4 +23,6 @@ const struct shape shapes[SHAPES] = {
 	SHAPE(GROUPS, REPLY(groups.groups, groups.max, sqsq_group_info)),
 	SHAPE(REDRIVE, REPLY(redrive.results, redrive.max, sqsq_redrive_result)),
 	SHAPE(CONTROL, .output = 0),
+	SHAPE(PUBLISH, .output = 0),
+	SHAPE(UNPUBLISH, .output = 0),
 };
