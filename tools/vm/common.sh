@@ -49,6 +49,11 @@ build() {
 		die "the build failed"
 }
 
+# is_stock KERNEL: Debian's own build, and not one with KASAN.
+is_stock() {
+	[[ $1 == [0-9]* ]]
+}
+
 is_debian_12() {
 	grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release
 }
