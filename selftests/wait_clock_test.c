@@ -105,6 +105,15 @@ CLOCK_TEST(fifo, a_sender_that_waited_for_room_gets_the_delay_of_the_moment)
 	ASSERT_EQ(0, gauges(self->queue).delayed);
 }
 
+CLOCK_TEST(standard, the_timer_rearms_for_the_next_deadline)
+{
+	must(try_put(self->queue, "1", .delay_ns = WAIT));
+	must(try_put(self->queue, "2", .delay_ns = 2 * WAIT));
+	ASSERT_STREQ("1", take_all(self->queue, .wait_ns = SQSQ_MINUTE));
+	ASSERT_STREQ("2", take_all(self->queue, .wait_ns = SQSQ_MINUTE));
+	ASSERT_ABOUT(2 * WAIT, elapsed());
+}
+
 CLOCK_TEST(standard, close_deadlines_share_runs_of_the_timer)
 {
 	for (uint64_t i = 0; i < 1000; i++)
