@@ -96,7 +96,7 @@ void sqsq_acks_apply(struct sqsq_queue *q, struct sqsq_acks *acks, unsigned int 
 	while (op < end) {
 		unsigned int run = 0;
 
-		if (command == SQSQ_IOC_DELETE)
+		if (command == SQSQ_IOC_DELETE && op->status == SQSQ_PENDING)
 			run = sqsq_delete_run(q, op, end - op);
 		op += run;
 		if (run)

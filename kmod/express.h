@@ -162,7 +162,7 @@ static __always_inline unsigned int sqsq_express_take(struct sqsq_queue *q, u8 *
 	struct sqsq_group *group = message->group;
 	u32 cgroup = sqsq_current_cgroup();
 	unsigned int count = 0, i;
-	long room = limit - *to;
+	long room = limit - *to, bare_size = sqsq_record_inline_size(group, 0);
 	u8 *next = *to;
 
 	lockdep_assert_held(&q->lock);
@@ -171,7 +171,7 @@ static __always_inline unsigned int sqsq_express_take(struct sqsq_queue *q, u8 *
 
 	/* Two passes, because one would not fit in the registers. */
 	do {
-		room -= sqsq_record_inline_size(group, message->words);
+		room -= bare_size + 8 * message->words;
 		if (unlikely(!sqsq_is_untouched(message) || room < 0 ||
 			     !sqsq_pool_has(&q->pool, SQSQ_RECEIPT_CLASS, cgroup)))
 			break;
@@ -206,6 +206,7 @@ static __always_inline unsigned int sqsq_express_delete(struct sqsq_queue *q,
 {
 	struct sqsq_group *group = NULL;
 	unsigned int count = 0, steps = 0;
+	bool fifo = q->fifo;
 
 	lockdep_assert_held(&q->lock);
 	if (q->walk_count || trace_sqsq_delete_enabled())
@@ -236,9 +237,9 @@ static __always_inline unsigned int sqsq_express_delete(struct sqsq_queue *q,
 		*link = receipt->node.next;
 		sqsq_unlink(&receipt->deadline.in_list);
 		hlist_del_init(&receipt->in_holder);
-		if (q->fifo)
+		if (fifo)
 			sqsq_group_note_delete(group, message);
-		sqsq_message_delist(q, group, message);
+		sqsq_message_delist(q, group, message, fifo);
 		class = sqsq_message_class(message);
 		steps += class;
 		op->status = SQSQ_DONE;

@@ -80,7 +80,7 @@ void sqsq_message_park(struct sqsq_queue *q, struct sqsq_message *message, unsig
 	enter_state(q, message, state);
 }
 
-/* Makes the message the queue's newest, so that its retention starts again. */
+/* Makes a standard message the queue's newest, so that its retention starts again. */
 void sqsq_message_rejoin(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	struct sqsq_origin *origin = sqsq_message_origin(message);
@@ -120,7 +120,7 @@ static __always_inline void unlink(struct sqsq_queue *q, struct sqsq_message *me
 	lockdep_assert_held(&q->lock);
 	leave_state(q, message);
 	sqsq_walks_step_over(q, message, SQSQ_ARRIVAL_ORDER | SQSQ_GROUP_ORDER);
-	sqsq_message_delist(q, group, message);
+	sqsq_message_delist(q, group, message, true);
 	if (message->receipt)
 		sqsq_table_remove(&q->receipts, &message->receipt->node);
 

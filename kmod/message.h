@@ -174,13 +174,17 @@ static __always_inline void sqsq_join_arrival_order(struct sqsq_queue *q,
 	sqsq_link_before(&message->in_queue, &q->messages);
 }
 
+static __always_inline void sqsq_delay_step_over(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	if (unlikely(q->delay.next == message))
+		q->delay.next = sqsq_queue_after(q, message);
+}
+
 static __always_inline void sqsq_leave_arrival_order(struct sqsq_queue *q,
 						     struct sqsq_message *message)
 {
-	if (q->retention.next == message)
+	if (likely(q->retention.next == message))
 		q->retention.next = sqsq_queue_after(q, message);
-	if (unlikely(q->delay.next == message))
-		q->delay.next = sqsq_queue_after(q, message);
 	sqsq_unlink(&message->in_queue);
 }
 
@@ -220,12 +224,18 @@ static __always_inline void sqsq_group_note_arrivals(struct sqsq_queue *q, struc
 	sqsq_start_retention(q, first);
 }
 
-/* Takes a message off its two lists. To be followed by sqsq_group_note_departures(). */
+/*
+ * Takes a message off its two lists. To be followed by sqsq_group_note_departures().
+ * @may_be_next can be false for a leased standard message: only retention points at those.
+ */
 static __always_inline void sqsq_message_delist(struct sqsq_queue *q, struct sqsq_group *group,
-						struct sqsq_message *message)
+						struct sqsq_message *message, bool may_be_next)
 {
+	if (may_be_next) {
+		sqsq_delay_step_over(q, message);
+		sqsq_group_step_over(group, message);
+	}
 	sqsq_leave_arrival_order(q, message);
-	sqsq_group_step_over(group, message);
 	sqsq_unlink(&message->in_group);
 }
 

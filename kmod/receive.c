@@ -2,6 +2,7 @@
 /* The receive ioctl: delete, lease or wait, copy out, and undo if the copy fails. */
 #include "ack.h"
 #include "deliver.h"
+#include "express.h"
 #include "lock.h"
 #include "poison.h"
 
@@ -162,7 +163,8 @@ int sqsq_receive_batch(struct sqsq_file *file, struct sqsq_receive_args __user *
 		goto put_scratch;
 
 	sqsq_queue_lock_inline(q);
-	if (acks.count)
+	/* The general function passes over what the express lane has done. */
+	if (acks.count && sqsq_delete_run(q, acks.ops, acks.count) < acks.count)
 		sqsq_acks_apply(q, &acks, SQSQ_IOC_DELETE);
 	err = try_to_deliver(q, args, &delivery);
 	if (!delivery.reply.count || unlikely(delivery.poisoned))

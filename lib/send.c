@@ -147,8 +147,9 @@ static inline const struct sqsq_outgoing *pack_simple(char **next, const char *e
 		*record = (struct sqsq_send_record){ .body_len = len, .delay_ns = message->delay_ns };
 		out = (char *)(record + 1);
 		if ((uintptr_t)message->group | (uintptr_t)message->dedup_id)
-			out = put_labels(out, record, message);
-		out = pad(mempcpy(out, message->body, len));
+			out = pad(mempcpy(put_labels(out, record, message), message->body, len));
+		else
+			out = (char *)memcpy(out, message->body, len) + ((len + 7) & ~(size_t)7);
 	}
 	*next = out;
 	return message;
