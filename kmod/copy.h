@@ -64,7 +64,7 @@ static __always_inline int sqsq_read_words(void *to, const void __user *from, si
 {
 	size_t i;
 
-	if (!user_read_access_begin(from, size))
+	if (should_fail_usercopy() || !user_read_access_begin(from, size))
 		return -EFAULT;
 #pragma GCC unroll 16
 	for (i = 0; i < size / 8; i++)
