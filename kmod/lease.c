@@ -104,6 +104,7 @@ void sqsq_lease_undo(struct sqsq_queue *q, const struct sqsq_record *record)
 			return;
 		if (receipt->flags & SQSQ_MSG_LEASE_EXPIRED)
 			q->counters.leases_expired--;
+		/* Only a message that is not ready can be put at the front. */
 		sqsq_message_park(q, message, SQSQ_DELAYED);
 	}
 	sqsq_message_make_ready(q, message, SQSQ_AT_FRONT);
