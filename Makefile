@@ -24,7 +24,7 @@ SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ilib -I$(BUILD)/include \
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all user module no-headers demo shell bench test test-all test-newest \
+.PHONY: all user module no-headers demo shell test test-all test-newest \
 	test-32-bit test-arm64 test-long coverage lint clean \
 	selftests stage-guest source-flags
 
@@ -38,9 +38,11 @@ link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ \
 
 STATIC_LIB := $(BUILD)/lib/libsqsq.a
 SHARED_LIB := $(BUILD)/lib/libsqsq.so
-TOOLS := $(if $(wildcard tools/sqsq/*.c),$(BUILD)/bin/sqsq) \
-	$(if $(wildcard tools/bench/*.c),$(BUILD)/bin/sqsq-bench) \
-	$(if $(wildcard tools/demo/*.c),$(BUILD)/bin/sqsq-demo)
+TOOLS := $(addprefix $(BUILD)/bin/,sqsq sqsq-demo)
+
+# A folder with a rules.mk adds its own programs to TOOLS, and its own targets.
+include $(wildcard tools/*/rules.mk)
+
 EXAMPLES := $(patsubst lib/examples/%.c,$(BUILD)/bin/example-%,$(wildcard lib/examples/*.c))
 SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*_test.c))
 SELFTEST_HELPERS := $(call objects,$(filter-out %_test.c,$(wildcard selftests/*.c)))
@@ -76,12 +78,8 @@ $(BUILD)/bin/example-%: private LIBS = -Wl,-rpath,'$$ORIGIN/../lib'
 $(BUILD)/bin/example-%: $(BUILD)/obj/lib/examples/%.o $(SHARED_LIB)
 	$(link)
 
-$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto)
+$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto ncursesw)
 $(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c) $(STATIC_LIB)
-	$(link)
-
-$(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs jansson smartcols) -lrt -pthread -lm
-$(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c) $(STATIC_LIB)
 	$(link)
 
 $(BUILD)/bin/sqsq-demo: LIBS = $(shell pkg-config --libs jansson)
@@ -146,9 +144,6 @@ demo:
 
 shell:
 	@tools/vm/run
-
-bench:
-	@tools/vm/run --count -- sqsq-bench </dev/null
 
 # Checks
 
