@@ -13,13 +13,15 @@
 #
 # Sources are found by wildcard, and all that is built goes under $(BUILD).
 
+VERSION := 0.1.0
+
 export BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ilib -I$(BUILD)/include \
-	-isystem $(BUILD)/kselftest
+	-isystem $(BUILD)/kselftest -DSQSQ_VERSION='"$(VERSION)"'
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
