@@ -49,6 +49,26 @@ build() {
 		die "the build failed"
 }
 
+# as_root COMMAND...
+as_root() {
+	if [ "$EUID" -eq 0 ]; then
+		"$@"
+	else
+		command -v sudo >/dev/null || die "there is no sudo, so please run this as root: $*"
+		sudo "$@"
+	fi
+}
+
+# as_root_apart COMMAND...: whatever it mounts or starts ends with it.
+as_root_apart() {
+	as_root unshare --mount --pid --fork --kill-child --mount-proc "$@"
+}
+
+# Nested machines may offer a /dev/kvm that cannot run a guest.
+kvm_works() {
+	[ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo
+}
+
 # is_stock KERNEL: Debian's own build, and not one with KASAN.
 is_stock() {
 	[[ $1 == [0-9]* ]]
