@@ -77,8 +77,8 @@ static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op)
 
 static int answer(struct sqsq_queue *q, unsigned int command, const struct sqsq_lease_op *op)
 {
-	if (q->dead)
-		return -SQSQ_E_DESTROYED;
+	if (q->refusal)
+		return q->refusal;
 	if (unlikely(op->reserved))
 		return -SQSQ_E_RESERVED;
 	if (command == SQSQ_IOC_CHANGE_VISIBILITY)

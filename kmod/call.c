@@ -44,6 +44,8 @@ static int to_errno(int err)
 		return -EISCONN;
 	case SQSQ_E_DESTROYED:
 		return -EIDRM;
+	case SQSQ_E_STOPPED:
+		return -ESHUTDOWN;
 	case SQSQ_E_TOO_BIG:
 	case SQSQ_E_NEVER_FITS:
 		return -EMSGSIZE;
@@ -58,6 +60,7 @@ static int to_errno(int err)
 		return -EDQUOT;
 	case SQSQ_E_PAUSES:
 	case SQSQ_E_NODES:
+	case SQSQ_E_TAGS:
 		return -ENOSPC;
 	case SQSQ_E_NOT_TRIED:
 		return -ECANCELED;

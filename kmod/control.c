@@ -49,8 +49,8 @@ static int pause(struct sqsq_queue *q, const struct sqsq_selector *select, bool 
 	if (sqsq_selects_id(select))
 		return -SQSQ_E_RESERVED;
 	do {
-		if (q->dead)
-			return -SQSQ_E_DESTROYED;
+		if (q->refusal)
+			return q->refusal;
 		result = select->group[0] ? pause_group(q, sqsq_selected_name(select), paused) :
 					    pause_queue(q, paused);
 	} while (result == -ENOMEM && sqsq_queue_refill(q, &refills));
@@ -153,7 +153,7 @@ static int mend(struct sqsq_queue *q, const struct sqsq_control_args *args)
 			if (q->fifo && !any_state && args->action == SQSQ_CONTROL_SKIP)
 				message = first_held_of_group(message);
 			if (act_on(q, message, args->action)) {
-				err = sqsq_queue_refill(q, &refills) ? 0 : -ENOMEM;
+				err = sqsq_queue_refill(q, &refills) ? q->refusal : -ENOMEM;
 				continue;
 			}
 			count += count < INT_MAX;

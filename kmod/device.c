@@ -110,6 +110,10 @@ static noinline int dispatch(struct sqsq_file *file, unsigned int command, void 
 		return sqsq_ioctl_redrive(file, user);
 	case SQSQ_IOC_CONTROL:
 		return sqsq_ioctl_control(file, user);
+	case SQSQ_IOC_TAG:
+		return sqsq_ioctl_tag(file, user);
+	case SQSQ_IOC_TAGS:
+		return sqsq_ioctl_tags(file, user);
 	default:
 		return -ENOTTY;
 	}

@@ -78,8 +78,8 @@ static __always_inline int sqsq_enqueue(struct sqsq_queue *q, struct sqsq_draft 
 	struct sqsq_message *message;
 	int err;
 
-	if (unlikely(q->dead))
-		return -SQSQ_E_DESTROYED;
+	if (unlikely(q->refusal))
+		return q->refusal;
 	if (remember) {
 		*sequence = sqsq_dedup_find(q, draft->dedup_id, draft->group, &key);
 		if (unlikely(*sequence)) {

@@ -56,7 +56,7 @@ static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 	unsigned int left = max;
 
 	lockdep_assert_held(&q->lock);
-	if (q->fifo || q->dead || q->settings.delay_ns || trace_sqsq_send_enabled())
+	if (q->fifo || q->refusal || q->settings.delay_ns || trace_sqsq_send_enabled())
 		return 0;
 
 	for (; left && next + sizeof(struct sqsq_send_record) <= end; left--) {

@@ -58,6 +58,8 @@ int sqsq_ioctl_peek(struct sqsq_file *file, struct sqsq_peek_args __user *user);
 int sqsq_ioctl_groups(struct sqsq_file *file, struct sqsq_groups_args __user *user);
 int sqsq_ioctl_redrive(struct sqsq_file *file, struct sqsq_redrive_args __user *user);
 int sqsq_ioctl_control(struct sqsq_file *file, struct sqsq_control_args __user *user);
+int sqsq_ioctl_tag(struct sqsq_file *file, struct sqsq_tag_args __user *user);
+int sqsq_ioctl_tags(struct sqsq_file *file, struct sqsq_read_args __user *user);
 
 int sqsq_send_batch(struct sqsq_file *file, struct sqsq_send_args __user *user,
 		    const struct sqsq_send_args *args);

@@ -88,8 +88,8 @@ void sqsq_lease_undo(struct sqsq_queue *q, const struct sqsq_record *record)
 	struct sqsq_message *message;
 	struct sqsq_group *group;
 
-	/* Whoever repeated the attempt has it now. */
-	if (receipt && receipt->attempt && receipt->attempt->repeated)
+	/* Whoever repeated the attempt has it now, and a stopped queue must not change. */
+	if (q->refusal || (receipt && receipt->attempt && receipt->attempt->repeated))
 		return;
 	q->counters.received--;
 	if (record->receive_count > 1)

@@ -44,13 +44,19 @@ void sqsq_queue_unlock(struct sqsq_queue *q)
 	sqsq_queue_unlock_inline(q);
 }
 
+static void give_way(struct sqsq_queue *q)
+{
+	cond_resched();
+	wait_event_idle(q->halt.thawed, !READ_ONCE(q->halt.frozen));
+}
+
 /* Gives others a turn in the middle of long work. Anything may change meanwhile. */
 void sqsq_queue_relock(struct sqsq_queue *q)
 	__must_hold(&q->lock)
 {
 	do {
 		sqsq_queue_unlock_inline(q);
-		cond_resched();
+		give_way(q);
 		spin_lock(&q->lock);
 	} while (!sqsq_bring_up_to_date(q));
 }
@@ -77,7 +83,8 @@ void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
 		if (sqsq_bring_up_to_date(a) && sqsq_bring_up_to_date(b))
 			return;
 		sqsq_queue_unlock_pair(a, b);
-		cond_resched();
+		give_way(a);
+		give_way(b);
 	}
 }
 

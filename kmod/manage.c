@@ -16,7 +16,7 @@ static int apply(struct sqsq_queue *q, const struct sqsq_change *change)
 	int err;
 
 	sqsq_queue_lock(q);
-	err = q->dead ? -SQSQ_E_DESTROYED : sqsq_settings_apply(q, change);
+	err = q->refusal ?: sqsq_settings_apply(q, change);
 	/* Does the work that the change has caused, and rearms the timer. */
 	sqsq_queue_relock(q);
 	sqsq_queue_unlock(q);
@@ -77,7 +77,7 @@ static int bind(struct sqsq_file *file, const struct sqsq_bind_args *args,
 	if (file->queue) {
 		result = -SQSQ_E_BOUND;
 	} else if (q) {
-		result = flags & SQSQ_CREATE ? check_existing(q, flags, change) : 0;
+		result = q->refusal ?: flags & SQSQ_CREATE ? check_existing(q, flags, change) : 0;
 		result = result ?: attach(file, q, flags);
 	} else {
 		result = fresh ? attach(file, *fresh, flags) : -SQSQ_E_NO_QUEUE;
@@ -169,9 +169,8 @@ int sqsq_ioctl_purge(struct sqsq_file *file, struct sqsq_call __user *user)
 		return err;
 	q = file->queue;
 	sqsq_queue_lock(q);
-	if (q->dead) {
-		err = -SQSQ_E_DESTROYED;
-	} else {
+	err = q->refusal;
+	if (!err) {
 		trace_sqsq_purge(q);
 		sqsq_queue_start_purge(q);
 		sqsq_queue_relock(q);

@@ -6,6 +6,9 @@
 #include "settings.h"
 #include "trace.h"
 
+/* How often a message that is bound for a stopped dlq tries again. */
+#define STOPPED_DLQ_RETRY (100 * NSEC_PER_MSEC)
+
 static void hold(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	sqsq_message_park(q, message, SQSQ_HELD);
@@ -123,7 +126,7 @@ static bool move_some(struct sqsq_queue *q, struct sqsq_queue *dlq, unsigned int
 	int err = 0;
 
 	sqsq_queue_lock_pair(q, dlq);
-	for (done = 0; done < SQSQ_STEP && q->dlq == dlq && !dlq->dead; done++) {
+	for (done = 0; done < SQSQ_STEP && q->dlq == dlq && !q->refusal && !dlq->refusal; done++) {
 		message = first_leaving(q);
 		if (!message)
 			break;
@@ -150,13 +153,17 @@ static bool move_all(struct sqsq_queue *q)
 	unsigned int refills = 0;
 	bool go_on = true;
 
-	while (go_on && (message = first_leaving(q))) {
+	while (go_on && !q->refusal && (message = first_leaving(q))) {
 		struct sqsq_queue *dlq = sqsq_live_dlq(q);
 
 		if (!dlq) {
 			hold(q, message);
 			sqsq_queue_relock(q);
 			continue;
+		}
+		if (READ_ONCE(dlq->refusal)) {
+			sqsq_timer_expect(q, q->now + STOPPED_DLQ_RETRY, 0);
+			break;
 		}
 		sqsq_queue_get(dlq);
 		sqsq_queue_unlock(q);
@@ -165,7 +172,7 @@ static bool move_all(struct sqsq_queue *q)
 		cond_resched();
 		sqsq_queue_lock(q);
 	}
-	return go_on;
+	return go_on || q->refusal;
 }
 
 void sqsq_poison_move_now(struct sqsq_queue *q)

@@ -8,6 +8,7 @@
 #include "message.h"
 #include "registry.h"
 #include "settings.h"
+#include "tags.h"
 #include "wait.h"
 
 /* What an empty queue may hold, and its owner pays for. */
@@ -19,12 +20,14 @@ static void init_containers(struct sqsq_queue *q)
 
 	INIT_LIST_HEAD(&q->messages);
 	INIT_LIST_HEAD(&q->walks);
+	INIT_LIST_HEAD(&q->halt.closed_files);
 	INIT_LIST_HEAD(&q->wait.receivers);
 	INIT_LIST_HEAD(&q->wait.senders);
 	for (place = 0; place < SQSQ_LISTS; place++)
 		INIT_LIST_HEAD(&q->groups.lists[place]);
 	init_waitqueue_head(&q->wait.readable);
 	init_waitqueue_head(&q->wait.writable);
+	init_waitqueue_head(&q->halt.thawed);
 	sqsq_timeline_init(&q->deadlines);
 	sqsq_timeline_init(&q->leaving);
 	sqsq_timeline_init(&q->retention.origins);
@@ -105,13 +108,14 @@ bool sqsq_queue_purge_one(struct sqsq_queue *q)
 }
 
 /*
- * Teardown, step one. Everything that adds to a queue checks @dead under the
- * lock, so from here on it can only shrink. No timer can be armed either.
+ * Teardown, step one. Everything that adds to a queue checks @refusal under
+ * the lock, so from here on it can only shrink. No timer can be armed either.
  */
 void sqsq_queue_kill(struct sqsq_queue *q)
 {
 	spin_lock(&q->lock);
 	WRITE_ONCE(q->dead, true);
+	WRITE_ONCE(q->refusal, q->refusal ?: -SQSQ_E_DESTROYED);
 	sqsq_timer_forbid(q);
 	sqsq_queue_start_purge(q);
 	sqsq_wake_everyone(q);
@@ -122,7 +126,7 @@ void sqsq_queue_kill(struct sqsq_queue *q)
  * Step two, which may take long: empty the queue, wait for its timer, and drop
  * the references that it holds and the one that its life held. Giving up the dlq
  * here, and not at the last put, is why queues that name each other do not leak.
- * What remains is a shell that answers SQSQ_E_DESTROYED.
+ * What remains is a shell that answers with its refusal.
  */
 void sqsq_queue_tear_down(struct sqsq_queue *q)
 {
@@ -131,6 +135,7 @@ void sqsq_queue_tear_down(struct sqsq_queue *q)
 	sqsq_queue_lock(q);
 	dlq = q->dlq;
 	q->dlq = NULL;
+	sqsq_tags_replace(q, NULL);
 	sqsq_pool_trim(&q->pool, 0);
 	sqsq_budget_close(&q->budget, OVERHEAD);
 	sqsq_queue_unlock(q);

@@ -58,6 +58,7 @@ struct sqsq_blob;
 struct sqsq_dedup_block;
 struct sqsq_group;
 struct sqsq_message;
+struct sqsq_tags;
 
 struct sqsq_queue {
 	/* Constant. */
@@ -82,7 +83,8 @@ struct sqsq_queue {
 	unsigned int minor;		/* of its device, or 0 */
 
 	spinlock_t lock ____cacheline_aligned;	/* guards all that follows */
-	bool dead;			/* set under the registry's lock too */
+	int refusal;			/* the error of every call, or 0; the registry's lock too */
+	bool dead;			/* likewise. A queue that refuses may be only stopped */
 	bool paused;
 	bool purging;			/* until the next sqsq_queue_lock() returns */
 	ktime_t now;			/* when the lock was taken */
@@ -164,6 +166,16 @@ struct sqsq_queue {
 		unsigned long other_scope;	/* the oldest ids, from before a change of scope */
 		struct sqsq_table table;
 	} dedup;
+
+	struct sqsq_tags *tags;		/* a reference, or NULL */
+
+	struct {			/* see halt.h */
+		bool frozen;		/* also read without the lock */
+		bool stopped;		/* the registry's lock too */
+		bool was_paused;
+		wait_queue_head_t thawed;
+		struct list_head closed_files;
+	} halt;
 };
 
 struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary);

@@ -59,8 +59,8 @@ static __always_inline int try_to_deliver(struct sqsq_queue *q,
 					  const struct sqsq_receive_args *args,
 					  struct sqsq_delivery *delivery)
 {
-	if (unlikely(q->dead))
-		return -SQSQ_E_DESTROYED;
+	if (unlikely(q->refusal))
+		return q->refusal;
 	delivery->visibility_ns = args->visibility_ns;
 	if (!args->visibility_ns && !(args->call.flags & SQSQ_VISIBILITY_GIVEN))
 		delivery->visibility_ns = q->settings.visibility_ns;

@@ -113,26 +113,27 @@ static int redrive_one(struct redrive *redrive, struct sqsq_redrive_result *resu
 	bool may_refill = true;
 
 	while (!fatal_signal_pending(current)) {
-		bool dead, at_end, tried = false, done = false;
+		bool at_end, tried = false, done = false;
 		struct sqsq_message *message;
 		unsigned int steps = 0;
 		u64 target_id;
+		int err;
 
 		lock(replay);
-		message = sqsq_walk_find(replay->dlq, walk, redrive->select, &steps);
+		err = replay->dlq->refusal;
+		message = err ? NULL : sqsq_walk_find(replay->dlq, walk, redrive->select, &steps);
 		target_id = message ? target_of(redrive, message) : redrive->target_id;
 		tried = message && target_id == redrive->target_id;
 		if (tried)
 			done = deal_with(redrive, message, may_refill, result);
-		dead = replay->dlq->dead;
 		at_end = !walk->next;
 		unlock(replay);
 		cond_resched();
 
 		if (done)
 			return 1;
-		if (dead || at_end)
-			return dead ? -SQSQ_E_DESTROYED : 0;
+		if (err || at_end)
+			return err;
 		if (tried && result->status == -ENOMEM)
 			may_refill = refill(replay->target, &refills);
 		else if (target_id != redrive->target_id)

@@ -174,8 +174,8 @@ int sqsq_replay(const struct sqsq_replay *replay, struct sqsq_message *message)
 	u32 hash;
 	int err;
 
-	if (target->dead)
-		return -SQSQ_E_TARGET_MISSING;
+	if (target->refusal)
+		return target->dead ? -SQSQ_E_TARGET_MISSING : target->refusal;
 	err = check_in_dlq(replay, message);
 	if (err)
 		return err;

@@ -297,7 +297,7 @@ static noinline unsigned int send_any(struct send *send, struct sqsq_queue *q, u
 			send->accepted++;
 		} else {
 			note_failure(send, &results[done], status,
-				     q->fifo || q->dead || status == -ERESTARTSYS);
+				     q->fifo || q->refusal || status == -ERESTARTSYS);
 		}
 		done++;
 		if (done < max && status > 0 && sqsq_is_bare(record))

@@ -14,7 +14,9 @@ static void read_info(struct sqsq_queue *q, struct sqsq_queue_info *info)
 {
 	lockdep_assert_held(&q->lock);
 	*info = q->info;
-	if (q->paused)
+	if (q->halt.stopped)
+		info->flags |= SQSQ_QUEUE_STOPPED;
+	else if (q->paused)
 		info->flags |= SQSQ_QUEUE_PAUSED;
 	if (q->dlq && READ_ONCE(q->dlq->dead))
 		info->flags |= SQSQ_QUEUE_DLQ_GONE;
@@ -117,8 +119,8 @@ static void read_gauges(struct sqsq_queue *q, struct sqsq_gauges *gauges)
 
 static int read_stat(struct sqsq_queue *q, struct sqsq_stat *stat)
 {
-	if (q->dead)
-		return -SQSQ_E_DESTROYED;
+	if (q->refusal)
+		return q->refusal;
 	read_info(q, &stat->info);
 	stat->created_ns = q->created_ns;
 	stat->modified_ns = q->modified_ns;

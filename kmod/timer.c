@@ -39,6 +39,8 @@ bool sqsq_timer_catch_up(struct sqsq_queue *q)
 	unsigned int done;
 
 	lockdep_assert_held(&q->lock);
+	if (unlikely(q->halt.frozen || q->halt.stopped))
+		return !q->halt.frozen;
 	for (done = 0; done < SQSQ_STEP; done++) {
 		q->timer.due = KTIME_MAX;
 		if (!advance_one(q))

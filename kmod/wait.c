@@ -38,9 +38,9 @@ void sqsq_wake_receivers(struct sqsq_queue *q)
 	unsigned long deliverable;
 
 	/* Half way through a catch-up the messages may be about to go. */
-	if (unlikely(!q->timer.due) && !q->dead)
+	if (unlikely(!q->timer.due) && !q->refusal)
 		return;
-	deliverable = q->dead ? ULONG_MAX : sqsq_queue_deliverable(q);
+	deliverable = q->refusal ? ULONG_MAX : sqsq_queue_deliverable(q);
 
 	while (q->wait.promised < deliverable && !list_empty(&q->wait.receivers)) {
 		q->counters.wakeups++;
@@ -202,8 +202,8 @@ static __poll_t poll_locked(struct sqsq_file *file, struct sqsq_queue *q)
 	unsigned long cost = min_t(u64, file->refused_cost ?: SMALL_COST, q->settings.max_bytes);
 	__poll_t events = 0;
 
-	if (q->dead)
-		return EPOLLHUP;
+	if (q->refusal)
+		return q->refusal == -SQSQ_E_STOPPED ? EPOLLERR : EPOLLHUP;
 	if ((file->rights & SQSQ_READ) && sqsq_queue_deliverable(q))
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (file->rights & SQSQ_WRITE) {

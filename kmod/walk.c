@@ -37,8 +37,8 @@ void sqsq_walk_stop(struct sqsq_queue *q, struct sqsq_walk *walk)
 int sqsq_walk_begin(struct sqsq_queue *q, struct sqsq_walk *walk, u32 flags,
 		    const struct sqsq_selector *select)
 {
-	if (q->dead)
-		return -SQSQ_E_DESTROYED;
+	if (q->refusal)
+		return q->refusal;
 	if (flags & SQSQ_CONTINUE)
 		return 0;
 	sqsq_walk_stop(q, walk);
@@ -119,8 +119,8 @@ int sqsq_walk_pause(struct sqsq_queue *q, unsigned int *steps)
 {
 	*steps = 0;
 	sqsq_queue_relock(q);
-	if (q->dead)
-		return -SQSQ_E_DESTROYED;
+	if (q->refusal)
+		return q->refusal;
 	/* A walk is bounded work, and starting it over could starve it. */
 	return fatal_signal_pending(current) ? -EINTR : 0;
 }

@@ -47,6 +47,8 @@ static const char *text_of(enum sqsq_error error)
 		return "another network namespace has published a queue of that name";
 	case SQSQ_E_NODES:
 		return "every device number has been used; reload the module";
+	case SQSQ_E_STOPPED:
+		return "the queue has been stopped, to be saved or restored";
 	case SQSQ_E_VISIBILITY:
 		return "a visibility is 0 to 12 hours";
 	case SQSQ_E_DELAY:
@@ -79,6 +81,8 @@ static const char *text_of(enum sqsq_error error)
 		return "a dedup id is 1 to 128 printable ASCII characters, without spaces";
 	case SQSQ_E_ATTEMPT_ID:
 		return "an attempt id is 1 to 128 printable ASCII characters, without spaces";
+	case SQSQ_E_TAG:
+		return "a tag has a key of 1 to 512 bytes and a value of at most 1024";
 	case SQSQ_E_FIFO_ONLY:
 		return "only a FIFO queue, whose name ends in .fifo, deduplicates";
 	case SQSQ_E_FIFO_DELAY:
@@ -107,6 +111,8 @@ static const char *text_of(enum sqsq_error error)
 		return "1024 groups of the queue are paused already";
 	case SQSQ_E_NOT_TRIED:
 		return "not tried, because an earlier entry stopped the batch";
+	case SQSQ_E_TAGS:
+		return "a queue has at most 80 tags";
 	case SQSQ_E_HANDLE:
 		return "the handle is invalid, or belongs to another queue";
 	case SQSQ_E_STALE:

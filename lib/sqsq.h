@@ -60,6 +60,18 @@ int sqsq_unpublish(struct sqsq *queue);
  */
 int sqsq_list(const char *after, struct sqsq_queue_info *queues, unsigned int max);
 
+/* ---- Tags -------------------------------------------------------------- */
+
+struct sqsq_tag {
+	const char *key;
+	const char *value;
+};
+
+/* Makes all the @changes or none. A NULL value removes its key; removals come first. */
+int sqsq_change_tags(struct sqsq *queue, const struct sqsq_tag *changes, unsigned int count);
+/* Returns how many, in the order of their keys. One free(*@tags) releases them all. */
+int sqsq_get_tags(struct sqsq *queue, struct sqsq_tag **tags);
+
 /* ---- Sending ----------------------------------------------------------- */
 
 struct sqsq_attribute {

@@ -40,6 +40,8 @@ CALL(PEEK, SQSQ_READ, AT(peek.max), AT(peek.reserved), AT(peek.buffer.address));
 CALL(GROUPS, SQSQ_READ, AT(groups.max), AT(groups.reserved), AT(groups.groups));
 CALL(REDRIVE, SQSQ_READ, AT(redrive.max), AT(redrive.reserved), AT(redrive.results));
 CALL(CONTROL, SQSQ_MANAGE, .reserved = AT(control.reserved));
+CALL(TAG, SQSQ_MANAGE, .pointer = AT(tag.set));
+CALL(TAGS, ANY_RIGHT, .pointer = AT(read.buffer.address));
 
 /* The queue has a leased and a ready message, so that every call has something to do. */
 FIXTURE_SETUP(call)
@@ -48,6 +50,7 @@ FIXTURE_SETUP(call)
 	self->queue = create(PREFIX);
 	put_and_take(self->queue, "leased1");
 	put(self->queue, "ready1");
+	set_tag(self->queue, "team", "billing");
 	self->request = new_request(variant->number);
 	self->request->op.handle = *handle_of("leased1");
 	self->fd = variant->right ? sqsq_fd(self->queue) : open_device();
@@ -132,7 +135,7 @@ TEST_F(call, needs_its_right_and_a_queue_that_exists_or_else_no_bind)
 TEST_F(standard, an_unknown_ioctl_is_enotty)
 {
 	static const unsigned long numbers[] = {
-		SQSQ_IOC_BIND - 1, SQSQ_IOC_UNPUBLISH + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
+		SQSQ_IOC_BIND - 1, SQSQ_IOC_TAGS + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
 		_IOW(SQSQ_IOC_TYPE, 0x44, struct sqsq_call),
 	};
 	struct sqsq_call call = { .size = sizeof(call) };

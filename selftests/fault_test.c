@@ -24,7 +24,7 @@ enum { DEAD, HELD, LEASED, LEASED_TOO, READY, READY_LARGE, NEW_LARGE, NEW };
 #define MESSAGES (NEW + NEW_MAX)
 
 /* What a call can change: the fate of each message, and then these. */
-enum { QUEUE_EXISTS = MESSAGES, NEW_QUEUE_EXISTS, VISIBILITY, PAUSED_GROUPS, FACTS };
+enum { QUEUE_EXISTS = MESSAGES, NEW_QUEUE_EXISTS, VISIBILITY, PAUSED_GROUPS, TAGS, FACTS };
 
 struct picture {
 	uint64_t facts[FACTS];
@@ -96,6 +96,7 @@ static void set_scene(void)
 	scene.leases[1] = (struct sqsq_lease_op){ .handle = lease_message(LEASED_TOO) };
 	send_message(READY);
 	send_message(READY_LARGE);
+	set_tag(scene.queue, "team", "billing");
 }
 
 static void clear_scene(void)
@@ -135,6 +136,7 @@ static struct picture take_picture(void)
 		picture.facts[QUEUE_EXISTS] = true;
 		picture.facts[VISIBILITY] = stat.settings.visibility_ns;
 		picture.facts[PAUSED_GROUPS] = stat.gauges.paused_groups;
+		picture.facts[TAGS] = strlen(tags_of(scene.queue));
 		picture_messages(&picture, scene.queue, 1);
 	}
 	picture_messages(&picture, scene.dlq, 2);
@@ -293,6 +295,8 @@ CALL(pause, CONTROL, aim_pause, 0);
 CALL(retry, CONTROL, aim_retry, COUNTS_MESSAGES);
 CALL(skip, CONTROL, aim_skip, COUNTS_MESSAGES);
 CALL(drop, CONTROL, aim_drop, COUNTS_MESSAGES);
+CALL(tag, TAG, NULL, 0);
+CALL(tags, TAGS, NULL, 0);
 
 /* ---- The sweep --------------------------------------------------------- */
 

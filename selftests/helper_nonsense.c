@@ -145,6 +145,17 @@ static void plan_selector(struct workbench *bench, struct sqsq_selector *select)
 		write_label(select->group, 2);
 }
 
+static void plan_tags(struct workbench *bench, struct sqsq_tag_args *args)
+{
+	char strings[3 * SQSQ_LABEL_SIZE] = {};
+
+	args->remove_len = write_label(strings, 4) + 1;
+	args->set_len = write_label(strings + args->remove_len, 4) + 1;
+	args->set_len += write_label(strings + args->remove_len + args->set_len, 4) + 1;
+	args->remove = place_input(bench, strings, roundup(args->remove_len + args->set_len, 8));
+	args->set = args->remove + args->remove_len;
+}
+
 static void plan_argument(struct workbench *bench, struct request *request)
 {
 	switch (request->number) {
@@ -187,6 +198,9 @@ static void plan_argument(struct workbench *bench, struct request *request)
 	case SQSQ_IOC_CONTROL:
 		request->control.action = 1 + any_below(SQSQ_CONTROL_DROP);
 		plan_selector(bench, &request->control.select);
+		break;
+	case SQSQ_IOC_TAG:
+		plan_tags(bench, &request->tag);
 		break;
 	}
 }

@@ -2,6 +2,7 @@
 /* Making queues, and looking at them from outside. */
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 
@@ -112,6 +113,18 @@ struct sqsq_stat snapshot(struct sqsq *queue)
 	stat.counters.limited_receives = 0;
 	stat.counters.timer_runs = 0;
 	return stat;
+}
+
+const char *tags_of(struct sqsq *queue)
+{
+	struct sqsq_tag *tags;
+	long count = must(sqsq_get_tags(queue, &tags));
+	const char *all = "";
+
+	for (long i = 0; i < count; i++)
+		all = text("%s%s%s=%s", all, i ? " " : "", tags[i].key, tags[i].value);
+	free(tags);
+	return all;
 }
 
 int poll_events(struct sqsq *queue)

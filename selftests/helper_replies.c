@@ -133,6 +133,14 @@ static size_t check_record(const struct sqsq_record *record, bool leased)
 	return record->size;
 }
 
+static size_t check_tag(const char *key)
+{
+	size_t key_len = strlen(key), value_len = strlen(key + key_len + 1);
+
+	require(key_len && key_len <= SQSQ_TAG_KEY_MAX && value_len <= SQSQ_TAG_VALUE_MAX);
+	return key_len + value_len + 2;
+}
+
 static size_t check_entry(const struct shape *shape, const void *entry)
 {
 	switch (shape->number) {
@@ -151,6 +159,8 @@ static size_t check_entry(const struct shape *shape, const void *entry)
 	case SQSQ_IOC_REDRIVE:
 		check_redrive_result(entry);
 		break;
+	case SQSQ_IOC_TAGS:
+		return check_tag(entry);
 	default:
 		return check_record(entry, shape->number == SQSQ_IOC_RECEIVE);
 	}

@@ -55,6 +55,12 @@ static void fill_in_argument(struct request *request)
 	case SQSQ_IOC_CONTROL:
 		ARGUMENT(control, .action = SQSQ_CONTROL_PAUSE);
 		break;
+	case SQSQ_IOC_TAG:
+		ARGUMENT(tag, .set = (uintptr_t)"key\0value", .set_len = sizeof("key\0value"));
+		break;
+	case SQSQ_IOC_TAGS:
+		ARGUMENT(read, .buffer = buffer);
+		break;
 	default:
 		request->call.size = sizeof(request->call);
 	}
@@ -116,6 +122,7 @@ int errno_of(int error)
 		{ SQSQ_E_PAUSES, ENOSPC },		{ SQSQ_E_STALE, ESTALE },
 		{ SQSQ_E_GONE, ENOMSG },		{ SQSQ_E_LEASE_CAP, ERANGE },
 		{ SQSQ_E_TARGET_MISSING, ENOENT },	{ SQSQ_E_TARGET_DENIED, EACCES },
+		{ SQSQ_E_STOPPED, ESHUTDOWN },		{ SQSQ_E_TAGS, ENOSPC },
 	};
 
 	for (size_t i = 0; i < sizeof(other_than_einval) / sizeof(*other_than_einval); i++)

@@ -25,4 +25,6 @@ const struct shape shapes[SHAPES] = {
 	SHAPE(CONTROL, .output = 0),
 	SHAPE(PUBLISH, .output = 0),
 	SHAPE(UNPUBLISH, .output = 0),
+	SHAPE(TAG, .inputs = { AT(tag.set), AT(tag.remove) }),
+	SHAPE(TAGS, .output = AT(read.buffer.address)),
 };

@@ -123,6 +123,10 @@ bool is_fifo(struct sqsq *queue);
 uint64_t depth(struct sqsq *queue);
 /* The stat without what time or a refusal may rightly change. */
 struct sqsq_stat snapshot(struct sqsq *queue);
+#define set_tag(queue, key, value) \
+	must(sqsq_change_tags(queue, &(struct sqsq_tag){ key, value }, 1))
+/* As "key=value key=value". */
+const char *tags_of(struct sqsq *queue);
 /* What poll() reports now. */
 int poll_events(struct sqsq *queue);
 /* An epoll descriptor that watches @queue for @events. */
@@ -240,6 +244,8 @@ struct request {
 		struct sqsq_groups_args groups;
 		struct sqsq_redrive_args redrive;
 		struct sqsq_control_args control;
+		struct sqsq_tag_args tag;
+		struct sqsq_read_args read;
 		char bytes[512];
 	};
 	struct packed_word {

@@ -119,6 +119,21 @@ TEST_F(quota, a_dead_letter_moves_whatever_the_quota_and_a_redrive_to_a_queue_do
 	ASSERT_EQ(1, depth(dlq));
 }
 
+TEST_F(quota, tags_need_quota_but_can_be_removed_without)
+{
+	struct sqsq *queue = create_as(ALICE, "alice");
+	struct sqsq_tag tags[SQSQ_TAGS_MAX];
+
+	for (int i = 0; i < SQSQ_TAGS_MAX; i++)
+		tags[i] = (struct sqsq_tag){ text("%d", i), repeated('v', SQSQ_TAG_VALUE_MAX) };
+	set_parameter("user_bytes", 1);
+	ASSERT_REFUSED(queue, SQSQ_E_USER_QUOTA, sqsq_change_tags(queue, tags, 1));
+	set_parameter("user_bytes", LIMIT);
+	must(sqsq_change_tags(queue, tags, SQSQ_TAGS_MAX));
+	set_parameter("user_bytes", 1);
+	set_tag(queue, "0", NULL);
+}
+
 TEST_F(quota, a_create_needs_memory_too)
 {
 	become(ALICE);

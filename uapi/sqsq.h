@@ -22,14 +22,17 @@
  * - A failure is -1 with errno set, and sqsq_call.error names the cause.
  *   Besides the errors listed with it, any call can fail with EFAULT, ENOMEM,
  *   SQSQ_E_SIZE, SQSQ_E_NEWER, SQSQ_E_FLAGS or SQSQ_E_RESERVED, and a call on
- *   a queue with SQSQ_E_NOT_BOUND, SQSQ_E_DENIED or SQSQ_E_DESTROYED. An
- *   unknown ioctl number is ENOTTY.
+ *   a queue with SQSQ_E_NOT_BOUND, SQSQ_E_DENIED, SQSQ_E_DESTROYED or
+ *   SQSQ_E_STOPPED. An unknown ioctl number is ENOTTY.
+ * - SQSQ_E_STOPPED means that the queue is being evacuated to a file, or has
+ *   been, or that a restore has replaced it. Close the descriptor, which pins
+ *   the module, and bind again later.
  *
  * poll() reports POLLIN while a receive would find a message (given the right
  * to read), POLLOUT while there is room for the last message that this
  * descriptor was refused, or else for a small one (given the right to write),
- * POLLHUP once the queue is destroyed, and POLLERR before the bind. With
- * O_NONBLOCK no call waits.
+ * POLLHUP once the queue is destroyed, and POLLERR before the bind and while
+ * the queue is stopped. With O_NONBLOCK no call waits.
  */
 #ifndef _UAPI_LINUX_SQSQ_H
 #define _UAPI_LINUX_SQSQ_H
@@ -50,6 +53,13 @@
 #define SQSQ_BATCH_MAX		1024
 /* Attributes plus body that a send record may carry in line. */
 #define SQSQ_PACKED_MAX		1024
+
+/* A tag's key and value, in bytes: 128 and 256 characters of any UTF-8. */
+#define SQSQ_TAG_KEY_MAX	512
+#define SQSQ_TAG_VALUE_MAX	1024
+#define SQSQ_TAGS_MAX		80
+/* Has room for that many of the largest tags. */
+#define SQSQ_TAGS_SIZE_MAX	(128 << 10)
 
 #define SQSQ_USEC		1000ULL
 #define SQSQ_MSEC		(1000 * SQSQ_USEC)
@@ -93,6 +103,7 @@ enum sqsq_error {
 	SQSQ_E_NOT_ROOT,	/* EPERM: the call needs CAP_SYS_ADMIN */
 	SQSQ_E_NODE_TAKEN,	/* EEXIST: another namespace has published that name */
 	SQSQ_E_NODES,		/* ENOSPC: every device number has been used */
+	SQSQ_E_STOPPED,		/* ESHUTDOWN: see above */
 
 	/* A value out of range: all EINVAL */
 	SQSQ_E_VISIBILITY = 1040,
@@ -111,6 +122,7 @@ enum sqsq_error {
 	SQSQ_E_GROUP,
 	SQSQ_E_DEDUP_ID,
 	SQSQ_E_ATTEMPT_ID,
+	SQSQ_E_TAG,
 
 	/* Not for this kind of queue: all EINVAL */
 	SQSQ_E_FIFO_ONLY = 1070,/* deduplication on a standard queue */
@@ -129,6 +141,7 @@ enum sqsq_error {
 	SQSQ_E_WALKS,		/* EBUSY: 64 listings of the queue are under way */
 	SQSQ_E_PAUSES,		/* ENOSPC: 1024 groups are paused */
 	SQSQ_E_NOT_TRIED,	/* ECANCELED: an earlier entry stopped the batch */
+	SQSQ_E_TAGS,		/* ENOSPC: over SQSQ_TAGS_MAX */
 
 	/* Handles */
 	SQSQ_E_HANDLE = 1100,	/* EINVAL: garbage, or another queue's */
@@ -283,7 +296,7 @@ struct sqsq_settings {
 /* Rights. Asking for none of them grants all that the caller has. */
 #define SQSQ_READ		0x0001U  /* receive, delete, peek, redrive */
 #define SQSQ_WRITE		0x0002U  /* send */
-#define SQSQ_MANAGE		0x0004U  /* the owner's: set, purge, destroy, control */
+#define SQSQ_MANAGE		0x0004U  /* the owner's: set, tag, purge, destroy, control */
 /* Create the queue, unless the caller has one of that name with these settings. */
 #define SQSQ_CREATE		0x0100U
 /* With SQSQ_CREATE: fail if the name is taken. */
@@ -307,7 +320,7 @@ struct sqsq_settings {
  * when its last copy does, so a forked child keeps it open.
  *
  * Errors: SQSQ_E_BOUND, _NAME, _NO_QUEUE, _EXISTS, _OTHER_OWNER, _DIFFERENT,
- * _DENIED, the three quotas, and those of SQSQ_IOC_SET.
+ * _DENIED, _STOPPED, the three quotas, and those of SQSQ_IOC_SET.
  */
 struct sqsq_bind_args {
 	struct sqsq_call call;
@@ -333,6 +346,7 @@ struct sqsq_set_args {
 #define SQSQ_QUEUE_PAUSED	0x0004U
 #define SQSQ_QUEUE_DLQ_GONE	0x0008U  /* its dlq has been destroyed */
 #define SQSQ_QUEUE_PUBLISHED	0x0010U
+#define SQSQ_QUEUE_STOPPED	0x0020U
 
 /**
  * struct sqsq_queue_info - what anyone may know of a queue
@@ -845,7 +859,7 @@ struct sqsq_groups_args {
  * @target: the id of the queue that it went to or was meant for, or zero
  * @status: SQSQ_DONE, or why it stayed: SQSQ_E_NO_SOURCE, _OVERTAKEN,
  *          _LATER_LEASED, _IN_USE, _BEHIND, _TARGET_MISSING, _TARGET_DENIED,
- *          _TOO_BIG, _NEVER_FITS, _FULL, a quota, or ENOMEM
+ *          _STOPPED, _TOO_BIG, _NEVER_FITS, _FULL, a quota, or ENOMEM
  * @reserved: zero
  * @group: its group
  */
@@ -915,6 +929,40 @@ struct sqsq_control_args {
 	__u32 reserved;
 };
 
+/* ---- Tags -------------------------------------------------------------- */
+
+/**
+ * struct sqsq_tag_args - SQSQ_IOC_TAG: remove and then set tags, all or none
+ * @call: no flags
+ * @remove: points to keys, back to back, each with a NUL after it. A key is 1
+ *          to SQSQ_TAG_KEY_MAX bytes. One that the queue lacks is passed over.
+ * @set: likewise, but each key is followed by its value, which may be empty
+ * @remove_len: bytes at @remove
+ * @set_len: bytes at @set; both together at most SQSQ_TAGS_SIZE_MAX
+ *
+ * Needs SQSQ_MANAGE. Tags count towards max_bytes, but a full queue takes them.
+ * Errors: SQSQ_E_TAG, _TAGS, _USER_QUOTA, _MODULE_QUOTA.
+ */
+struct sqsq_tag_args {
+	struct sqsq_call call;
+	__aligned_u64 remove;
+	__aligned_u64 set;
+	__u32 remove_len;
+	__u32 set_len;
+};
+
+/**
+ * struct sqsq_read_args - SQSQ_IOC_TAGS: read all the tags
+ * @call: no flags
+ * @buffer: for the tags, as in sqsq_tag_args.set and in the order of their keys
+ *
+ * Needs any right. Returns how many there are. Errors: SQSQ_E_SHORT_BUFFER.
+ */
+struct sqsq_read_args {
+	struct sqsq_call call;
+	struct sqsq_buffer buffer;
+};
+
 /* The numbers hold no size, since arguments carry their own. */
 #define SQSQ_IOC_TYPE			0xb9
 #define SQSQ_IOC_BIND			_IO(SQSQ_IOC_TYPE, 0x40)
@@ -934,5 +982,7 @@ struct sqsq_control_args {
 #define SQSQ_IOC_CONTROL		_IO(SQSQ_IOC_TYPE, 0x4e)
 #define SQSQ_IOC_PUBLISH		_IO(SQSQ_IOC_TYPE, 0x4f)
 #define SQSQ_IOC_UNPUBLISH		_IO(SQSQ_IOC_TYPE, 0x50)
+#define SQSQ_IOC_TAG			_IO(SQSQ_IOC_TYPE, 0x51)
+#define SQSQ_IOC_TAGS			_IO(SQSQ_IOC_TYPE, 0x52)
 
 #endif /* _UAPI_LINUX_SQSQ_H */

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue's tags, and the ioctls that change and read them. */
+#include "file.h"
+#include "tags.h"
+
+/* The keys of a set of tags, in order. Each has its value after it. */
+struct index {
+	const char *keys[SQSQ_TAGS_MAX];
+	unsigned int count;
+};
+
+/* Returns NULL if the next string is missing or longer than @max. */
+static const char *take_string(struct sqsq_strings *strings, size_t max)
+{
+	const char *start = strings->next;
+	const char *nul = memchr(start, 0, min_t(size_t, strings->end - start, max + 1));
+
+	if (!nul)
+		return NULL;
+	strings->next = nul + 1;
+	return start;
+}
+
+static size_t pair_size(const char *key)
+{
+	size_t key_size = strlen(key) + 1;
+
+	return key_size + strlen(key + key_size) + 1;
+}
+
+/* Takes @key out if it is there, and returns the place where it belongs. */
+static unsigned int take_out(struct index *index, const char *key)
+{
+	unsigned int at = 0;
+
+	while (at < index->count && strcmp(index->keys[at], key) < 0)
+		at++;
+	if (at < index->count && !strcmp(index->keys[at], key))
+		memmove(&index->keys[at], &index->keys[at + 1],
+			(--index->count - at) * sizeof(key));
+	return at;
+}
+
+static int edit(struct index *index, struct sqsq_strings list, bool set)
+{
+	while (list.next < list.end) {
+		const char *key = take_string(&list, SQSQ_TAG_KEY_MAX);
+		unsigned int at;
+
+		if (!key || !*key || (set && !take_string(&list, SQSQ_TAG_VALUE_MAX)))
+			return -SQSQ_E_TAG;
+		at = take_out(index, key);
+		cond_resched();
+		if (!set)
+			continue;
+		if (index->count == SQSQ_TAGS_MAX)
+			return -SQSQ_E_TAGS;
+		memmove(&index->keys[at + 1], &index->keys[at],
+			(index->count++ - at) * sizeof(key));
+		index->keys[at] = key;
+	}
+	return 0;
+}
+
+/* Returns new tags, NULL if none is left, or an error. @old may be NULL. */
+struct sqsq_tags *sqsq_tags_merge(const struct sqsq_tags *old, struct sqsq_strings remove,
+				  struct sqsq_strings set)
+{
+	struct index index = { .count = old ? old->count : 0 };
+	struct sqsq_tags *tags;
+	size_t len = 0;
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < index.count; i++)
+		index.keys[i] = i ? index.keys[i - 1] + pair_size(index.keys[i - 1]) : old->pairs;
+	err = edit(&index, remove, false) ?: edit(&index, set, true);
+	if (err || !index.count)
+		return ERR_PTR(err);
+
+	for (i = 0; i < index.count; i++)
+		len += pair_size(index.keys[i]);
+	tags = kzalloc(struct_size(tags, pairs, len), SQSQ_GFP);
+	if (!tags)
+		return ERR_PTR(-ENOMEM);
+	refcount_set(&tags->references, 1);
+	for (; tags->count < index.count; tags->count++, tags->len += len) {
+		len = pair_size(index.keys[tags->count]);
+		memcpy(tags->pairs + tags->len, index.keys[tags->count], len);
+	}
+	return tags;
+}
+
+static unsigned long cost_of(const struct sqsq_tags *tags)
+{
+	return tags ? kmalloc_size_roundup(struct_size(tags, pairs, tags->len)) : 0;
+}
+
+static void put_tags(struct sqsq_tags *tags)
+{
+	if (tags && refcount_dec_and_test(&tags->references))
+		kfree(tags);
+}
+
+/* Takes over the reference to @tags, and counts them without asking for room. */
+void sqsq_tags_replace(struct sqsq_queue *q, struct sqsq_tags *tags)
+{
+	lockdep_assert_held(&q->lock);
+	q->budget.used += cost_of(tags) - cost_of(q->tags);
+	put_tags(q->tags);
+	q->tags = tags;
+}
+
+/* Leaves a reference, or NULL, in *@tags. */
+static int get_tags(struct sqsq_queue *q, struct sqsq_tags **tags)
+{
+	int err;
+
+	sqsq_queue_lock(q);
+	err = q->refusal;
+	*tags = err ? NULL : q->tags;
+	if (*tags)
+		refcount_inc(&(*tags)->references);
+	sqsq_queue_unlock(q);
+	return err;
+}
+
+/* The quotas apply but max_bytes does not, as a full queue is one that people want to mark. */
+static int swap_in(struct sqsq_queue *q, const struct sqsq_tags *old, struct sqsq_tags *tags)
+{
+	long growth = cost_of(tags) - cost_of(old);
+	int err;
+
+	sqsq_queue_lock(q);
+	err = q->refusal ?: q->tags == old ? 0 : -EAGAIN;
+	if (!err && growth > 0 && q->budget.used + growth > q->budget.covered)
+		err = sqsq_budget_cover(&q->budget, growth);
+	if (err)
+		put_tags(tags);
+	else
+		sqsq_tags_replace(q, tags);
+	sqsq_queue_unlock(q);
+	return err;
+}
+
+static int change_tags(struct sqsq_queue *q, struct sqsq_strings remove, struct sqsq_strings set)
+{
+	struct sqsq_tags *old, *tags;
+	int err;
+
+	do {
+		err = fatal_signal_pending(current) ? -EINTR : get_tags(q, &old);
+		if (err)
+			break;
+		tags = sqsq_tags_merge(old, remove, set);
+		err = IS_ERR(tags) ? PTR_ERR(tags) : swap_in(q, old, tags);
+		put_tags(old);
+	} while (err == -EAGAIN);
+	return err;
+}
+
+int sqsq_ioctl_tag(struct sqsq_file *file, struct sqsq_tag_args __user *user)
+{
+	struct sqsq_tag_args args;
+	unsigned long transit;
+	char *remove, *set;
+	size_t len;
+	int err;
+
+	err = sqsq_call_begin(file, &args, user, sizeof(args), 0, SQSQ_MANAGE);
+	if (err)
+		return err;
+	if ((u64)args.remove_len + args.set_len > SQSQ_TAGS_SIZE_MAX)
+		return -SQSQ_E_TAGS;
+	len = args.remove_len + args.set_len;
+	transit = sqsq_transit_cost(len);
+	err = transit ? sqsq_account_charge(file->account, transit) : 0;
+	if (err)
+		return err;
+
+	remove = kmalloc(len, SQSQ_GFP);
+	set = remove + args.remove_len;
+	if (!remove)
+		err = -ENOMEM;
+	else if (copy_from_user(remove, u64_to_user_ptr(args.remove), args.remove_len) ||
+		 copy_from_user(set, u64_to_user_ptr(args.set), args.set_len))
+		err = -EFAULT;
+	else
+		err = change_tags(file->queue, (struct sqsq_strings){ remove, set },
+				  (struct sqsq_strings){ set, remove + len });
+	kfree(remove);
+	sqsq_account_adjust(file->account, -transit);
+	return err;
+}
+
+int sqsq_ioctl_tags(struct sqsq_file *file, struct sqsq_read_args __user *user)
+{
+	struct sqsq_read_args args;
+	struct sqsq_tags *tags;
+	unsigned long transit;
+	int result;
+
+	result = sqsq_call_begin(file, &args, user, sizeof(args), 0, SQSQ_RIGHTS) ?:
+		 get_tags(file->queue, &tags);
+	if (result || !tags)
+		return result;
+	transit = sqsq_transit_cost(tags->len);
+	sqsq_account_adjust(file->account, transit);
+	if (tags->len > args.buffer.len)
+		result = put_user(tags->len, &user->buffer.out_needed) ?: -SQSQ_E_SHORT_BUFFER;
+	else if (copy_to_user(u64_to_user_ptr(args.buffer.address), tags->pairs, tags->len))
+		result = -EFAULT;
+	else
+		result = tags->count;
+	sqsq_account_adjust(file->account, -transit);
+	put_tags(tags);
+	return result;
+}

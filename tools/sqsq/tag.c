@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* tag and untag. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "output.h"
+#include "queue.h"
+#include "report.h"
+#include "tag.h"
+#include "text.h"
+
+/* JSON cannot carry bytes that are not UTF-8, so a string that has them is escaped. */
+static json_t *as_json(const char *text)
+{
+	json_t *string = json_string(text);
+	char *escaped;
+
+	if (string)
+		return string;
+	escaped = escape(text, strlen(text));
+	string = json_string(escaped);
+	free(escaped);
+	return string;
+}
+
+static void print_tag(const struct sqsq_tag *tag)
+{
+	char *pair = format_text("%s=%s", tag->key, tag->value);
+	char *line = escape(pair, strlen(pair));
+
+	puts(line);
+	free(line);
+	free(pair);
+}
+
+static int list_tags(const struct invocation *call)
+{
+	struct queue queue = open_queue(call, 0);
+	struct sqsq_tag *tags;
+	int count = check(sqsq_get_tags(queue.handle, &tags), queue.name);
+
+	for (int i = 0; i < count; i++) {
+		if (call->json)
+			print_json(json_pack("{soso}", "key", as_json(tags[i].key), "value",
+					     as_json(tags[i].value)));
+		else
+			print_tag(&tags[i]);
+	}
+	free(tags);
+	return EXIT_SUCCESS;
+}
+
+static int change_tags(const struct invocation *call, bool set)
+{
+	int count = call->operand_count - 1;
+	struct sqsq_tag *changes = must(calloc(count, sizeof(*changes)));
+	struct queue queue;
+
+	for (int i = 0; i < count; i++) {
+		const char *operand = call->operands[i + 1];
+		const char *end = strchrnul(operand, set ? '=' : '\0');
+
+		if (set && !*end)
+			usage_error(call, "a tag reads KEY=VALUE, not '%s'", operand);
+		changes[i].key = must(strndup(operand, end - operand));
+		changes[i].value = set ? end + 1 : NULL;
+	}
+	queue = open_queue(call, SQSQ_MANAGE);
+	check(sqsq_change_tags(queue.handle, changes, count), queue.name);
+	while (count--)
+		free((char *)changes[count].key);
+	free(changes);
+	if (call->json)
+		print_json(json_pack("{ss}", "name", queue.name));
+	return EXIT_SUCCESS;
+}
+
+static int run_tag(const struct invocation *call)
+{
+	return call->operand_count == 1 ? list_tags(call) : change_tags(call, true);
+}
+
+static int run_untag(const struct invocation *call)
+{
+	return change_tags(call, false);
+}
+
+const struct command tag_command = {
+	.name = "tag", .operands = "NAME [KEY=VALUE]...", .min_operands = 1,
+	.max_operands = ANY_NUMBER,
+	.summary = "Set or list a queue's tags",
+	.details = "Tags are notes for people and programs, such as team=billing. All that are\n"
+		   "given are set, or none is. Without any, the queue's tags are listed.\n",
+	.run = run_tag,
+};
+
+const struct command untag_command = {
+	.name = "untag", .operands = "NAME KEY...", .min_operands = 2, .max_operands = ANY_NUMBER,
+	.summary = "Remove tags from a queue",
+	.details = "It is no error if the queue has no such tag.\n",
+	.run = run_untag,
+};
