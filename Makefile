@@ -38,7 +38,9 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ \
 	$(filter %.o,$^) $(filter %.a %.so,$^) $(LIBS) $(LDLIBS)
 
+UAPI_LINKS := $(patsubst uapi/%,$(BUILD)/include/linux/%,$(wildcard uapi/*.h))
 STATIC_LIB := $(BUILD)/lib/libsqsq.a
+SONAME := libsqsq.so.1
 SHARED_LIB := $(BUILD)/lib/libsqsq.so
 TOOLS := $(addprefix $(BUILD)/bin/,sqsq sqsq-demo)
 
@@ -52,15 +54,15 @@ SELFTEST_HELPERS := $(call objects,$(filter-out %_test.c,$(wildcard selftests/*.
 user: $(STATIC_LIB) $(SHARED_LIB) $(TOOLS) $(EXAMPLES)
 selftests: $(SELFTESTS)
 
-$(BUILD)/obj/%.o: %.c Makefile | $(BUILD)/include/linux/sqsq.h
+$(BUILD)/obj/%.o: %.c Makefile | $(UAPI_LINKS)
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(PIC) -MMD -MP -c -o $@ $<
 
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
 
-$(BUILD)/include/linux/sqsq.h:
+$(UAPI_LINKS):
 	@mkdir -p $(@D)
-	ln -sfr uapi/sqsq.h $@
+	ln -sfr uapi/$(@F) $@
 
 $(call objects,lib/*.c): PIC := -fPIC -fno-semantic-interposition
 
@@ -68,11 +70,12 @@ $(STATIC_LIB): $(call objects,lib/*.c)
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
 
-$(SHARED_LIB).1: private LIBS = -shared -Wl,-soname,$(@F),--version-script=lib/libsqsq.map,-z,defs
-$(SHARED_LIB).1: $(call objects,lib/*.c) lib/libsqsq.map
+$(BUILD)/lib/$(SONAME): private LIBS = -shared -Wl,-soname,$(@F) \
+	-Wl,--version-script=lib/libsqsq.map,-z,defs
+$(BUILD)/lib/$(SONAME): $(call objects,lib/*.c) lib/libsqsq.map
 	$(link)
 
-$(SHARED_LIB): $(SHARED_LIB).1
+$(SHARED_LIB): $(BUILD)/lib/$(SONAME)
 	ln -sf $(<F) $@
 
 # The examples use the shared library, so that the tests cover it too.
@@ -80,7 +83,7 @@ $(BUILD)/bin/example-%: private LIBS = -Wl,-rpath,'$$ORIGIN/../lib'
 $(BUILD)/bin/example-%: $(BUILD)/obj/lib/examples/%.o $(SHARED_LIB)
 	$(link)
 
-$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto ncursesw)
+$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto ncursesw libxxhash)
 $(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c) $(STATIC_LIB)
 	$(link)
 
@@ -97,6 +100,14 @@ $(BUILD)/selftests/model_clock_test: $(call objects,selftests/model/*.c)
 
 $(BUILD)/selftests/stress_test: $(call objects,selftests/stress/*.c)
 
+$(BUILD)/doc-examples: selftests/extract-examples.awk $(wildcard README.md docs/*.md) $(STATIC_LIB)
+	@rm -rf $@ $@.new && mkdir $@.new
+	awk -v folder=$@.new -f $< $(filter %.md,$^)
+	for source in $@.new/*.c; do \
+		$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -o $${source%.c} $$source $(STATIC_LIB) || exit; \
+	done
+	@mv $@.new $@
+
 $(call objects,selftests/*.c): | $(BUILD)/kselftest/kselftest_harness.h
 
 $(BUILD)/kselftest/kselftest_harness.h:
@@ -104,7 +115,7 @@ $(BUILD)/kselftest/kselftest_harness.h:
 	source_dir=$$(tools/vm/fetch source) && cp "$$source_dir"/kselftest*.h $(@D)
 
 # For checkers that must read the sources as the compiler does.
-source-flags: | $(BUILD)/include/linux/sqsq.h $(BUILD)/kselftest/kselftest_harness.h
+source-flags: | $(UAPI_LINKS) $(BUILD)/kselftest/kselftest_harness.h
 	@echo $(SOURCE_FLAGS) $(WARNINGS)
 
 # The module
