@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The contents of large messages. */
+#include <linux/sched.h>
+
 #include "blob.h"
 #include "copy.h"
-#include "pool.h"
-
-#define SEGMENT_MAX (PAGE_SIZE << PAGE_ALLOC_COSTLY_ORDER)
 
 struct cursor {
 	const struct sqsq_segment *segment;
@@ -31,40 +30,18 @@ static size_t room_from(const struct cursor *cursor, const u8 *span)
 	return cursor->segment->data + cursor->segment->len - span;
 }
 
-/* Allocates a @header that starts with a segment, and room for up to @wanted bytes. */
-static void *alloc_segment(size_t header, size_t wanted, u32 *cost)
-{
-	size_t size = header + wanted;
-	struct sqsq_segment *segment = NULL;
-
-	/* Several pages at once are cheaper, but not worth a struggle. */
-	if (size >= 2 * PAGE_SIZE) {
-		size = min_t(size_t, rounddown_pow_of_two(size), SEGMENT_MAX);
-		segment = kmalloc(size, SQSQ_GFP_LOCKED);
-	}
-	if (!segment) {
-		size = min_t(size_t, size, PAGE_SIZE);
-		segment = kmalloc(size, SQSQ_GFP);
-		if (!segment)
-			return NULL;
-	}
-	*segment = (struct sqsq_segment){ .data = (u8 *)segment + header, .len = size - header };
-	*cost += kmalloc_size_roundup(size);
-	return segment;
-}
-
 static struct sqsq_blob *alloc_blob(size_t len)
 {
 	struct sqsq_segment *last;
 	struct sqsq_blob *blob;
 	u32 cost = 0;
 
-	blob = alloc_segment(sizeof(*blob), len, &cost);
+	blob = sqsq_segment_alloc(sizeof(*blob), len, &cost);
 	if (!blob)
 		return NULL;
 	refcount_set(&blob->references, 1);
 	for (last = &blob->first; (len -= last->len); last = last->next) {
-		last->next = alloc_segment(sizeof(*last), len, &cost);
+		last->next = sqsq_segment_alloc(sizeof(*last), len, &cost);
 		if (!last->next) {
 			sqsq_blob_put(blob);
 			return NULL;
@@ -82,7 +59,7 @@ void sqsq_blob_put(struct sqsq_blob *blob)
 		return;
 	for (segment = &blob->first; segment; segment = next) {
 		next = segment->next;
-		kfree(segment);
+		sqsq_segment_free(segment);
 	}
 }
 
@@ -100,23 +77,25 @@ static __always_inline int read_field(struct cursor *cursor, const u8 __user *fr
 	return 0;
 }
 
-struct sqsq_blob *sqsq_blob_from_user(const struct sqsq_indirect *from, u32 attributes_len,
-				      u32 body_len)
+/* Reads the attributes and body of an indirect @record, which are within max_message. */
+int sqsq_blob_from_user(const struct sqsq_send_record *record, struct sqsq_blob **result)
 {
-	struct sqsq_blob *blob = alloc_blob(attributes_len + body_len);
+	const struct sqsq_indirect *from = (const struct sqsq_indirect *)(record + 1);
+	struct sqsq_blob *blob = alloc_blob(record->attributes_len + record->body_len);
 	struct cursor cursor = {};
 
 	if (!blob)
-		return ERR_PTR(-ENOMEM);
-	blob->attributes_len = attributes_len;
-	blob->body_len = body_len;
+		return -ENOMEM;
+	blob->attributes_len = record->attributes_len;
+	blob->body_len = record->body_len;
 	cursor.segment = &blob->first;
-	if (read_field(&cursor, u64_to_user_ptr(from->attributes), attributes_len) ||
-	    read_field(&cursor, u64_to_user_ptr(from->body), body_len)) {
+	if (read_field(&cursor, u64_to_user_ptr(from->attributes), blob->attributes_len) ||
+	    read_field(&cursor, u64_to_user_ptr(from->body), blob->body_len)) {
 		sqsq_blob_put(blob);
-		return ERR_PTR(-EFAULT);
+		return -EFAULT;
 	}
-	return blob;
+	*result = blob;
+	return 0;
 }
 
 static __always_inline int write_field(struct cursor *cursor, u8 __user **position, size_t left)

@@ -14,12 +14,7 @@
 #include <linux/refcount.h>
 
 #include "../uapi/sqsq.h"
-
-struct sqsq_segment {
-	struct sqsq_segment *next;
-	u8 *data;
-	size_t len;
-};
+#include "segment.h"
 
 struct sqsq_blob {
 	struct sqsq_segment first;	/* shares the blob's allocation */
@@ -30,8 +25,7 @@ struct sqsq_blob {
 	struct sqsq_blob *next_unwanted;/* see sqsq_queue.unwanted_blobs */
 };
 
-struct sqsq_blob *sqsq_blob_from_user(const struct sqsq_indirect *from, u32 attributes_len,
-				      u32 body_len);
+int sqsq_blob_from_user(const struct sqsq_send_record *record, struct sqsq_blob **blob);
 int sqsq_blob_to_user(const struct sqsq_blob *blob, u8 __user **to);
 void sqsq_blob_hash_body(const struct sqsq_blob *blob, u8 digest[SHA256_DIGEST_SIZE]);
 void sqsq_blob_put(struct sqsq_blob *blob);

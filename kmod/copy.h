@@ -59,7 +59,21 @@ static __always_inline void *sqsq_put_field(void *field, const void *bytes, unsi
 	return out + words + 1;
 }
 
-/* For a @size that is a small constant, and a multiple of 8. */
+/* Whether a field of @len bytes holds those @bytes, which are read as above. */
+static __always_inline bool sqsq_field_equals(const void *field, const void *bytes,
+					      unsigned long len)
+{
+	unsigned long words = len / 8;
+	const u64 *stored = field;
+	u64 tail = sqsq_load_word(bytes + 8 * words) & (__force u64)sqsq_first_bytes[len % 8];
+	u64 differs = stored[words] ^ tail;
+
+	while (words--)
+		differs |= stored[words] ^ sqsq_load_word(bytes + 8 * words);
+	return !differs;
+}
+
+/* These two are for a @size that is a small constant, and a multiple of 8. */
 static __always_inline int sqsq_read_words(void *to, const void __user *from, size_t size)
 {
 	size_t i;
@@ -73,6 +87,22 @@ static __always_inline int sqsq_read_words(void *to, const void __user *from, si
 	return 0;
 fault:
 	user_read_access_end();
+	return -EFAULT;
+}
+
+static __always_inline int sqsq_write_words(void __user *to, const void *from, size_t size)
+{
+	size_t i;
+
+	if (should_fail_usercopy() || !user_write_access_begin(to, size))
+		return -EFAULT;
+#pragma GCC unroll 16
+	for (i = 0; i < size / 8; i++)
+		unsafe_put_user(((const u64 *)from)[i], (u64 __user *)to + i, fault);
+	user_write_access_end();
+	return 0;
+fault:
+	user_write_access_end();
 	return -EFAULT;
 }
 

@@ -31,15 +31,68 @@ struct sqsq_dedup_block {
 #define SQSQ_DEDUP_BLOCK_COST	(SQSQ_DEDUP_BLOCK_CLASS * SQSQ_POOL_STEP + \
 				 SQSQ_DEDUP_BLOCK_IDS * SQSQ_TABLE_SHARE)
 
-u64 sqsq_dedup_find(struct sqsq_queue *q, struct sqsq_label id, struct sqsq_label group,
-		    struct sqsq_fingerprint *key);
-int sqsq_dedup_add(struct sqsq_queue *q, struct sqsq_fingerprint key, u64 sequence);
+struct sqsq_fingerprint sqsq_dedup_key_in_group(struct sqsq_fingerprint id,
+						struct sqsq_label group);
+int sqsq_dedup_add_block(struct sqsq_queue *q);
 bool sqsq_dedup_forget_oldest(struct sqsq_queue *q);
 bool sqsq_dedup_advance(struct sqsq_queue *q);
 
 static inline bool sqsq_dedup_needs_block(const struct sqsq_queue *q)
 {
 	return !q->dedup.newest || q->dedup.end == SQSQ_DEDUP_BLOCK_IDS;
+}
+
+static __always_inline u64 sqsq_dedup_look_up(struct sqsq_queue *q, struct sqsq_fingerprint key)
+{
+	struct sqsq_table_node *node;
+
+	for (node = *sqsq_table_bucket(&q->dedup.table, key.low); node; node = node->next) {
+		struct sqsq_dedup_id *id = container_of(node, struct sqsq_dedup_id, node);
+
+		if (unlikely(node->hash == key.low) && id->fingerprint_high == key.high)
+			return id->sequence;
+	}
+	return 0;
+}
+
+/*
+ * Takes the fingerprint of an id in *@key, and returns the sequence number of
+ * the message that it was first sent with. Or else zero, and in *@key what
+ * sqsq_dedup_add() should remember.
+ */
+static __always_inline u64 sqsq_dedup_find(struct sqsq_queue *q, struct sqsq_label group,
+					   struct sqsq_fingerprint *key)
+{
+	struct sqsq_fingerprint plain = *key, in_group;
+	bool by_group = q->settings.dedup_scope == SQSQ_SCOPE_GROUP;
+	u64 sequence;
+
+	lockdep_assert_held(&q->lock);
+	if (unlikely(by_group || q->dedup.other_scope)) {
+		in_group = sqsq_dedup_key_in_group(plain, group);
+		if (by_group)
+			*key = in_group;
+		sequence = sqsq_dedup_look_up(q, in_group);
+		if (sequence || !q->dedup.other_scope)
+			return sequence;
+	}
+	return sqsq_dedup_look_up(q, plain);
+}
+
+/* If sqsq_dedup_needs_block(), the caller has made sure of room for one. */
+static __always_inline int sqsq_dedup_add(struct sqsq_queue *q, struct sqsq_fingerprint key,
+					  u64 sequence)
+{
+	struct sqsq_dedup_id *id;
+
+	if (unlikely(sqsq_dedup_needs_block(q)) && sqsq_dedup_add_block(q))
+		return -ENOMEM;
+	id = &q->dedup.newest->ids[q->dedup.end++];
+	id->fingerprint_high = key.high;
+	id->sequence = sequence;
+	id->sent = q->now;
+	sqsq_table_insert(&q->dedup.table, &q->pool, &id->node, key.low);
+	return 0;
 }
 
 #endif

@@ -20,18 +20,16 @@ struct turn {
 	struct sqsq_attempt *attempt;	/* to add the leases to, or NULL */
 	u64 visit;			/* with one_per_group, marks the groups that gave one */
 	unsigned int max;
+	bool express;			/* the express lane is open */
 };
 
 static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 visit)
 {
-	struct sqsq_group *alone = q->groups.alone, *first, *second;
+	struct sqsq_group *first = sqsq_group_first(q, SQSQ_FIRST_IN_LINE);
+	struct sqsq_group *second = sqsq_group_first(q, SQSQ_SECOND_IN_LINE);
 
-	if (alone)
-		return alone->next && !(visit && alone->visit == visit) ? alone : NULL;
-	first = sqsq_group_first(q, SQSQ_FIRST_IN_LINE);
-	second = sqsq_group_first(q, SQSQ_SECOND_IN_LINE);
 	/* A tenant goes to the back after its turn, so if this one has had it, all have. */
-	if (!second || (visit && second->visit == visit))
+	if (likely(!second) || (visit && second->visit == visit))
 		return first;
 	if (first && q->groups.passed_over++ <
 		     min_t(unsigned long, YIELD_PER_LEASE * second->count[SQSQ_LEASED], YIELD_MAX))
@@ -98,40 +96,86 @@ static __always_inline bool gives_only_one(const struct sqsq_queue *q, const str
 	return turn->visit || (q->fifo ? q->max_receives == 1 : sqsq_queue_available_groups(q) > 1);
 }
 
-static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery *delivery,
-				     const struct turn *turn, struct sqsq_group *group)
+/* Returns the last message that the express lane takes from @message on, or NULL. */
+static __always_inline struct sqsq_message *take_express(struct sqsq_queue *q,
+							 struct sqsq_reply *reply,
+							 const struct turn *turn,
+							 struct sqsq_message *message,
+							 bool has_groups)
 {
-	struct sqsq_message *message = q->fifo ? sqsq_group_head(group) : group->next, *last;
+	unsigned int max = turn->visit ? 1 : turn->max - reply->count;
+	size_t size;
+
+	if (unlikely(!turn->express))
+		return NULL;
+	if (!has_groups)
+		return sqsq_is_untouched(message) ?
+		       sqsq_take_run(q, reply, &turn->terms, message, max) : NULL;
+	size = sqsq_express_take(q, &turn->terms, message, (struct sqsq_record *)reply->last->end,
+				 sqsq_reply_space(reply), true);
+	if (unlikely(!size))
+		return NULL;
+	sqsq_reply_note_added(reply, 1, size);
+	return message;
+}
+
+static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery *delivery,
+				     const struct turn *turn, struct sqsq_group *group,
+				     bool has_groups)
+{
+	struct sqsq_message *message = sqsq_group_next(q, group), *last;
 	struct sqsq_reply *reply = &delivery->reply;
-	unsigned int before = reply->count, max = turn->max;
 	u8 place = group->place;
+	bool took = false;
 	int err = 0;
 
-	if (unlikely(tries_of(message) >= q->max_receives)) {
+	if (unlikely(message->receipt && message->receipt->tries >= q->max_receives)) {
 		sqsq_poison_apply(q, message);
 		return ++delivery->poisoned % SQSQ_STEP ? 0 : -EAGAIN;
 	}
-	if (max > before + 1 && gives_only_one(q, turn))
-		max = before + 1;
 	do {
-		last = turn->attempt || !sqsq_is_untouched(message) ? NULL :
-		       sqsq_take_run(q, reply, &turn->terms, message, max - reply->count);
+		last = take_express(q, reply, turn, message, has_groups);
 		if (unlikely(!last)) {
 			err = take(q, delivery, turn, message);
-			if (err && reply->count == before)
+			if (err && !took)
 				return err;
 			last = message;
 		}
-	} while (reply->count < max && !err && (message = next_in_run(q, last)));
+		took = true;
+	} while (!err && (message = next_in_run(q, last)) && reply->count < turn->max &&
+		 !gives_only_one(q, turn));
 
-	if (turn->visit && !q->fifo)
+	if (unlikely(turn->visit) && !q->fifo)
 		group->visit = turn->visit;
 	sqsq_group_update(q, group);
 	/* From the first line that has moved it already. */
-	if (place == SQSQ_SECOND_IN_LINE && group->place == place) {
+	if (unlikely(place == SQSQ_SECOND_IN_LINE) && group->place == place) {
 		sqsq_unlink(&group->in_place);
 		sqsq_link_before(&group->in_place, &q->groups.lists[place]);
 	}
+	return err;
+}
+
+static __always_inline int take_from_shared(struct sqsq_queue *q, struct sqsq_delivery *delivery,
+					    const struct turn *turn)
+{
+	struct sqsq_group *group = q->groups.shared;
+	int err = 0;
+
+	while (!err && delivery->reply.count < turn->max && group->next &&
+	       !(turn->visit && group->visit == turn->visit))
+		err = take_from(q, delivery, turn, group, false);
+	return err;
+}
+
+static noinline int take_from_groups(struct sqsq_queue *q, struct sqsq_delivery *delivery,
+				     const struct turn *turn)
+{
+	struct sqsq_group *group;
+	int err = 0;
+
+	while (!err && delivery->reply.count < turn->max && (group = pick_group(q, turn->visit)))
+		err = take_from(q, delivery, turn, group, true);
 	return err;
 }
 
@@ -170,8 +214,7 @@ static noinline int repeat(struct sqsq_queue *q, struct sqsq_delivery *delivery,
 int sqsq_deliver(struct sqsq_queue *q, struct sqsq_delivery *delivery)
 {
 	struct turn turn __uninitialized;
-	struct sqsq_group *group;
-	int err = 0;
+	int err;
 
 	lockdep_assert_held(&q->lock);
 	turn.terms = sqsq_terms(q, delivery->visibility_ns, delivery->holder);
@@ -190,9 +233,12 @@ int sqsq_deliver(struct sqsq_queue *q, struct sqsq_delivery *delivery)
 	}
 	turn.visit = unlikely(delivery->one_per_group) ? ++q->last_visit : 0;
 	turn.max = min_t(u64, delivery->max, q->settings.max_in_flight - q->count[SQSQ_LEASED]);
+	turn.express = !turn.attempt && sqsq_may_express_take(q, &turn.terms);
 
-	while (!err && delivery->reply.count < turn.max && (group = pick_group(q, turn.visit)))
-		err = take_from(q, delivery, &turn, group);
+	if (q->groups.alone)
+		err = take_from_shared(q, delivery, &turn);
+	else
+		err = take_from_groups(q, delivery, &turn);
 
 	if (likely(delivery->reply.count)) {
 		sqsq_note_deliveries(q, &turn.terms, delivery->reply.count);

@@ -2,23 +2,25 @@
 /**
  * DOC: The express lane
  *
- * Most messages are small, are received once, and are deleted in time. For a run
- * of such messages in one group, these loops do what sqsq_enqueue(), take() and
- * delete() would, from the same parts, but settle the group's and the queue's
- * accounts once for the run.
+ * Most messages are received once and are deleted in time. For those, these
+ * functions do what sqsq_enqueue(), take() and delete() would, from the same
+ * parts. On a queue without groups they also settle its accounts once for a whole
+ * run of messages.
  *
  * They decide nothing and never fail. At the first thing out of the ordinary,
  * even an empty pool or an enabled tracepoint, they stop and say how far they
  * got, and the general function deals with the next message.
  *
  * They are inline so that there can be two copies: express.c has the loops, and
- * in single.c, where @max is 1, the compiler leaves them out.
+ * in send_one.c and receive_one.c the compiler leaves them out.
  */
 #ifndef SQSQ_EXPRESS_H
 #define SQSQ_EXPRESS_H
 
-#include "enqueue.h"
+#include "contents.h"
+#include "lease.h"
 #include "reply.h"
+#include "trace.h"
 
 /* Send records in kernel memory, with 8 readable bytes after them. */
 struct sqsq_window {
@@ -46,7 +48,7 @@ static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 {
 	unsigned long len_max = min_t(u64, q->settings.max_message, SQSQ_PACKED_MAX);
 	unsigned long used_max = min_t(u64, q->settings.max_bytes, q->budget.covered);
-	struct sqsq_draft draft = { .sent_ns = sent_ns, .sender = current_euid() };
+	struct sqsq_contents contents = { .sent_ns = sent_ns, .sender = current_euid() };
 	unsigned long old_used = q->budget.used;
 	struct list_head *old_last = q->messages.prev;
 	struct sqsq_group *group = q->groups.shared;
@@ -69,10 +71,10 @@ static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 		if (unlikely(!sqsq_is_bare(record) || len > len_max))
 			break;
 		after = next + ALIGN(sizeof(*record) + (size_t)len, 8);
-		draft.attributes = (const u8 *)(record + 1);
-		draft.attributes_len = record->attributes_len;
-		draft.body_len = record->body_len;
-		words = sqsq_draft_words(&draft);
+		contents.attributes = (const u8 *)(record + 1);
+		contents.attributes_len = record->attributes_len;
+		contents.body_len = record->body_len;
+		words = sqsq_contents_words(&contents);
 		class = sqsq_words_class(words);
 		used = q->budget.used + sqsq_class_cost(class);
 		if (unlikely(after > end || used > used_max ||
@@ -84,7 +86,7 @@ static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 		q->counters.sent_bytes += len;
 		sqsq_message_init(message, words, cgroup, ++q->last_sequence);
 		sqsq_message_enlist(q, group, message, SQSQ_READY, &group->messages);
-		sqsq_draft_fill(&draft, message);
+		sqsq_contents_store(&contents, message);
 		next = after;
 	}
 	if (left == max)
@@ -102,13 +104,10 @@ static __always_inline bool sqsq_is_untouched(const struct sqsq_message *message
 	return likely(!message->receipt) && likely(message->state == SQSQ_READY && !message->marks);
 }
 
-static __always_inline bool sqsq_may_take_run(struct sqsq_queue *q, const struct sqsq_terms *terms,
-					      const struct sqsq_message *first)
+/* The answer holds for as long as the lock is held. */
+static __always_inline bool sqsq_may_express_take(struct sqsq_queue *q,
+						  const struct sqsq_terms *terms)
 {
-	const struct sqsq_group *group = first->group;
-
-	if (unlikely(q->fifo ? first->sequence < group->overtaken_below : first != group->fresh))
-		return false;
 	return likely(sqsq_timeline_can_append(&q->deadlines, terms->end)) &&
 	       likely(current_user_ns() == &init_user_ns) && !trace_sqsq_receive_enabled();
 }
@@ -125,15 +124,13 @@ static __always_inline void sqsq_lease_untouched(struct sqsq_queue *q, struct sq
 	sqsq_lease_set_holder(q, receipt, terms);
 }
 
-/* Returns the record's size. */
-static __always_inline size_t sqsq_describe_first_delivery(const struct sqsq_queue *q,
-							   const struct sqsq_message *message,
-							   struct sqsq_record *record)
+/* Writes a record of @size, which takes that many @words of the message's fields. */
+static __always_inline void sqsq_describe_first_delivery(const struct sqsq_queue *q,
+							 const struct sqsq_message *message,
+							 struct sqsq_record *record, size_t size,
+							 unsigned long words, bool has_groups)
 {
 	const struct sqsq_receipt *receipt = message->receipt;
-	const struct sqsq_group *group = message->group;
-	unsigned long words = message->words;
-	size_t size = sqsq_record_inline_size(group, words);
 	u64 sequence = message->sequence;
 
 	record->handle = sqsq_handle_make(q, sequence, receipt->lease);
@@ -143,75 +140,96 @@ static __always_inline size_t sqsq_describe_first_delivery(const struct sqsq_que
 		.receive_count = 1,
 		.sender_uid = __kuid_val(message->sender),
 	});
-	sqsq_record_set_contents(record, size, group, message, words, SQSQ_LEASED);
-	return size;
+	sqsq_record_set_contents(record, size, has_groups ? message->group : NULL, message, words,
+				 SQSQ_LEASED);
 }
 
-/*
- * Leases up to @max messages, starting with *@position, which is its group's
- * next. Their records go to *@to, which advances, as far as @limit. Returns how
- * many, and the last of them in *@position. The caller updates the group.
- */
-static __always_inline unsigned int sqsq_express_take(struct sqsq_queue *q, u8 **to,
-						      const u8 *limit,
-						      const struct sqsq_terms *terms,
-						      struct sqsq_message **position,
-						      unsigned int max)
+/* After sqsq_lease_untouched() of @count messages in a row, up to @last. */
+static __always_inline void sqsq_note_untouched_leases(struct sqsq_queue *q,
+						       struct sqsq_message *last,
+						       unsigned int count, bool fifo)
 {
-	struct sqsq_message *message = *position;
-	struct sqsq_group *group = message->group;
-	u32 cgroup = sqsq_current_cgroup();
-	unsigned int count = 0, i;
-	long room = limit - *to, bare_size = sqsq_record_inline_size(group, 0);
-	u8 *next = *to;
+	struct sqsq_group *group = last->group;
 
-	lockdep_assert_held(&q->lock);
-	if (unlikely(!sqsq_may_take_run(q, terms, message)))
-		return 0;
-
-	/* Two passes, because one would not fit in the registers. */
-	do {
-		room -= bare_size + 8 * message->words;
-		if (unlikely(!sqsq_is_untouched(message) || room < 0 ||
-			     !sqsq_pool_has(&q->pool, SQSQ_RECEIPT_CLASS, cgroup)))
-			break;
-		sqsq_lease_untouched(q, message, terms, cgroup);
-		message = list_next_entry(message, in_group);
-	} while (likely(++count < max && !list_entry_is_head(message, &group->messages, in_group)));
-	if (unlikely(!count))
-		return 0;
-
-	message = *position;
-	for (i = count;; message = list_next_entry(message, in_group)) {
-		next += sqsq_describe_first_delivery(q, message, (struct sqsq_record *)next);
-		if (!--i)
-			break;
-	}
-
-	*to = next;
-	*position = message;
 	q->pool.bytes -= count * SQSQ_RECEIPT_SIZE;
-	if (!q->fifo) {
-		group->next = sqsq_group_after(message);
+	if (!fifo) {
+		group->next = sqsq_group_after(last);
 		group->fresh = group->next;
 	}
 	sqsq_count_leases(q, group, count);
 	sqsq_table_note_linked(&q->receipts, &q->pool, count);
-	return count;
 }
 
-/* Deletes for up to @max entries from @op on, and returns how many. */
-static __always_inline unsigned int sqsq_express_delete(struct sqsq_queue *q,
-							struct sqsq_lease_op *op, unsigned int max)
+/* For a message that is ready, is its group's next, and has no receipt. */
+static __always_inline bool sqsq_may_lease_untouched(const struct sqsq_queue *q,
+						     const struct sqsq_message *message, u32 cgroup,
+						     bool fifo)
 {
-	struct sqsq_group *group = NULL;
-	unsigned int count = 0, steps = 0;
-	bool fifo = q->fifo;
+	const struct sqsq_group *group = message->group;
+
+	if (unlikely(fifo ? message->sequence < group->overtaken_below : message != group->fresh))
+		return false;
+	return sqsq_pool_has(&q->pool, SQSQ_RECEIPT_CLASS, cgroup);
+}
+
+/*
+ * Leases the message that is its group's next, given sqsq_may_express_take(), and
+ * writes its record if that has @room. Returns the record's size, or zero. The
+ * caller updates the group.
+ */
+static __always_inline size_t sqsq_express_take(struct sqsq_queue *q,
+						const struct sqsq_terms *terms,
+						struct sqsq_message *message,
+						struct sqsq_record *record, size_t room,
+						bool has_groups)
+{
+	unsigned long words = message->words;
+	size_t size = sqsq_record_inline_size(has_groups ? message->group : NULL, words);
+	u32 cgroup = sqsq_current_cgroup();
+	bool fifo = has_groups && q->fifo;
 
 	lockdep_assert_held(&q->lock);
-	if (q->walk_count || trace_sqsq_delete_enabled())
+	if (unlikely(!sqsq_is_untouched(message) || size > room ||
+		     !sqsq_may_lease_untouched(q, message, cgroup, fifo)))
 		return 0;
+	sqsq_lease_untouched(q, message, terms, cgroup);
+	sqsq_describe_first_delivery(q, message, record, size, words, has_groups);
+	sqsq_note_untouched_leases(q, message, 1, fifo);
+	return size;
+}
 
+/* Returns false, having done nothing, if the message has any other mark. */
+static __always_inline bool sqsq_discard_if_only_large(struct sqsq_queue *q,
+						       struct sqsq_message *message)
+{
+	struct sqsq_blob *blob;
+
+	if (message->marks != SQSQ_MARK_LARGE)
+		return false;
+	blob = *sqsq_message_blob(message);
+	q->budget.used -= blob->cost;
+	sqsq_queue_discard_blob(q, blob);
+	return true;
+}
+
+static __always_inline bool sqsq_may_express_delete(const struct sqsq_queue *q)
+{
+	return likely(!q->walk_count) && !trace_sqsq_delete_enabled();
+}
+
+/*
+ * Deletes for up to @max entries from @op on, given sqsq_may_express_delete(), and
+ * returns how many. If the queue @has_groups, @max must be 1.
+ */
+static __always_inline unsigned int sqsq_express_delete(struct sqsq_queue *q,
+							struct sqsq_lease_op *op, unsigned int max,
+							bool has_groups)
+{
+	struct sqsq_group *group = q->groups.shared;
+	unsigned int count = 0, steps = 0;
+	bool fifo = has_groups && q->fifo;
+
+	lockdep_assert_held(&q->lock);
 	do {
 		struct sqsq_table_node **link;
 		struct sqsq_message *message;
@@ -225,14 +243,13 @@ static __always_inline unsigned int sqsq_express_delete(struct sqsq_queue *q,
 		if (unlikely(!receipt))
 			break;
 		message = receipt->message;
-		if (unlikely(!sqsq_handle_is_current(receipt, &op->handle) || message->marks ||
-			     receipt->attempt || receipt->deadline.place != SQSQ_IN_LIST))
+		if (unlikely(!sqsq_handle_is_current(receipt, &op->handle) ||
+			     (fifo && receipt->attempt) || receipt->deadline.place != SQSQ_IN_LIST))
 			break;
-		if (message->group != group) {
-			if (group)
-				break;
+		if (unlikely(message->marks) && !sqsq_discard_if_only_large(q, message))
+			break;
+		if (has_groups)
 			group = message->group;
-		}
 
 		*link = receipt->node.next;
 		sqsq_unlink(&receipt->deadline.in_list);
@@ -247,7 +264,7 @@ static __always_inline unsigned int sqsq_express_delete(struct sqsq_queue *q,
 		sqsq_pool_link(&q->pool, class, message, message->cgroup);
 		op++;
 	} while (++count < max);
-	if (!count)
+	if (unlikely(!count))
 		return 0;
 
 	q->counters.deleted += count;

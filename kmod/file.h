@@ -61,11 +61,6 @@ int sqsq_ioctl_control(struct sqsq_file *file, struct sqsq_control_args __user *
 int sqsq_ioctl_tag(struct sqsq_file *file, struct sqsq_tag_args __user *user);
 int sqsq_ioctl_tags(struct sqsq_file *file, struct sqsq_read_args __user *user);
 
-int sqsq_send_batch(struct sqsq_file *file, struct sqsq_send_args __user *user,
-		    const struct sqsq_send_args *args);
-int sqsq_receive_batch(struct sqsq_file *file, struct sqsq_receive_args __user *user,
-		       struct sqsq_receive_args *args);
-
 int sqsq_call_check_size(const void __user *user, size_t size, size_t known);
 void sqsq_call_report(struct sqsq_call __user *user, int err);
 long sqsq_call_fail(void __user *user, int err);

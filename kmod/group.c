@@ -5,70 +5,34 @@
 /* Remembered groups may take this fraction of max_bytes. */
 #define REMEMBERED_SHARE 8
 
-static __always_inline void init_group(struct sqsq_group *group)
-{
-	*group = (struct sqsq_group){ .place = SQSQ_NOWHERE };
-	INIT_LIST_HEAD(&group->messages);
-}
-
 struct sqsq_group *sqsq_group_create_shared(void)
 {
-	struct sqsq_group *group = kmalloc(sizeof(*group), SQSQ_GFP);
+	struct sqsq_group *group = kzalloc(sizeof(*group), SQSQ_GFP);
 
 	if (group)
-		init_group(group);
+		sqsq_group_init(group);
 	return group;
 }
 
-/* If there is no such group, leaves in *@hash what sqsq_group_create() needs. */
+/* For a valid @name. If there is no such group, leaves in *@hash what it takes to make it. */
 struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name, u32 *hash)
 {
-	struct sqsq_table_node *node;
-
-	lockdep_assert_held(&q->lock);
 	if (!name.len)
 		return q->groups.shared;
-	*hash = hsiphash(name.text, name.len, &q->keys.group);
-	for (node = *sqsq_table_bucket(&q->groups.table, *hash); node; node = node->next) {
-		struct sqsq_group *group = container_of(node, struct sqsq_group, node);
-
-		if (node->hash == *hash && group->name_len == name.len &&
-		    !memcmp(group->name, name.text, name.len))
-			return group;
-	}
-	return NULL;
+	*hash = sqsq_label_hash(name, &q->keys.group);
+	return sqsq_group_look_up(q, name, *hash);
 }
 
-static void forget_past(const struct sqsq_queue *q, struct sqsq_group *group)
+/* For a standard queue's first tenant, with which the shared one now takes turns. */
+void sqsq_group_end_solitude(struct sqsq_queue *q)
 {
-	group->known_from = q->last_sequence + 1;
-	/* Unknown counts as overtaken. */
-	group->overtaken_below = group->known_from;
-	group->missing = 0;
-	group->gap = false;
+	q->groups.alone = NULL;
+	sqsq_group_update(q, q->groups.shared);
 }
 
-/* Counts it without asking for room. The caller must fill or update it. */
 struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label name, u32 hash)
 {
-	u32 cgroup = sqsq_current_cgroup();
-	struct sqsq_group *group = sqsq_pool_take(&q->pool, sqsq_group_class(name.len), cgroup);
-
-	if (!group)
-		return NULL;
-	init_group(group);
-	group->cgroup = cgroup;
-	forget_past(q, group);
-	group->name_len = name.len;
-	group->name_words = sqsq_field_words(name.len);
-	sqsq_put_field(group->name, name.text, name.len);
-	sqsq_table_insert(&q->groups.table, &q->pool, &group->node, hash);
-	q->budget.used += sqsq_group_cost(name.len);
-	if (q->groups.alone) {
-		q->groups.alone = NULL;
-		sqsq_group_update(q, q->groups.shared);
-	}
-	return group;
+	return sqsq_group_create_inline(q, name, hash, sqsq_current_cgroup());
 }
 
 /* Finds the group, or makes it at the expense of @payer, unless that is NULL. */
@@ -88,17 +52,26 @@ struct sqsq_group *sqsq_group_for_dead_letter(struct sqsq_queue *dlq, struct sqs
 	return group;
 }
 
-static void free_group(struct sqsq_queue *q, struct sqsq_group *group)
+static noinline void drop_rare_ties(struct sqsq_queue *q, struct sqsq_group *group)
 {
 	sqsq_timeline_remove(&q->retention.reprieves, &group->reprieve);
-	if (unlikely(group->payer)) {
+	if (group->payer) {
 		sqsq_budget_add_sponsored(&q->budget, group->payer,
 					  -(long)sqsq_group_cost(group->name_len));
 		sqsq_account_put(group->payer);
 	}
+}
+
+/* For an empty group that is on no list. */
+void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group)
+{
+	unsigned long class = sqsq_group_class(group->name_len);
+
+	if (unlikely(group->reprieve.place != SQSQ_UNLINKED || group->payer))
+		drop_rare_ties(q, group);
+	q->budget.used -= class * SQSQ_POOL_STEP + SQSQ_TABLE_SHARE;
 	sqsq_table_remove(&q->groups.table, &group->node);
-	q->budget.used -= sqsq_group_cost(group->name_len);
-	sqsq_pool_put(&q->pool, sqsq_group_class(group->name_len), group, group->cgroup);
+	sqsq_pool_put(&q->pool, class, group, group->cgroup);
 	if (!q->fifo && !q->groups.table.count) {
 		q->groups.alone = q->groups.shared;
 		sqsq_group_leave_list(q, q->groups.alone);
@@ -121,7 +94,7 @@ bool sqsq_group_forget_oldest(struct sqsq_queue *q)
 	if (!group)
 		return false;
 	leave_place(q, group);
-	free_group(q, group);
+	sqsq_group_free(q, group);
 	return true;
 }
 
@@ -143,7 +116,7 @@ void sqsq_group_move(struct sqsq_queue *q, struct sqsq_group *group, enum sqsq_p
 	lockdep_assert_held(&q->lock);
 	leave_place(q, group);
 	if (place == SQSQ_UNWANTED) {
-		free_group(q, group);
+		sqsq_group_free(q, group);
 		return;
 	}
 	sqsq_group_join_list(q, group, place);
@@ -157,7 +130,7 @@ void sqsq_group_purge_paused(struct sqsq_queue *q)
 	struct sqsq_group *group, *next;
 
 	list_for_each_entry_safe(group, next, &q->groups.lists[SQSQ_PAUSED], in_place) {
-		forget_past(q, group);
+		sqsq_group_forget_past(q, group);
 		group->paused = !q->dead;
 		sqsq_group_update(q, group);
 	}

@@ -24,6 +24,8 @@ struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name,
 struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label name, u32 hash);
 struct sqsq_group *sqsq_group_for_dead_letter(struct sqsq_queue *dlq, struct sqsq_label name,
 					      struct sqsq_account *payer);
+void sqsq_group_end_solitude(struct sqsq_queue *q);
+void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group);
 void sqsq_group_move(struct sqsq_queue *q, struct sqsq_group *group, enum sqsq_place place);
 bool sqsq_group_forget_oldest(struct sqsq_queue *q);
 void sqsq_group_purge_paused(struct sqsq_queue *q);
@@ -33,14 +35,80 @@ static inline struct sqsq_label sqsq_group_name(const struct sqsq_group *group)
 	return (struct sqsq_label){ group->name, group->name_len };
 }
 
-static __always_inline unsigned int sqsq_group_class(unsigned int name_len)
+/* These two are for a group that has a name. */
+static __always_inline unsigned long sqsq_group_class(unsigned long name_len)
 {
-	return SQSQ_CLASS(sizeof(struct sqsq_group) + 8 * sqsq_field_words(name_len));
+	return SQSQ_CLASS(sizeof(struct sqsq_group) + name_len + 1);
 }
 
-static __always_inline unsigned int sqsq_group_cost(unsigned int name_len)
+static __always_inline unsigned long sqsq_group_cost(unsigned long name_len)
 {
 	return sqsq_group_class(name_len) * SQSQ_POOL_STEP + SQSQ_TABLE_SHARE;
+}
+
+static __always_inline struct sqsq_group *sqsq_group_look_up(struct sqsq_queue *q,
+							     struct sqsq_label name, u32 hash)
+{
+	struct sqsq_table_node *node;
+
+	lockdep_assert_held(&q->lock);
+	for (node = *sqsq_table_bucket(&q->groups.table, hash); node; node = node->next) {
+		struct sqsq_group *group = container_of(node, struct sqsq_group, node);
+
+		if (node->hash == hash && group->name_len == name.len &&
+		    sqsq_field_equals(group->name, name.text, name.len))
+			return group;
+	}
+	return NULL;
+}
+
+/* Leaves out the fields that are always written before they are read. */
+static __always_inline void sqsq_group_init(struct sqsq_group *group)
+{
+	INIT_LIST_HEAD(&group->messages);
+	group->next = NULL;
+	group->fresh = NULL;
+	memset(group->count, 0, sizeof(group->count));
+	group->visit = 0;
+	group->reprieve.at = 0;
+	group->reprieve.place = SQSQ_UNLINKED;
+	group->in_heavy.pprev = NULL;
+	group->payer = NULL;
+	group->place = SQSQ_NOWHERE;
+	group->active = false;
+	group->paused = false;
+}
+
+static __always_inline void sqsq_group_forget_past(const struct sqsq_queue *q,
+						   struct sqsq_group *group)
+{
+	group->gap = false;
+	group->missing = 0;
+	group->known_from = q->last_sequence + 1;
+	/* Unknown counts as overtaken. */
+	group->overtaken_below = group->known_from;
+}
+
+/* Counts it without asking for room. The caller must fill or update it. */
+static __always_inline struct sqsq_group *sqsq_group_create_inline(struct sqsq_queue *q,
+								   struct sqsq_label name,
+								   u32 hash, u32 cgroup)
+{
+	struct sqsq_group *group = sqsq_pool_take(&q->pool, sqsq_group_class(name.len), cgroup);
+
+	if (unlikely(!group))
+		return NULL;
+	q->budget.used += sqsq_group_cost(name.len);
+	sqsq_group_init(group);
+	sqsq_group_forget_past(q, group);
+	group->cgroup = cgroup;
+	group->name_len = name.len;
+	group->name_words = name.len / 8 + 1;
+	sqsq_put_field(group->name, name.text, name.len);
+	sqsq_table_insert(&q->groups.table, &q->pool, &group->node, hash);
+	if (unlikely(q->groups.alone))
+		sqsq_group_end_solitude(q);
+	return group;
 }
 
 static inline bool sqsq_group_is_noisy(const struct sqsq_queue *q, const struct sqsq_group *group)
@@ -99,12 +167,15 @@ static __always_inline void sqsq_group_update(struct sqsq_queue *q, struct sqsq_
 	place = sqsq_group_place(q, group);
 	if (place == group->place)
 		return;
-	if (place >= SQSQ_REMEMBERED || unlikely(group->place == SQSQ_REMEMBERED)) {
+	if (unlikely(place == SQSQ_REMEMBERED || group->place == SQSQ_REMEMBERED)) {
 		sqsq_group_move(q, group, place);
 		return;
 	}
 	sqsq_group_leave_list(q, group);
-	sqsq_group_join_list(q, group, place);
+	if (place == SQSQ_UNWANTED)
+		sqsq_group_free(q, group);
+	else
+		sqsq_group_join_list(q, group, place);
 }
 
 /* Makes the group's earlier messages overtaken. Only a FIFO queue ever asks. */
@@ -112,6 +183,14 @@ static __always_inline void sqsq_group_note_delete(struct sqsq_group *group,
 						   const struct sqsq_message *message)
 {
 	group->overtaken_below = max(group->overtaken_below, message->sequence);
+}
+
+/* The message that a group which stands in line would give. */
+static __always_inline struct sqsq_message *sqsq_group_next(const struct sqsq_queue *q,
+							    struct sqsq_group *group)
+{
+	return q->fifo ? list_first_entry(&group->messages, struct sqsq_message, in_group) :
+			 group->next;
 }
 
 static inline struct sqsq_group *sqsq_group_first(struct sqsq_queue *q, enum sqsq_place place)

@@ -1,40 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checking labels, and their fingerprints. */
+/*
+ * Checking labels, and hashing them with SipHash-1-3. The kernel's own functions
+ * stop at 64 bits and would need a second pass for the check. No caller ever
+ * sees a hash, which is the setting that the 1-3 variant is meant for.
+ */
 #include "copy.h"
 #include "label.h"
 
 #define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
 
-/* The last len % 8 bytes, and zeros. */
-static __always_inline u64 load_tail(struct sqsq_label label)
-{
-	return sqsq_load_word(label.text + round_down(label.len, 8)) &
-	       (__force u64)sqsq_first_bytes[label.len % 8];
-}
-
-/* Has a byte's top bit set somewhere if any byte is below 0x21 or above 0x7e. */
-static __always_inline u64 unprintable(u64 word)
-{
-	return word | (word + EACH_BYTE(1)) | (word - EACH_BYTE(0x21));
-}
-
-bool sqsq_label_is_valid(struct sqsq_label label)
-{
-	const char *next = label.text, *tail = next + round_down(label.len, 8);
-	u64 found;
-
-	if (label.len > SQSQ_LABEL_MAX)
-		return false;
-	found = unprintable(load_tail(label) |
-			    (EACH_BYTE('x') & ~(__force u64)sqsq_first_bytes[label.len % 8]));
-	for (; next < tail; next += 8)
-		found |= unprintable(sqsq_load_word(next));
-	return !(found & EACH_BYTE(0x80));
-}
+/* What tells SipHash's 128-bit output from its 64-bit one, and its halves apart. */
+#define SIP_WIDE	0xee
+#define SIP_HIGH_HALF	0xdd
+#define SIP_NARROW	0xff
 
 struct sip_state {
 	u64 v0, v1, v2, v3;
 };
+
+static __always_inline struct sip_state sip_start(const siphash_key_t *key, u64 width)
+{
+	return (struct sip_state){
+		.v0 = SIPHASH_CONST_0 ^ key->key[0],
+		.v1 = SIPHASH_CONST_1 ^ key->key[1] ^ width,
+		.v2 = SIPHASH_CONST_2 ^ key->key[0],
+		.v3 = SIPHASH_CONST_3 ^ key->key[1],
+	};
+}
 
 static __always_inline void sip_round(struct sip_state *s)
 {
@@ -56,28 +48,65 @@ static __always_inline u64 sip_squeeze(struct sip_state *s)
 	return s->v0 ^ s->v1 ^ s->v2 ^ s->v3;
 }
 
-/*
- * SipHash-1-3 with its 128-bit output. The kernel's own functions stop at 64
- * bits, and calling one twice would take every round twice. No caller ever sees
- * a fingerprint, which is the setting that the 1-3 variant is meant for.
- */
+/* Has a byte's top bit set somewhere if any byte is below 0x21 or above 0x7e. */
+static __always_inline u64 unprintable(u64 word)
+{
+	return (word + EACH_BYTE(1)) | (word - EACH_BYTE(0x21));
+}
+
+static __always_inline u64 load_le(const void *from)
+{
+	return le64_to_cpu((__force __le64)sqsq_load_word(from));
+}
+
+/* Absorbs the label, and returns whether it is valid. */
+static __always_inline bool scan(struct sqsq_label label, struct sip_state *s)
+{
+	const char *next = label.text, *tail = next + round_down(label.len, 8);
+	u64 found = 0, word, kept;
+
+	if (unlikely(label.len > SQSQ_LABEL_MAX))
+		return false;
+	for (; next < tail; next += 8) {
+		word = load_le(next);
+		found |= unprintable(word);
+		sip_absorb(s, word);
+	}
+	/* Carries only travel upwards, so the bytes after the label disturb none of it. */
+	kept = le64_to_cpu(sqsq_first_bytes[label.len % 8]);
+	word = load_le(tail) & kept;
+	found |= unprintable(word) & kept;
+	sip_absorb(s, (u64)label.len << 56 | word);
+	return !(found & EACH_BYTE(0x80));
+}
+
+bool sqsq_label_is_valid(struct sqsq_label label)
+{
+	struct sip_state unused = {};
+
+	return scan(label, &unused);
+}
+
+u32 sqsq_label_hash(struct sqsq_label label, const siphash_key_t *key)
+{
+	struct sip_state s = sip_start(key, 0);
+
+	if (unlikely(!scan(label, &s)))
+		return 0;
+	s.v2 ^= SIP_NARROW;
+	return sip_squeeze(&s) | BIT(31);
+}
+
 struct sqsq_fingerprint sqsq_fingerprint(struct sqsq_label label, const siphash_key_t *key)
 {
-	struct sip_state s = {
-		.v0 = SIPHASH_CONST_0 ^ key->key[0],
-		.v1 = SIPHASH_CONST_1 ^ key->key[1] ^ 0xee,
-		.v2 = SIPHASH_CONST_2 ^ key->key[0],
-		.v3 = SIPHASH_CONST_3 ^ key->key[1],
-	};
-	struct sqsq_fingerprint fingerprint;
-	const char *next = label.text, *tail = next + round_down(label.len, 8);
+	struct sip_state s = sip_start(key, SIP_WIDE);
+	struct sqsq_fingerprint fingerprint = {};
 
-	for (; next < tail; next += 8)
-		sip_absorb(&s, le64_to_cpu((__force __le64)sqsq_load_word(next)));
-	sip_absorb(&s, (u64)label.len << 56 | le64_to_cpu((__force __le64)load_tail(label)));
-	s.v2 ^= 0xee;
+	if (unlikely(!scan(label, &s)))
+		return fingerprint;
+	s.v2 ^= SIP_WIDE;
 	fingerprint.low = sip_squeeze(&s);
-	s.v1 ^= 0xdd;
+	s.v1 ^= SIP_HIGH_HALF;
 	fingerprint.high = sip_squeeze(&s);
 	return fingerprint;
 }

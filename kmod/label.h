@@ -17,6 +17,9 @@ struct sqsq_fingerprint {
 };
 
 bool sqsq_label_is_valid(struct sqsq_label label);
+
+/* These check the label in the same pass, and return zero if it is not valid. */
+u32 sqsq_label_hash(struct sqsq_label label, const siphash_key_t *key);
 struct sqsq_fingerprint sqsq_fingerprint(struct sqsq_label label, const siphash_key_t *key);
 
 #endif

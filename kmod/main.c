@@ -4,6 +4,7 @@
 
 #include "file.h"
 #include "registry.h"
+#include "segment.h"
 #include "timer.h"
 
 static int __init sqsq_init(void)
@@ -14,9 +15,12 @@ static int __init sqsq_init(void)
 	err = sqsq_pool_init_caches();
 	if (err)
 		return err;
+	err = sqsq_segment_init_caches();
+	if (err)
+		goto destroy_pool_caches;
 	err = sqsq_timer_create_workqueue();
 	if (err)
-		goto destroy_caches;
+		goto destroy_segment_caches;
 	err = sqsq_registry_init();
 	if (err)
 		goto destroy_workqueue;
@@ -29,7 +33,9 @@ exit_registry:
 	sqsq_registry_exit();
 destroy_workqueue:
 	sqsq_timer_destroy_workqueue();
-destroy_caches:
+destroy_segment_caches:
+	sqsq_segment_destroy_caches();
+destroy_pool_caches:
 	sqsq_pool_destroy_caches();
 	return err;
 }
@@ -40,6 +46,7 @@ static void __exit sqsq_exit(void)
 	sqsq_device_unregister();
 	sqsq_registry_exit();
 	sqsq_timer_destroy_workqueue();
+	sqsq_segment_destroy_caches();
 	sqsq_pool_destroy_caches();
 	sqsq_quota_exit();
 }

@@ -94,7 +94,7 @@ static inline void sqsq_pool_push(struct sqsq_pool *pool, unsigned int class, vo
 	sqsq_pool_link(pool, class, object, cgroup);
 }
 
-static inline void *sqsq_pool_pop(struct sqsq_pool *pool, unsigned int class)
+static __always_inline void *sqsq_pool_pop(struct sqsq_pool *pool, unsigned long class)
 {
 	pool->bytes -= sqsq_class_size(class);
 	return sqsq_pool_unlink(pool, class);
@@ -118,7 +118,8 @@ static __always_inline bool sqsq_pool_has(const struct sqsq_pool *pool, unsigned
 }
 
 /* Returns an object that is charged to @cgroup, the caller's, or NULL. */
-static inline void *sqsq_pool_take(struct sqsq_pool *pool, unsigned int class, u32 cgroup)
+static __always_inline void *sqsq_pool_take(struct sqsq_pool *pool, unsigned long class,
+					    u32 cgroup)
 {
 	if (likely(sqsq_pool_has(pool, class, cgroup)))
 		return sqsq_pool_pop(pool, class);

@@ -68,7 +68,7 @@ struct sqsq_queue {
 	u64 created_ns;
 	struct {
 		siphash_key_t label;
-		hsiphash_key_t group;
+		siphash_key_t group;
 		u64 sequence;		/* odd */
 		u64 handle[2];		/* the first is odd */
 	} keys;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The receive ioctl: delete, lease or wait, copy out, and undo if the copy fails. */
 #include "ack.h"
+#include "batch.h"
 #include "deliver.h"
 #include "express.h"
 #include "lock.h"
@@ -23,6 +24,17 @@ static noinline int read_attempt_id(struct sqsq_queue *q, const struct sqsq_rece
 	return 0;
 }
 
+static __always_inline void init_delivery(struct sqsq_delivery *delivery, struct sqsq_file *file,
+					  const struct sqsq_receive_args *args)
+{
+	delivery->max = args->max ?: 1;
+	delivery->holder = sqsq_file_holder(file);
+	delivery->one_per_group = args->call.flags & SQSQ_ONE_PER_GROUP;
+	delivery->has_attempt_id = false;
+	delivery->repeated = false;
+	delivery->poisoned = 0;
+}
+
 static __always_inline int prepare(struct sqsq_file *file, const struct sqsq_receive_args *args,
 				   struct sqsq_delivery *delivery)
 {
@@ -32,12 +44,7 @@ static __always_inline int prepare(struct sqsq_file *file, const struct sqsq_rec
 		return -SQSQ_E_COUNT;
 	if (args->visibility_ns > SQSQ_VISIBILITY_MAX)
 		return -SQSQ_E_VISIBILITY;
-	delivery->max = args->max ?: 1;
-	delivery->holder = sqsq_file_holder(file);
-	delivery->one_per_group = args->call.flags & SQSQ_ONE_PER_GROUP;
-	delivery->has_attempt_id = false;
-	delivery->repeated = false;
-	delivery->poisoned = 0;
+	init_delivery(delivery, file, args);
 	return unlikely(args->attempt_id_len) ? read_attempt_id(file->queue, args, delivery) : 0;
 }
 
@@ -71,13 +78,10 @@ static __always_inline int try_to_deliver(struct sqsq_queue *q,
 static noinline int persist(struct sqsq_file *file, struct sqsq_receive_args *args,
 			    struct sqsq_delivery *delivery, int err)
 {
-	struct sqsq_patience patience = { args->wait_ns, args->resume };
 	struct sqsq_queue *q = file->queue;
+	struct sqsq_patience patience = sqsq_receive_patience(q, args);
 	unsigned int refills = 0;
 	bool limited = false;
-
-	if (!args->wait_ns && !(args->call.flags & SQSQ_WAIT_GIVEN))
-		patience.wait_ns = q->settings.wait_ns;
 
 	for (;; err = try_to_deliver(q, args, delivery)) {
 		bool met_poison = delivery->poisoned;
@@ -141,6 +145,29 @@ static noinline int explain(struct sqsq_receive_args __user *user,
 	return err;
 }
 
+/* With the lock held and the deletes done. */
+static __always_inline int finish(struct sqsq_file *file, struct sqsq_receive_args __user *user,
+				  struct sqsq_receive_args *args, struct sqsq_delivery *delivery,
+				  const struct sqsq_acks *acks)
+{
+	struct sqsq_queue *q = file->queue;
+	int err = try_to_deliver(q, args, delivery);
+
+	if (!delivery->reply.count || unlikely(delivery->poisoned))
+		err = persist(file, args, delivery, err);
+	sqsq_queue_unlock_inline(q);
+
+	if (acks->count && unlikely(sqsq_acks_write(acks)))
+		err = -EFAULT;
+	if (delivery->reply.count) {
+		err = err ?: sqsq_reply_copy(&delivery->reply, args->buffer.address, file->account);
+		if (unlikely(err))
+			undo(q, delivery);
+		sqsq_reply_free(&delivery->reply);
+	}
+	return unlikely(err) ? explain(user, args, delivery, err) : delivery->reply.count;
+}
+
 int sqsq_receive_batch(struct sqsq_file *file, struct sqsq_receive_args __user *user,
 		       struct sqsq_receive_args *args)
 {
@@ -166,20 +193,31 @@ int sqsq_receive_batch(struct sqsq_file *file, struct sqsq_receive_args __user *
 	/* The general function passes over what the express lane has done. */
 	if (acks.count && sqsq_delete_run(q, acks.ops, acks.count) < acks.count)
 		sqsq_acks_apply(q, &acks, SQSQ_IOC_DELETE);
-	err = try_to_deliver(q, args, &delivery);
-	if (!delivery.reply.count || unlikely(delivery.poisoned))
-		err = persist(file, args, &delivery, err);
-	sqsq_queue_unlock_inline(q);
-
-	if (acks.count && unlikely(sqsq_acks_write(&acks)))
-		err = -EFAULT;
-	if (delivery.reply.count) {
-		err = err ?: sqsq_reply_copy(&delivery.reply, args->buffer.address, file->account);
-		if (unlikely(err))
-			undo(q, &delivery);
-		sqsq_reply_free(&delivery.reply);
-	}
+	err = finish(file, user, args, &delivery, &acks);
 put_scratch:
 	sqsq_scratch_put(file, scratch);
-	return unlikely(err) ? explain(user, args, &delivery, err) : delivery.reply.count;
+	return err;
+}
+
+/*
+ * Goes on with a receive of one message that receive_one.c has begun, and whose
+ * @delete it has read. The lock is not dropped in between, or a wake-up that was
+ * meant for this receiver would be passed to another.
+ */
+int sqsq_receive_take_over(struct sqsq_file *file, struct sqsq_receive_args __user *user,
+			   struct sqsq_receive_args *args, const struct sqsq_lease_op *delete,
+			   void *memory, size_t size)
+	__releases(&file->queue->lock)
+{
+	struct sqsq_delivery delivery __uninitialized;
+	struct sqsq_acks acks __uninitialized;
+
+	init_delivery(&delivery, file, args);
+	sqsq_reply_init(&delivery.reply, memory, size, args->buffer.len);
+	sqsq_acks_init(&acks, args->deletes);
+	if (args->delete_count) {
+		acks.ops[acks.count++] = *delete;
+		sqsq_acks_apply(file->queue, &acks, SQSQ_IOC_DELETE);
+	}
+	return finish(file, user, args, &delivery, &acks);
 }

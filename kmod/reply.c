@@ -74,14 +74,8 @@ struct sqsq_record *sqsq_reply_add(struct sqsq_reply *reply, const struct sqsq_q
 	sqsq_record_set_history(record, message->sequence, &history);
 	sqsq_record_set_contents(record, sqsq_record_size(message), message->group, message, words,
 				 sqsq_visible_state(message));
-	if (message->marks & SQSQ_MARK_LARGE) {
-		struct sqsq_blob *blob = *sqsq_message_blob(message);
-
-		refcount_inc(&blob->references);
-		reply->last->blob = blob;
-		record->body_len = blob->body_len;
-		record->attributes_len = blob->attributes_len;
-	}
+	if (message->marks & SQSQ_MARK_LARGE)
+		reply->last->blob = sqsq_record_set_blob(record, message);
 	reply->last->end += sqsq_record_inline_size(message->group, words);
 	reply->room -= record->size;
 	reply->count++;

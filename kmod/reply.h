@@ -60,6 +60,22 @@ static inline void sqsq_reply_init(struct sqsq_reply *reply, void *memory, size_
 	reply->count = 0;
 }
 
+/* The bytes of records that can be written at reply->last->end as things stand. */
+static __always_inline size_t sqsq_reply_space(const struct sqsq_reply *reply)
+{
+	if (unlikely(reply->last->blob))
+		return 0;
+	return min_t(size_t, reply->room, reply->limit - reply->last->end);
+}
+
+static __always_inline void sqsq_reply_note_added(struct sqsq_reply *reply, unsigned int count,
+						  size_t size)
+{
+	reply->last->end += size;
+	reply->room -= size;
+	reply->count += count;
+}
+
 static inline bool sqsq_reply_is_one_piece(const struct sqsq_reply *reply)
 {
 	return !reply->first->next && !reply->first->blob;
@@ -83,11 +99,17 @@ static inline void sqsq_reply_free(struct sqsq_reply *reply)
 		sqsq_reply_free_pieces(reply);
 }
 
-/* The size of a record in @group, with that many words of a message's fields. */
+/* Here and below, a @group that is known to have no name may be a constant NULL. */
+static __always_inline unsigned long sqsq_name_words(const struct sqsq_group *group)
+{
+	return __builtin_constant_p(!group) && !group ? 0 : group->name_words;
+}
+
+/* The size of a record with that many @words of a message's fields. */
 static __always_inline size_t sqsq_record_inline_size(const struct sqsq_group *group,
 						      unsigned long words)
 {
-	return sizeof(struct sqsq_record) + 8 * (group->name_words + words);
+	return sizeof(struct sqsq_record) + 8 * (sqsq_name_words(group) + words);
 }
 
 /* The words of message->fields that belong in its record: not the pointer to a blob. */
@@ -144,18 +166,34 @@ static __always_inline void sqsq_record_set_contents(struct sqsq_record *record,
 						     unsigned long words, enum sqsq_state state)
 {
 	u64 *fields = (u64 *)(record + 1);
-	unsigned long name_words = group->name_words;
+	unsigned long name_words = sqsq_name_words(group);
 
 	record->size = size;
 	record->sent_ns = message->sent_ns;
 	record->body_len = message->body_len;
 	record->attributes_len = message->attributes_len;
 	/* The three bytes and the reserved ones, in one store. */
-	((__le64 *)fields)[-1] =
-		cpu_to_le64(group->name_len | message->dedup_id_len << 8 | state << 16);
-	if (unlikely(name_words))
+	if (name_words) {
+		((__le64 *)fields)[-1] =
+			cpu_to_le64(group->name_len | message->dedup_id_len << 8 | state << 16);
 		sqsq_copy_words(fields, group->name, name_words);
+	} else {
+		/* Only FIFO messages have dedup ids, and those have groups. */
+		((__le64 *)fields)[-1] = cpu_to_le64(state << 16);
+	}
 	sqsq_copy_words(fields + name_words, message->fields, words);
+}
+
+/* Completes the record of a large message, and returns a reference to its blob. */
+static __always_inline struct sqsq_blob *sqsq_record_set_blob(struct sqsq_record *record,
+							      const struct sqsq_message *message)
+{
+	struct sqsq_blob *blob = *sqsq_message_blob(message);
+
+	refcount_inc(&blob->references);
+	record->body_len = blob->body_len;
+	record->attributes_len = blob->attributes_len;
+	return blob;
 }
 
 #endif

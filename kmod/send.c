@@ -4,17 +4,14 @@
  * to SQSQ_STEP of them is queued under one hold of the lock. The lock is dropped
  * for whatever is slow: a large body, a SHA-256, memory, or a wait for room.
  */
-#include <linux/cred.h>
-
+#include "batch.h"
 #include "enqueue.h"
 #include "express.h"
-#include "file.h"
 #include "lock.h"
-#include "settings.h"
 
 struct send_scratch {
 	struct sqsq_send_result results[SQSQ_STEP];
-	char body_id[2 * SHA256_DIGEST_SIZE];
+	char body_id[SQSQ_BODY_ID_LEN];
 	u8 window[] __aligned(8);
 };
 
@@ -35,31 +32,6 @@ struct send {
 	struct sqsq_patience patience;
 };
 
-static __always_inline size_t record_size(const struct sqsq_send_record *record)
-{
-	size_t contents = sizeof(struct sqsq_indirect);
-
-	if (!(record->flags & SQSQ_INDIRECT)) {
-		u64 packed = (u64)record->attributes_len + record->body_len;
-
-		if (unlikely(packed > SQSQ_PACKED_MAX))
-			return SIZE_MAX;
-		contents = packed;
-	}
-	return ALIGN(sizeof(*record) + contents + record->group_len + record->dedup_id_len, 8);
-}
-
-/* The size of the next record, or zero if the window does not hold all of it. */
-static size_t next_size(const struct sqsq_window *window)
-{
-	size_t left = window->end - window->next, size;
-
-	if (left < sizeof(struct sqsq_send_record))
-		return 0;
-	size = record_size((const struct sqsq_send_record *)window->next);
-	return size <= left ? size : 0;
-}
-
 static __always_inline void fill_window(struct send *send)
 {
 	size_t len = min_t(size_t, send->records_len, WINDOW_SIZE);
@@ -76,105 +48,55 @@ static noinline void slide_window(struct send *send)
 {
 	size_t used = send->window.next - send->scratch->window;
 
-	if (next_size(&send->window))
+	if (sqsq_send_record_size(send->window.next, send->window.end))
 		return;
 	send->records += used;
 	send->records_len -= used;
 	fill_window(send);
 }
 
-static __always_inline int check_labels(const struct sqsq_queue *q, const struct sqsq_draft *draft)
+static void derive_body_id(struct sqsq_draft *draft, char id[SQSQ_BODY_ID_LEN])
 {
-	if (draft->group.len && !sqsq_label_is_valid(draft->group))
-		return -SQSQ_E_GROUP;
-	if (!q->fifo)
-		return draft->dedup_id.len ? -SQSQ_E_FIFO_ONLY : 0;
-	if (!draft->group.len)
-		return -SQSQ_E_NEED_GROUP;
-	if (draft->dedup_id.len)
-		return sqsq_label_is_valid(draft->dedup_id) ? 0 : -SQSQ_E_DEDUP_ID;
-	return q->settings.dedup == SQSQ_DEDUP_ID ? -SQSQ_E_NEED_DEDUP_ID : 0;
-}
+	const struct sqsq_send_record *record = draft->record;
+	u8 digest[SHA256_DIGEST_SIZE];
 
-static __always_inline int parse(const struct sqsq_queue *q, const struct sqsq_send_record *record,
-				 struct sqsq_draft *draft)
-{
-	const u8 *next = (const u8 *)(record + 1);
-
-	draft->attributes_len = record->attributes_len;
-	draft->body_len = record->body_len;
-	if (unlikely(record->flags || record->reserved || record->delay_ns)) {
-		if (record->flags & ~(SQSQ_DELAY_GIVEN | SQSQ_INDIRECT))
-			return -SQSQ_E_FLAGS;
-		if (record->reserved)
-			return -SQSQ_E_RESERVED;
-		if (record->delay_ns && q->fifo)
-			return -SQSQ_E_FIFO_DELAY;
-		if (!sqsq_delay_is_valid(record->delay_ns, q->settings.retention_ns))
-			return -SQSQ_E_DELAY;
-		if (record->flags & SQSQ_INDIRECT)
-			next += sizeof(struct sqsq_indirect);
-	}
-	if (unlikely((u64)record->attributes_len + record->body_len > q->settings.max_message))
-		return -SQSQ_E_TOO_BIG;
-	draft->group = (struct sqsq_label){ next, record->group_len };
-	draft->dedup_id = (struct sqsq_label){ next + record->group_len, record->dedup_id_len };
-	draft->attributes = next + record->group_len + record->dedup_id_len;
-	return check_labels(q, draft);
-}
-
-static __always_inline u64 delay_of(const struct sqsq_queue *q,
-				    const struct sqsq_send_record *record)
-{
-	bool given = !q->fifo && (record->delay_ns || (record->flags & SQSQ_DELAY_GIVEN));
-
-	return given ? record->delay_ns : q->settings.delay_ns;
+	if (draft->blob)
+		sqsq_blob_hash_body(draft->blob, digest);
+	else
+		sha256(sqsq_send_record_labels(record) + record->group_len + record->attributes_len,
+		       record->body_len, digest);
+	bin2hex(id, digest, sizeof(digest));
+	draft->body_id = id;
 }
 
 /* Reads an indirect body and derives a dedup id, as needed, with the lock dropped. */
-static noinline int complete_draft(struct send *send, const struct sqsq_send_record *record,
-				   struct sqsq_draft *draft, bool by_body)
+static int complete_draft(struct send *send, struct sqsq_draft *draft)
 	__must_hold(&send->file->queue->lock)
 {
-	unsigned long transit = sqsq_transit_cost(record->attributes_len + record->body_len);
+	const struct sqsq_send_record *record = draft->record;
+	unsigned long transit = sqsq_transit_cost(sqsq_send_record_len(record));
 	struct sqsq_queue *q = send->file->queue;
-	struct sqsq_blob *blob = NULL;
-	u8 digest[SHA256_DIGEST_SIZE];
+	bool by_body = sqsq_needs_body_id(q, record);
+	int err = 0;
 
 	/* A batch of large bodies can take minutes. */
 	if (fatal_signal_pending(current))
 		return -ERESTARTSYS;
 	if (transit) {
-		int err = sqsq_account_charge(send->file->account, transit);
-
+		err = sqsq_account_charge(send->file->account, transit);
 		if (err)
 			return err;
 	}
 	sqsq_queue_unlock(q);
-	if (record->flags & SQSQ_INDIRECT) {
-		blob = sqsq_blob_from_user((const struct sqsq_indirect *)(record + 1),
-					   record->attributes_len, record->body_len);
-		draft->attributes_len = 0;
-		draft->body_len = 0;
-	}
-	if (by_body && !IS_ERR(blob)) {
-		char *id = send->scratch->body_id;
-
-		if (blob)
-			sqsq_blob_hash_body(blob, digest);
-		else
-			sha256(draft->attributes + draft->attributes_len, draft->body_len, digest);
-		bin2hex(id, digest, sizeof(digest));
-		draft->dedup_id = (struct sqsq_label){ id, 2 * sizeof(digest) };
-	}
+	if ((record->flags & SQSQ_INDIRECT) && !draft->blob)
+		err = sqsq_blob_from_user(record, &draft->blob);
+	if (by_body && !err)
+		derive_body_id(draft, send->scratch->body_id);
 	cond_resched();
 	sqsq_queue_lock(q);
 	if (transit)
 		sqsq_account_adjust(send->file->account, -transit);
-	if (IS_ERR(blob))
-		return PTR_ERR(blob);
-	draft->blob = blob;
-	return 0;
+	return err;
 }
 
 static int wait_for_room(struct send *send, const struct sqsq_draft *draft)
@@ -191,8 +113,8 @@ static int wait_for_room(struct send *send, const struct sqsq_draft *draft)
 }
 
 /* After a draft has met @err: returns 0 if it is worth trying again. */
-static noinline int overcome(struct send *send, int err, const struct sqsq_draft *draft,
-			     unsigned int *refills)
+static int overcome(struct send *send, int err, const struct sqsq_draft *draft,
+		    unsigned int *refills)
 {
 	struct sqsq_queue *q = send->file->queue;
 	unsigned long cost = draft->cost;
@@ -214,41 +136,24 @@ static noinline int overcome(struct send *send, int err, const struct sqsq_draft
 	return err;
 }
 
-static __always_inline int send_one(struct send *send, struct sqsq_queue *q,
-				    const struct sqsq_send_record *record, struct sqsq_draft *draft,
-				    u64 *sequence)
+/* For a draft whose first try gave @status, which is not SQSQ_DONE. May drop the lock. */
+static noinline int persist(struct send *send, struct sqsq_draft *draft, int status)
 {
+	struct sqsq_queue *q = send->file->queue;
 	unsigned int refills = 0;
-	bool by_body;
-	int status;
 
-	status = parse(q, record, draft);
-	if (unlikely(status))
-		return status;
-	by_body = q->settings.dedup == SQSQ_DEDUP_BODY && !draft->dedup_id.len;
-	if (unlikely(by_body || (record->flags & SQSQ_INDIRECT))) {
-		status = complete_draft(send, record, draft, by_body);
+	while (status <= SQSQ_PENDING) {
+		status = status ? overcome(send, status, draft, &refills) :
+				  complete_draft(send, draft);
+		draft->sent_ns = ktime_mono_to_real(q->now);
 		if (status)
-			return status;
+			break;
+		status = sqsq_enqueue(q, draft);
 	}
-	do {
-		/* Afresh each time, as the lock may have been dropped. */
-		draft->delay_ns = delay_of(q, record);
-		if (unlikely(draft->stamped != q->now)) {
-			draft->stamped = q->now;
-			draft->sent_ns = ktime_mono_to_real(q->now);
-		}
-		status = sqsq_enqueue(q, draft, sequence);
-		if (likely(status == SQSQ_DONE))
-			return status;
-		if (status < 0)
-			status = overcome(send, status, draft, &refills);
-	} while (!status);
-
-	if (draft->blob) {
+	if (draft->blob)
 		sqsq_queue_discard_blob(q, draft->blob);
-		draft->blob = NULL;
-	}
+	draft->blob = NULL;
+	draft->body_id = NULL;
 	return status;
 }
 
@@ -279,28 +184,30 @@ static __always_inline unsigned int send_express(struct send *send, struct sqsq_
 static noinline unsigned int send_any(struct send *send, struct sqsq_queue *q, unsigned int done,
 				      unsigned int max, u64 sent_ns)
 {
-	struct sqsq_draft draft = {
-		.stamped = q->now, .sent_ns = sent_ns, .sender = current_euid(),
-	};
 	struct sqsq_send_result *results = send->scratch->results;
+	struct sqsq_draft draft = { .sent_ns = sent_ns };
+	struct sqsq_window *window = &send->window;
 	size_t size;
 
-	while (done < max && !send->stopped && (size = next_size(&send->window))) {
-		const struct sqsq_send_record *record = (const void *)send->window.next;
-		u64 sequence = 0;
+	while (done < max && (size = sqsq_send_record_size(window->next, window->end))) {
 		int status;
 
-		send->window.next += size;
-		status = send_one(send, q, record, &draft, &sequence);
-		if (likely(status > 0)) {
-			results[done] = sqsq_send_result(q, sequence, status);
-			send->accepted++;
-		} else {
-			note_failure(send, &results[done], status,
-				     q->fifo || q->refusal || status == -ERESTARTSYS);
+		draft.record = (const void *)window->next;
+		window->next += size;
+		status = sqsq_enqueue(q, &draft);
+		if (unlikely(status != SQSQ_DONE)) {
+			status = persist(send, &draft, status);
+			if (status < 0) {
+				note_failure(send, &results[done++], status,
+					     q->fifo || q->refusal || status == -ERESTARTSYS);
+				if (send->stopped)
+					break;
+				continue;
+			}
 		}
-		done++;
-		if (done < max && status > 0 && sqsq_is_bare(record))
+		results[done++] = sqsq_send_result(q, draft.sequence, status);
+		send->accepted++;
+		if (unlikely(sqsq_is_bare(draft.record)) && done < max)
 			done = send_express(send, q, done, max, draft.sent_ns);
 	}
 	if (!done)

@@ -4,6 +4,8 @@
 
 #define BLOCK_SIZE_BYTES	(SQSQ_TABLE_FANOUT * sizeof(void *))
 #define BLOCK_CLASS		SQSQ_CLASS(BLOCK_SIZE_BYTES)
+/* Buckets come and go this many at a time, so they share a leaf and a walk down to it. */
+#define STRIDE			16
 
 void sqsq_table_init(struct sqsq_table *table)
 {
@@ -77,21 +79,13 @@ static struct sqsq_table_node **bucket_at(struct sqsq_table *table, unsigned lon
 	return (struct sqsq_table_node **)sqsq_table_slot(table, index, 0);
 }
 
-static bool split_one(struct sqsq_table *table, struct sqsq_pool *pool)
+/* Moves the entries that have @bit in their hash from one bucket to an empty one. */
+static void split(struct sqsq_table_node **link, struct sqsq_table_node **new_bucket, u64 bit)
 {
-	struct sqsq_table_node **link, **new_bucket, *node;
-	unsigned long index = table->buckets;
+	struct sqsq_table_node *node;
 
-	if (index % SQSQ_TABLE_FANOUT == 0 && !add_blocks(table, pool, index))
-		return false;
-	if (index > table->mask)
-		table->mask = 2 * table->mask + 1;
-	table->buckets++;
-
-	new_bucket = bucket_at(table, index);
-	link = bucket_at(table, index & (table->mask >> 1));
 	while ((node = *link)) {
-		if ((node->hash & table->mask) == index) {
+		if (node->hash & bit) {
 			*link = node->next;
 			node->next = *new_bucket;
 			*new_bucket = node;
@@ -99,29 +93,54 @@ static bool split_one(struct sqsq_table *table, struct sqsq_pool *pool)
 			link = &node->next;
 		}
 	}
+}
+
+static bool add_buckets(struct sqsq_table *table, struct sqsq_pool *pool)
+{
+	struct sqsq_table_node **old_buckets, **new_buckets;
+	unsigned long index = table->buckets, bit, i;
+
+	if (index % SQSQ_TABLE_FANOUT == 0 && !add_blocks(table, pool, index))
+		return false;
+	if (index > table->mask)
+		table->mask = 2 * table->mask + 1;
+	table->buckets += STRIDE;
+
+	bit = table->mask / 2 + 1;
+	old_buckets = bucket_at(table, index - bit);
+	new_buckets = bucket_at(table, index);
+	for (i = 0; i < STRIDE; i++)
+		split(&old_buckets[i], &new_buckets[i], bit);
 	return true;
 }
 
-/* Adds at most @max buckets, so that catching up after a lack of memory is gradual. */
+/* Adds about @max buckets at most, so that catching up after a lack of memory is gradual. */
 void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool, unsigned int max)
 {
-	while (split_one(table, pool) && --max && sqsq_table_is_crowded(table))
+	unsigned long limit = table->buckets + max;
+
+	while (add_buckets(table, pool) && table->buckets < limit && sqsq_table_is_crowded(table))
 		;
 }
 
-static void merge_one(struct sqsq_table *table)
+static void merge(struct sqsq_table_node **link, struct sqsq_table_node **leaving)
 {
-	unsigned long index = --table->buckets;
-	struct sqsq_table_node **last = bucket_at(table, index);
+	if (!*leaving)
+		return;
+	while (*link)
+		link = &(*link)->next;
+	*link = *leaving;
+	*leaving = NULL;
+}
 
-	if (*last) {
-		struct sqsq_table_node **link = bucket_at(table, index & (table->mask >> 1));
+static void remove_buckets(struct sqsq_table *table)
+{
+	unsigned long index = table->buckets -= STRIDE, i;
+	struct sqsq_table_node **staying = bucket_at(table, index & (table->mask >> 1));
+	struct sqsq_table_node **leaving = bucket_at(table, index);
 
-		while (*link)
-			link = &(*link)->next;
-		*link = *last;
-		*last = NULL;
-	}
+	for (i = 0; i < STRIDE; i++)
+		merge(&staying[i], &leaving[i]);
 	if (index % SQSQ_TABLE_FANOUT == 0)
 		remove_blocks(table, index);
 	if (is_power_of_2(index))
@@ -131,6 +150,6 @@ static void merge_one(struct sqsq_table *table)
 void sqsq_table_shrink(struct sqsq_table *table)
 {
 	do
-		merge_one(table);
+		remove_buckets(table);
 	while (sqsq_table_is_sparse(table));
 }

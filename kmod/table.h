@@ -2,7 +2,7 @@
 /**
  * DOC: The hash table
  *
- * A chained table that grows and shrinks by one bucket at a time (linear
+ * A chained table that grows and shrinks by a few buckets at a time (linear
  * hashing), so no call ever pays for a rehash. rhashtable would not do: its
  * buckets are charged to no cgroup, its insertions can fail, and its own locks
  * would be wasted under the queue's.
@@ -79,12 +79,12 @@ static __always_inline void sqsq_table_link(struct sqsq_table *table, struct sqs
 
 static __always_inline bool sqsq_table_is_crowded(const struct sqsq_table *table)
 {
-	return table->count > 2 * table->buckets;
+	return unlikely(table->count > 2 * table->buckets);
 }
 
 static __always_inline bool sqsq_table_is_sparse(const struct sqsq_table *table)
 {
-	return table->buckets > SQSQ_TABLE_FANOUT && table->count < table->buckets;
+	return unlikely(table->shift) && table->count < table->buckets;
 }
 
 /* Never fails: without memory the chains just get longer for a while. */

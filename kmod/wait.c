@@ -33,7 +33,7 @@ static void wake(struct sqsq_waiter *waiter, unsigned long *promised)
 	wake_up_process(waiter->task);
 }
 
-void sqsq_wake_receivers(struct sqsq_queue *q)
+static __always_inline void wake_receivers(struct sqsq_queue *q)
 {
 	unsigned long deliverable;
 
@@ -62,7 +62,7 @@ static void wake_writable(struct sqsq_queue *q)
 	__wake_up(&q->wait.writable, TASK_INTERRUPTIBLE, 0, poll_to_key(EPOLLOUT | EPOLLWRNORM));
 }
 
-void sqsq_wake_senders(struct sqsq_queue *q)
+static noinline void wake_senders(struct sqsq_queue *q)
 {
 	struct sqsq_waiter *waiter, *next;
 
@@ -74,6 +74,13 @@ void sqsq_wake_senders(struct sqsq_queue *q)
 		if (sqsq_queue_has_room(q, q->wait.room_promised + waiter->wanted))
 			wake(waiter, &q->wait.room_promised);
 	}
+}
+
+void sqsq_wake_waiters(struct sqsq_queue *q)
+{
+	wake_receivers(q);
+	if (q->wait.sender_count || q->wait.poller_cost)
+		wake_senders(q);
 }
 
 /* For when the rules have changed, and each must look again. */
@@ -88,7 +95,7 @@ void sqsq_wake_all_senders(struct sqsq_queue *q)
 
 void sqsq_wake_everyone(struct sqsq_queue *q)
 {
-	sqsq_wake_receivers(q);
+	wake_receivers(q);
 	sqsq_wake_all_senders(q);
 	wake_up_interruptible_all(&q->wait.readable);
 	wake_up_interruptible_all(&q->wait.writable);

@@ -41,8 +41,7 @@ int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t d
 int sqsq_wait_for_room(struct sqsq_queue *q, unsigned int cost, ktime_t deadline);
 __poll_t sqsq_poll(struct file *filp, poll_table *table);
 
-void sqsq_wake_receivers(struct sqsq_queue *q);
-void sqsq_wake_senders(struct sqsq_queue *q);
+void sqsq_wake_waiters(struct sqsq_queue *q);
 void sqsq_wake_all_senders(struct sqsq_queue *q);
 void sqsq_wake_everyone(struct sqsq_queue *q);
 
@@ -61,12 +60,11 @@ static inline void sqsq_want_room(struct sqsq_queue *q, unsigned int cost)
 static __always_inline void sqsq_wake(struct sqsq_queue *q)
 {
 	/* A poller subscribes before it takes the lock, so it cannot be missed here. */
-	if (unlikely(q->wait.receiver_count || waitqueue_active(&q->wait.readable)))
-		sqsq_wake_receivers(q);
+	if (unlikely((q->wait.receiver_count | q->wait.sender_count | q->wait.poller_cost) ||
+		     waitqueue_active(&q->wait.readable)))
+		sqsq_wake_waiters(q);
 	else
 		q->wait.news = 0;
-	if (unlikely(q->wait.sender_count || q->wait.poller_cost))
-		sqsq_wake_senders(q);
 }
 
 #endif

@@ -16,6 +16,7 @@ _Static_assert(SHARED_FIELDS(struct sqsq_message) == SHARED_FIELDS(struct sqsq_r
 
 static const _Alignas(8) char empty[8];
 
+__attribute__((cold, noinline))
 static int ensure_buffer(struct sqsq *queue, size_t size)
 {
 	char *larger;
@@ -51,7 +52,8 @@ static inline const char *take_field(const char **next, uint32_t len)
 	return field;
 }
 
-static inline void unpack(const char *buffer, struct sqsq_message *message, int count)
+static inline __attribute__((always_inline))
+void unpack(const char *buffer, struct sqsq_message *message, int count)
 {
 	for (; count > 0; count--, message++) {
 		const struct sqsq_record *record = (const struct sqsq_record *)buffer;
@@ -84,7 +86,20 @@ static inline int call_with_buffer(struct sqsq *queue, unsigned long request,
 	return sqsq_ioctl(queue->fd, request, call);
 }
 
-/* Makes a call that fills the buffer, again with a larger one if it is short. */
+/* After a call that failed with @error: makes it again while the buffer is to blame. */
+__attribute__((cold, noinline))
+static int call_again(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
+		      struct sqsq_buffer *buffer, unsigned int max, int error)
+{
+	while (error == -SQSQ_E_SHORT_BUFFER) {
+		if (grow_buffer(queue, buffer->out_needed, max))
+			return -ENOMEM;
+		call->error = 0;
+		error = call_with_buffer(queue, request, call, buffer);
+	}
+	return error;
+}
+
 static inline __attribute__((always_inline))
 int fetch(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
 	  struct sqsq_buffer *buffer, struct sqsq_message *messages, unsigned int max)
@@ -93,22 +108,20 @@ int fetch(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
 
 	if (queue->buffer_size < max * SMALL_RECORD && ensure_buffer(queue, max * SMALL_RECORD))
 		return -ENOMEM;
-	while ((result = call_with_buffer(queue, request, call, buffer)) == -SQSQ_E_SHORT_BUFFER) {
-		if (grow_buffer(queue, buffer->out_needed, max))
-			return -ENOMEM;
-		call->error = 0;
-	}
-	unpack(queue->buffer, messages, result);
+	result = call_with_buffer(queue, request, call, buffer);
+	if (result < 0)
+		result = call_again(queue, request, call, buffer, max, result);
+	if (result > 0)
+		unpack(queue->buffer, messages, max == 1 ? 1 : result);
 	return result;
 }
 
-int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
-		 const struct sqsq_receive_options *options)
+static inline __attribute__((always_inline))
+int receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
+	    const struct sqsq_receive_options *options)
 {
 	struct sqsq_receive_args args = { .call = SQSQ_CALL(args, 0), .max = max };
 
-	if (!max || max > SQSQ_BATCH_MAX)
-		return -SQSQ_E_COUNT;
 	if (options) {
 		args.call.flags = options->flags;
 		args.wait_ns = options->wait_ns;
@@ -126,6 +139,24 @@ int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int
 			options->deletes[i].status = SQSQ_PENDING;
 	}
 	return fetch(queue, SQSQ_IOC_RECEIVE, &args.call, &args.buffer, messages, max);
+}
+
+__attribute__((noinline))
+static int receive_batch(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
+			 const struct sqsq_receive_options *options)
+{
+	if (!max || max > SQSQ_BATCH_MAX)
+		return -SQSQ_E_COUNT;
+	return receive(queue, messages, max, options);
+}
+
+int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
+		 const struct sqsq_receive_options *options)
+{
+	/* The commonest call has a copy of its own, without the loops. */
+	if (max == 1 && options && options->delete_count <= 1 && !options->attempt_id)
+		return receive(queue, messages, 1, options);
+	return receive_batch(queue, messages, max, options);
 }
 
 int sqsq_peek(struct sqsq *queue, const struct sqsq_selector *select, unsigned int flags,

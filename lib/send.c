@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Packing messages into the records of one send. */
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,7 +57,7 @@ static int make_attribute_room(struct packer *packer, const struct sqsq_outgoing
  * The module judges labels, so that a bad one fails its own entry. What a
  * record cannot express is therefore passed on as something else that is bad.
  */
-static char *put_label(char *out, uint8_t *len, const char *label)
+static inline char *put_label(char *out, uint8_t *len, const char *label)
 {
 	size_t label_len = strnlen(label, UINT8_MAX);
 
@@ -131,26 +132,39 @@ static int pack(struct packer *packer, const struct sqsq_outgoing *message, unsi
 	return 0;
 }
 
-/* Packs messages that are just a small body, and labels; returns the first that is not. */
+/* Just a small body, and perhaps labels. */
+static inline bool is_simple(const struct sqsq_outgoing *message)
+{
+	return !message->attribute_count && !message->flags && message->body_len - 1 < SQSQ_PACKED_MAX;
+}
+
+static inline bool has_labels(const struct sqsq_outgoing *message)
+{
+	return (uintptr_t)message->group | (uintptr_t)message->dedup_id;
+}
+
+/* Returns the end of the record. */
+static inline char *pack_one_simple(char *out, const struct sqsq_outgoing *message)
+{
+	struct sqsq_send_record *record = (struct sqsq_send_record *)out;
+	size_t len = message->body_len;
+
+	*record = (struct sqsq_send_record){ .body_len = len, .delay_ns = message->delay_ns };
+	out = (char *)(record + 1);
+	if (has_labels(message))
+		return pad(mempcpy(put_labels(out, record, message), message->body, len));
+	return (char *)memmove(out, message->body, len) + ((len + 7) & ~(size_t)7);
+}
+
+/* Returns the first message that is not simple, or has no room. */
 static inline const struct sqsq_outgoing *pack_simple(char **next, const char *end,
 						      const struct sqsq_outgoing *message,
 						      const struct sqsq_outgoing *last)
 {
 	char *out = *next;
 
-	for (end -= RECORD_MAX; message <= last && out <= end; message++) {
-		struct sqsq_send_record *record = (struct sqsq_send_record *)out;
-		size_t len = message->body_len;
-
-		if (message->attribute_count || message->flags || len - 1 >= SQSQ_PACKED_MAX)
-			break;
-		*record = (struct sqsq_send_record){ .body_len = len, .delay_ns = message->delay_ns };
-		out = (char *)(record + 1);
-		if ((uintptr_t)message->group | (uintptr_t)message->dedup_id)
-			out = pad(mempcpy(put_labels(out, record, message), message->body, len));
-		else
-			out = (char *)memcpy(out, message->body, len) + ((len + 7) & ~(size_t)7);
-	}
+	for (end -= RECORD_MAX; message <= last && out <= end && is_simple(message); message++)
+		out = pack_one_simple(out, message);
 	*next = out;
 	return message;
 }
@@ -195,10 +209,9 @@ static void fail_all(struct sqsq_send_result *results, unsigned int count, int e
 		results[i] = (struct sqsq_send_result){ .status = error };
 }
 
-/* Inline, so that sqsq_send() has a copy without the loops. */
-static inline __attribute__((always_inline))
-int send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
-	       struct sqsq_send_result *results, uint64_t wait_ns)
+__attribute__((noinline))
+static int send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
+		      struct sqsq_send_result *results, uint64_t wait_ns)
 {
 	const struct sqsq_outgoing *last = &messages[count - 1], *rest;
 	_Alignas(8) char stack[STACK_BUFFER];
@@ -220,9 +233,25 @@ int send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigne
 	return result;
 }
 
+static inline bool is_plain(const struct sqsq_outgoing *message)
+{
+	return is_simple(message) && !has_labels(message);
+}
+
+/* For a plain message and no result, with none of the loops. Returns 1 or an error. */
+static inline __attribute__((always_inline))
+int send_plain(struct sqsq *queue, const struct sqsq_outgoing *message, uint64_t wait_ns)
+{
+	_Alignas(8) char record[RECORD_MAX];
+
+	return submit(queue, record, pack_one_simple(record, message), 1, NULL, wait_ns);
+}
+
 int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
 		    struct sqsq_send_result *results, uint64_t wait_ns)
 {
+	if (count == 1 && !results && is_plain(messages))
+		return send_plain(queue, messages, wait_ns);
 	if (count && count <= SQSQ_BATCH_MAX)
 		return send_batch(queue, messages, count, results, wait_ns);
 	if (results)
@@ -230,17 +259,25 @@ int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, un
 	return -SQSQ_E_COUNT;
 }
 
-int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
-	      struct sqsq_send_result *result)
+__attribute__((noinline))
+static int send_for_status(struct sqsq *queue, const struct sqsq_outgoing *message,
+			   struct sqsq_send_result *result)
 {
 	struct sqsq_send_result unwanted;
 	int sent;
 
-	/* Only a message with a group can be a duplicate: the rest need no result. */
-	if (!result && message->group)
-		result = &unwanted;
+	result = result ?: &unwanted;
 	sent = send_batch(queue, message, 1, result, 0);
-	if (sent < 0)
-		return sent;
-	return result ? result->status : SQSQ_DONE;
+	return sent < 0 ? sent : result->status;
+}
+
+_Static_assert(SQSQ_DONE == 1, "one message sent reads as its status");
+
+int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
+	      struct sqsq_send_result *result)
+{
+	/* A message without labels cannot be a duplicate. */
+	if (!result && is_plain(message))
+		return send_plain(queue, message, 0);
+	return send_for_status(queue, message, result);
 }
