@@ -22,6 +22,7 @@ remove_sqsq() {
 # "make enable" wants a running systemd and the running kernel.
 rehearse() {
 	clone
+	apt-get install openssl
 	as admin "cd sqsq; make dependencies; make -j$(nproc) user manual; sudo make install"
 	dkms build --sourcetree /usr/local/share/sqsq -k "$(ls /lib/modules)" \
 		"$(basename /usr/local/share/sqsq/* | tr - /)"
