@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
+# Needs: build/doc-examples
 # The examples of the README and of docs/ work, and print what the pages say.
 # extract-examples.awk has made a script of each page.
 
