@@ -4,9 +4,13 @@
 #   make user      the library and the tools alone
 #   make demo      a tour of sqsq, in a throwaway QEMU guest
 #   make shell     a shell in such a guest
-#   make bench     instructions per message, beside other kinds of IPC
+#   make gateway   the SQS gateway in such a guest, on PORT of this machine
+#   make bench     the benchmarks, beside other message queues
+#   make deb       Debian packages, in $(BUILD)/deb
+#   make install   the files, under DESTDIR and PREFIX; make enable starts them
+#   make uninstall
 #   make test      the selftests on each kernel (KERNELS= and TESTS= narrow it)
-#   make test-all  that, and test-newest, test-32-bit, test-arm64 and test-long
+#   make test-all  that, and the slower checks of docs/testing.md
 #   make coverage  the lines of kmod/ that the selftests reach
 #   make lint      the static checks
 #   make clean
@@ -169,7 +173,8 @@ test:
 
 # One part at a time, since each fills the machine, and all even if one fails.
 test-all:
-	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-long
+	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-install \
+		test-long
 	@echo "Every part of test-all passed"
 
 test-newest:

@@ -3,7 +3,8 @@
 # shellcheck shell=dash
 # Needs: build/doc-examples
 # The examples of the README and of docs/ work, and print what the pages say.
-# extract-examples.awk has made a script of each page.
+# extract-examples.awk has made a script of each page. On counted time, their
+# waits take none and what they print does not depend on the load.
 
 # shellcheck source=selftests/tap.sh
 . "$(dirname "$0")/tap.sh"
