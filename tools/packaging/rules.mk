@@ -10,7 +10,7 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 # Not $(PREFIX)/src, where a checkout of the same name may lie.
-SRCDIR ?= $(DATADIR)/sqsq/dkms
+SRCDIR ?= $(DATADIR)/sqsq
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 SYSUSERSDIR ?= $(PREFIX)/lib/sysusers.d
@@ -77,6 +77,7 @@ uninstall: $(if $(DESTDIR),,disable)
 	$(call remove,$(MANDIR),man[147]/sqsq.? man[17]/sqsq-* man3/sqsq_* man3/libsqsq.3)
 	$(call remove,$(SRCDIR),sqsq-[0-9]*)
 
+enable: $(filter install,$(MAKECMDGOALS))
 enable disable:
 	@$(PACKAGING)/switch $@ '$(DKMS_SOURCE)' '$(UNITDIR)'
 

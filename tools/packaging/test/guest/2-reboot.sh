@@ -33,6 +33,3 @@ test_a_removal_that_cannot_save_the_queues_is_refused() {
 
 touch /run/crash
 run_tests
-status=$?
-sync
-exit $status
