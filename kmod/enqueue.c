@@ -41,6 +41,9 @@ static __always_inline int read_labels(const struct sqsq_queue *q, const struct 
 	const char *text = sqsq_send_record_labels(record);
 
 	labels->group = (struct sqsq_label){ text, record->group_len };
+	labels->dedup_id = (struct sqsq_label){};
+	labels->group_hash = 0;
+	labels->fingerprint = (struct sqsq_fingerprint){};
 	if (likely(labels->group.len)) {
 		labels->group_hash = sqsq_label_hash(labels->group, &q->keys.group);
 		if (unlikely(!labels->group_hash))
@@ -171,7 +174,7 @@ put_message:
 static __always_inline int enqueue(struct sqsq_queue *q, struct sqsq_draft *draft, bool fifo)
 {
 	const struct sqsq_send_record *record = draft->record;
-	struct labels labels = {};
+	struct labels labels __uninitialized;
 	bool remember;
 	int err;
 

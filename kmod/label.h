@@ -8,7 +8,7 @@
 /* It is read in whole words, so 8 bytes after the text must be readable too. */
 struct sqsq_label {
 	const char *text;
-	unsigned int len;	/* zero for none */
+	size_t len;	/* zero for none */
 };
 
 /* Stands for a label. Under a secret key, two labels share one at odds of 2^-128. */

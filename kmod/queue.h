@@ -107,6 +107,7 @@ struct sqsq_queue {
 		ktime_t rested;		/* it does not fire again before this */
 		struct hrtimer hrtimer;
 		struct work_struct work;
+		struct task_struct *watcher;	/* no lock, but exchanged: see timer.h */
 	} timer;
 
 	struct {

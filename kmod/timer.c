@@ -50,21 +50,27 @@ bool sqsq_timer_catch_up(struct sqsq_queue *q)
 	return false;
 }
 
+/* Makes the next sqsq_queue_lock() note every deadline afresh, and so rearm. */
+static void note_run(struct sqsq_queue *q)
+{
+	ktime_t now = ktime_get();
+
+	lockdep_assert_held(&q->lock);
+	if (q->dead)
+		return;
+	trace_sqsq_timer(q, max(now - q->timer.armed, 0LL));
+	q->timer.rested = now + REST;
+	q->counters.timer_runs++;
+	q->timer.armed = KTIME_MAX;
+	q->timer.due = 0;
+}
+
 static void run_timer_work(struct work_struct *work)
 {
 	struct sqsq_queue *q = container_of(work, struct sqsq_queue, timer.work);
 
 	spin_lock(&q->lock);
-	if (!q->dead) {
-		ktime_t now = ktime_get();
-
-		trace_sqsq_timer(q, max(now - q->timer.armed, 0LL));
-		q->timer.rested = now + REST;
-		q->counters.timer_runs++;
-		/* Catching up notes every next deadline afresh, and so rearms. */
-		q->timer.armed = KTIME_MAX;
-		q->timer.due = 0;
-	}
+	note_run(q);
 	spin_unlock(&q->lock);
 
 	sqsq_queue_lock(q);
@@ -72,11 +78,32 @@ static void run_timer_work(struct work_struct *work)
 	sqsq_queue_unlock(q);
 }
 
+/* The watcher does the worker's job, unless that includes moves to the dlq. */
+void sqsq_timer_stand_in(struct sqsq_queue *q)
+{
+	spin_lock(&q->lock);
+	if (q->count[SQSQ_LEAVING] && !q->dead)
+		queue_work(workqueue, &q->timer.work);
+	else
+		note_run(q);
+	spin_unlock(&q->lock);
+}
+
 static enum hrtimer_restart timer_fired(struct hrtimer *hrtimer)
 {
 	struct sqsq_queue *q = container_of(hrtimer, struct sqsq_queue, timer.hrtimer);
+	struct task_struct *watcher = NULL;
 
-	queue_work(workqueue, &q->timer.work);
+	/* The watcher may be exiting already, but a task outlives an RCU reader. */
+	rcu_read_lock();
+	/* Only a guess: it spares an idle receiver the runs that just free memory. */
+	if (data_race(q->count[SQSQ_LEASED] || q->count[SQSQ_DELAYED]))
+		watcher = xchg(&q->timer.watcher, NULL);
+	if (watcher)
+		wake_up_process(watcher);
+	else
+		queue_work(workqueue, &q->timer.work);
+	rcu_read_unlock();
 	return HRTIMER_NORESTART;
 }
 

@@ -14,6 +14,11 @@
  * those who wait, and to give memory back. It is armed only for a deadline that
  * is earlier than its own, and is left alone when a deadline goes away: on a busy
  * queue it fires once a visibility period, and on an idle one it is not armed.
+ *
+ * The hrtimer cannot take the lock, so it wakes a task to do that: a worker, or
+ * better the watcher, a sleeping receiver that can go straight on to take the
+ * message. The timer and the watcher each end a watch with an atomic exchange, so
+ * they agree on whether the timer has fired into it, and no run is lost.
  */
 #ifndef SQSQ_TIMER_H
 #define SQSQ_TIMER_H
@@ -28,6 +33,20 @@ void sqsq_timer_forbid(struct sqsq_queue *q);
 void sqsq_timer_stop(struct sqsq_queue *q);
 void sqsq_timer_arm(struct sqsq_queue *q, ktime_t at);
 bool sqsq_timer_catch_up(struct sqsq_queue *q);
+void sqsq_timer_stand_in(struct sqsq_queue *q);
+
+/* For a task whose state is TASK_INTERRUPTIBLE. Returns whether it is now the watcher. */
+static inline bool sqsq_timer_start_watch(struct sqsq_queue *q)
+{
+	return !cmpxchg(&q->timer.watcher, NULL, current);
+}
+
+/* For the watcher, which must take the lock next. */
+static inline void sqsq_timer_end_watch(struct sqsq_queue *q)
+{
+	if (cmpxchg(&q->timer.watcher, current, NULL) != current)
+		sqsq_timer_stand_in(q);
+}
 
 /* Notes a deadline. The timer may be up to @slack late for it. */
 static inline void sqsq_timer_expect(struct sqsq_queue *q, ktime_t at, ktime_t slack)

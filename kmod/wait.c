@@ -113,13 +113,20 @@ bool sqsq_may_wait(struct sqsq_file *file, struct sqsq_patience *patience)
 	return patience->wait_ns && now < patience->deadline;
 }
 
-static void sleep_until_woken(struct sqsq_waiter *waiter, ktime_t deadline)
+/* A receiver offers to @watch its queue's timer meanwhile. */
+static __always_inline void sleep_until_woken(struct sqsq_waiter *waiter, ktime_t deadline,
+					      struct sqsq_queue *watch)
 {
+	bool watching;
+
 	set_current_state(TASK_INTERRUPTIBLE);
+	watching = watch && sqsq_timer_start_watch(watch);
 	if (!READ_ONCE(waiter->woken))
 		schedule_hrtimeout_range(deadline == KTIME_MAX ? NULL : &deadline,
 					 current->timer_slack_ns, HRTIMER_MODE_ABS);
 	__set_current_state(TASK_RUNNING);
+	if (watching)
+		sqsq_timer_end_watch(watch);
 }
 
 /* With the lock again. A signal wins even over a wake-up: a dying task must lease nothing. */
@@ -179,7 +186,7 @@ int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t d
 
 	paid_off = spin && spin_until_woken(&waiter, spin_end);
 	if (!paid_off)
-		sleep_until_woken(&waiter, deadline);
+		sleep_until_woken(&waiter, deadline, q);
 
 	sqsq_queue_lock(q);
 	q->wait.receiver_count--;
@@ -198,7 +205,7 @@ int sqsq_wait_for_room(struct sqsq_queue *q, unsigned int cost, ktime_t deadline
 	list_add_tail(&waiter.link, &q->wait.senders);
 	q->wait.sender_count++;
 	sqsq_queue_unlock(q);
-	sleep_until_woken(&waiter, deadline);
+	sleep_until_woken(&waiter, deadline, NULL);
 	sqsq_queue_lock(q);
 	q->wait.sender_count--;
 	return stop_waiting(&waiter, &q->wait.room_promised);
