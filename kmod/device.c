@@ -80,7 +80,7 @@ static int sqsq_release(struct inode *inode, struct file *filp)
 	return 0;
 }
 
-static noinline int dispatch(struct sqsq_file *file, unsigned int command, void __user *user)
+static int dispatch(struct sqsq_file *file, unsigned int command, void __user *user)
 {
 	switch (command) {
 	case SQSQ_IOC_DELETE:
@@ -119,6 +119,11 @@ static noinline int dispatch(struct sqsq_file *file, unsigned int command, void 
 	}
 }
 
+static noinline long other_ioctl(struct sqsq_file *file, unsigned int command, void __user *user)
+{
+	return sqsq_call_end(user, dispatch(file, command, user));
+}
+
 static long sqsq_ioctl(struct file *filp, unsigned int command, unsigned long argument)
 {
 	void __user *user = (void __user *)argument;
@@ -128,7 +133,7 @@ static long sqsq_ioctl(struct file *filp, unsigned int command, unsigned long ar
 		return sqsq_ioctl_send(filp->private_data, user);
 	if (command == SQSQ_IOC_RECEIVE)
 		return sqsq_ioctl_receive(filp->private_data, user);
-	return sqsq_call_end(user, dispatch(filp->private_data, command, user));
+	return other_ioctl(filp->private_data, command, user);
 }
 
 static const struct file_operations sqsq_fops = {

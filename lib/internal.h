@@ -4,7 +4,8 @@
 #define SQSQ_INTERNAL_H
 
 #include <errno.h>
-#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "sqsq.h"
 
@@ -19,7 +20,8 @@ struct sqsq {
 
 static inline int sqsq_ioctl(int fd, unsigned long request, struct sqsq_call *call)
 {
-	int result = ioctl(fd, request, call);
+	/* glibc's ioctl() takes twice the instructions to do the same. */
+	int result = (int)syscall(SYS_ioctl, fd, request, call);
 
 	if (result >= 0)
 		return result;

@@ -143,6 +143,16 @@ static inline bool has_labels(const struct sqsq_outgoing *message)
 	return (uintptr_t)message->group | (uintptr_t)message->dedup_id;
 }
 
+/* Out of line, since its calls would cost the loop below its registers. */
+__attribute__((noinline))
+static char *put_labels_and_body(struct sqsq_send_record *record,
+				 const struct sqsq_outgoing *message)
+{
+	char *out = put_labels((char *)(record + 1), record, message);
+
+	return pad(mempcpy(out, message->body, message->body_len));
+}
+
 /* Returns the end of the record. */
 static inline char *pack_one_simple(char *out, const struct sqsq_outgoing *message)
 {
@@ -150,10 +160,10 @@ static inline char *pack_one_simple(char *out, const struct sqsq_outgoing *messa
 	size_t len = message->body_len;
 
 	*record = (struct sqsq_send_record){ .body_len = len, .delay_ns = message->delay_ns };
-	out = (char *)(record + 1);
 	if (has_labels(message))
-		return pad(mempcpy(put_labels(out, record, message), message->body, len));
-	return (char *)memmove(out, message->body, len) + ((len + 7) & ~(size_t)7);
+		return put_labels_and_body(record, message);
+	/* Not memcpy(): for a length that it knows to be small, gcc inlines a slow one. */
+	return (char *)memmove(record + 1, message->body, len) + ((len + 7) & ~(size_t)7);
 }
 
 /* Returns the first message that is not simple, or has no room. */
