@@ -33,6 +33,7 @@ struct invocation {
 	const struct command *command;
 	const char **operands;		/* the queue's name comes first; NULL ends them */
 	int operand_count;
+	int operands_before_dashes;	/* all of them, if there is no -- */
 	bool json;
 	struct option_value options[OPTIONS_MAX];	/* in the order of the command's */
 };
@@ -44,6 +45,7 @@ struct command {
 	const char *summary;
 	const char *details;
 	const struct option_spec *options;
+	bool no_json;			/* its output has no such form */
 	/* Returns the exit status. */
 	int (*run)(const struct invocation *call);
 };
@@ -54,6 +56,7 @@ extern const struct command list_command, stat_command, send_command, receive_co
 extern const struct command delete_command, release_command, extend_command, reject_command;
 extern const struct command peek_command, groups_command, pause_command, resume_command;
 extern const struct command retry_command, skip_command, redrive_command;
+extern const struct command work_command;
 
 /* @argv starts with the command's name. Exits after --help or a mistake. */
 void parse_command_line(struct invocation *call, const struct command *command, int argc,

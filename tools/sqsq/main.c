@@ -14,7 +14,7 @@ static const struct {
 	{ "Queues", { &create_command, &set_command, &list_command, &stat_command, &purge_command,
 		      &destroy_command, &publish_command, &unpublish_command } },
 	{ "Messages", { &send_command, &receive_command, &delete_command, &release_command,
-			&extend_command, &reject_command } },
+			&extend_command, &reject_command, &work_command } },
 	{ "When something is stuck", { &peek_command, &groups_command, &pause_command,
 				       &resume_command, &retry_command, &skip_command,
 				       &redrive_command } },
@@ -61,7 +61,9 @@ int main(int argc, char **argv)
 		print_overview(stderr);
 		return EXIT_USAGE;
 	}
-	if (!asks_for_help(argv[1])) {
+	if (strcmp(argv[1], "--version") == 0) {
+		puts("sqsq " SQSQ_VERSION);
+	} else if (!asks_for_help(argv[1])) {
 		parse_command_line(&call, find_command(argv[1]), argc - 1, argv + 1);
 		status = call.command->run(&call);
 	} else if (argc > 2) {

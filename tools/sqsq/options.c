@@ -43,13 +43,17 @@ void print_command_help(const struct command *command)
 	static const struct option_spec json = {
 		.name = "json", .help = "print results as JSON, one object a line"
 	};
+	/* No option can follow a --. */
+	const char *operands = command->operands;
+	const char *tail = strstr(operands, " -- ") ?: strchr(operands, '\0');
 
-	printf("Usage: sqsq %s %s%s[OPTION]...\n%s.\n\n%s\nOptions:\n", command->name,
-	       command->operands, *command->operands ? " " : "", command->summary,
+	printf("Usage: sqsq %s %.*s%s[OPTION]...%s\n%s.\n\n%s\nOptions:\n", command->name,
+	       (int)(tail - operands), operands, *operands ? " " : "", tail, command->summary,
 	       command->details);
 	for (const struct option_spec *option = command->options; option && option->name; option++)
 		print_option(option);
-	print_option(&json);
+	if (!command->no_json)
+		print_option(&json);
 }
 
 static void take_option(struct invocation *call, int index, const char *text)
@@ -119,6 +123,8 @@ void parse_command_line(struct invocation *call, const struct command *command, 
 		}
 		if (found == OPERAND)
 			call->operands[call->operand_count++] = optarg;
+		else if (found == JSON && command->no_json)
+			usage_error(call, "%s has no option --json", command->name);
 		else if (found == JSON)
 			call->json = true;
 		else if (found >= FIRST_OPTION)
@@ -128,6 +134,7 @@ void parse_command_line(struct invocation *call, const struct command *command, 
 		else
 			refuse_option(call, argv[at]);
 	}
+	call->operands_before_dashes = call->operand_count;
 	while (optind < argc)
 		call->operands[call->operand_count++] = argv[optind++];
 	check_operand_count(call);

@@ -64,13 +64,18 @@ struct sqsq_stat stat_queue(const struct queue *queue)
 	return stat;
 }
 
-bool try_stat(const char *name, struct sqsq_stat *stat)
+int stat_by_name(const char *name, unsigned int rights, struct sqsq_stat *stat)
 {
 	struct sqsq *handle;
-	bool known = sqsq_open(&handle, name, 0, NULL) == 0 && sqsq_get_stat(handle, stat) == 0;
+	int error = sqsq_open(&handle, name, rights, NULL) ?: sqsq_get_stat(handle, stat);
 
 	sqsq_close(handle);
-	return known;
+	return error;
+}
+
+bool try_stat(const char *name, struct sqsq_stat *stat)
+{
+	return stat_by_name(name, 0, stat) == 0;
 }
 
 uint64_t depth_of(const struct sqsq_stat *stat)

@@ -18,6 +18,8 @@ bool parse_queue_name(const struct value_type *type, const char *text, uint64_t 
 /* Opens the queue that the first operand names. It stays open until the program ends. */
 struct queue open_queue(const struct invocation *call, unsigned int flags);
 struct sqsq_stat stat_queue(const struct queue *queue);
+/* Returns 0 or an error, says nothing, and keeps nothing open. */
+int stat_by_name(const char *name, unsigned int rights, struct sqsq_stat *stat);
 /* For a queue that the caller may have no right to: returns false, and says nothing. */
 bool try_stat(const char *name, struct sqsq_stat *stat);
 uint64_t depth_of(const struct sqsq_stat *stat);

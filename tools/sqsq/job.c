@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <paths.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "job.h"
+#include "report.h"
+
+/* What a child needs up to its exec. It shares our memory until then, and we wait. */
+struct launch {
+	const struct program *program;
+	char *const *environment;
+	int input;
+	int error;
+};
+
+/*
+ * A pipe that only this process holds. When either end closes, the kernel sends
+ * SIGKILL to the owner of the other, which is the job's process group. That works
+ * even if we are killed ourselves; PR_SET_PDEATHSIG would reach a single process.
+ */
+static int lifeline[2];
+
+/* Not posix_spawn(), which cannot tie the lifeline before the program runs. */
+static pid_t launch_child(int (*become)(void *launch), struct launch *launch)
+{
+	static _Alignas(16) char stack[64 * 1024];
+	pid_t child = clone(become, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+
+	if (child < 0)
+		launch->error = errno;
+	return child;
+}
+
+static int execute(struct launch *launch, const sigset_t *blocked)
+{
+	sigprocmask(SIG_SETMASK, blocked, NULL);
+	execve(launch->program->path, launch->program->argv, launch->environment);
+	launch->error = errno;
+	return EXIT_FAILURE;
+}
+
+/* A traced process stops after its exec, before the program's first instruction. */
+static int become_trial(void *launch)
+{
+	sigset_t blocked;
+
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGTRAP);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* Where tracing is forbidden, the first job is the trial. */
+	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0)
+		return EXIT_FAILURE;
+	return execute(launch, &blocked);
+}
+
+/* Only an exec shows that a script's interpreter is missing, or that a file is no program. */
+static int try_to_execute(const struct program *program)
+{
+	struct launch launch = { .program = program, .environment = environ };
+	pid_t child = launch_child(become_trial, &launch);
+
+	if (child > 0) {
+		kill(child, SIGKILL);
+		/* The first answer may be that it has stopped. */
+		while (waitpid(child, NULL, 0) > 0)
+			;
+	}
+	return launch.error;
+}
+
+static int check_executable(const char *path)
+{
+	struct stat file;
+
+	if (stat(path, &file) < 0 || eaccess(path, X_OK) < 0)
+		return errno;
+	return S_ISDIR(file.st_mode) ? EISDIR : 0;
+}
+
+static char *search_path(const char *name)
+{
+	const char *folder = getenv("PATH") ?: _PATH_DEFPATH;
+
+	for (const char *end;; folder = end + 1) {
+		char *path;
+
+		end = strchrnul(folder, ':');
+		path = format_text("%.*s%s%s", (int)(end - folder), folder, end > folder ? "/" : "",
+				   name);
+		if (!check_executable(path))
+			return path;
+		free(path);
+		if (!*end)
+			fail("cannot run '%s': PATH has no such program; give its path, and each "
+			     "argument as a word of its own", name);
+	}
+}
+
+struct program find_program(char *const *argv)
+{
+	struct program program = { strchr(*argv, '/') ? *argv : search_path(*argv), argv };
+	int error = check_executable(program.path);
+
+	if (error)
+		fail("cannot run '%s': %s; check its path and its mode", *argv, strerror(error));
+	error = try_to_execute(&program);
+	if (error == ENOENT)
+		fail("cannot run '%s': its interpreter is missing; check its #! line, which must "
+		     "not end in CRLF", *argv);
+	if (error == ENOEXEC)
+		fail("cannot run '%s': it is no program for this machine; a script needs a #! line",
+		     *argv);
+	if (error)
+		fail("cannot run '%s': %s", *argv, strerror(error));
+	return program;
+}
+
+void become_parent_of_jobs(void)
+{
+	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || pipe2(lifeline, O_CLOEXEC) < 0)
+		fail("cannot prepare to run jobs: %m");
+	for (size_t i = 0; i < ARRAY_SIZE(lifeline); i++)
+		if (fcntl(lifeline[i], F_SETSIG, SIGKILL) < 0 ||
+		    fcntl(lifeline[i], F_SETFL, O_ASYNC) < 0)
+			fail("cannot prepare to run jobs: %m");
+}
+
+static int become_job(void *launch)
+{
+	pid_t group = getpid();
+	sigset_t none;
+
+	setpgid(0, group);
+	for (size_t i = 0; i < ARRAY_SIZE(lifeline); i++)
+		fcntl(lifeline[i], F_SETOWN, -group);
+	dup2(((struct launch *)launch)->input, STDIN_FILENO);
+	/* start_output() ignores these, and a program would inherit that. */
+	signal(SIGPIPE, SIG_DFL);
+	signal(SIGXFSZ, SIG_DFL);
+	sigemptyset(&none);
+	return execute(launch, &none);
+}
+
+/* A file, unlike a pipe, takes a body of any size whether the job reads it or not. */
+static int fill_file(int file, const char *bytes, size_t len)
+{
+	for (size_t done = 0; done < len;) {
+		ssize_t written = pwrite(file, bytes + done, len - done, (off_t)done);
+
+		if (written < 0)
+			return errno;
+		done += written;
+	}
+	return 0;
+}
+
+int start_job(struct job *job, const struct program *program, char *const *environment,
+	      const void *input, size_t input_len)
+{
+	struct launch launch = {
+		.program = program,
+		.environment = environment,
+		.input = memfd_create("sqsq-body", MFD_CLOEXEC),
+	};
+
+	if (launch.input < 0)
+		return errno;
+	launch.error = fill_file(launch.input, input, input_len);
+	if (!launch.error)
+		*job = (struct job){ .leader = launch_child(become_job, &launch) };
+	close(launch.input);
+	return launch.error;
+}
+
+bool job_is_alive(struct job *job)
+{
+	pid_t ended;
+	int status;
+
+	while ((ended = waitpid(-1, &status, WNOHANG)) > 0)
+		if (ended == job->leader)
+			*job = (struct job){ .status = status };
+	return ended == 0;
+}
+
+/* A child keeps its pid until we collect it, so the answer cannot go stale. */
+static bool is_our_child(pid_t pid)
+{
+	siginfo_t unused;
+
+	return pid > 0 && waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+void signal_job(const struct job *job, int signal_number)
+{
+	const struct dirent *entry;
+	DIR *processes;
+
+	if (job->leader)
+		kill(-job->leader, signal_number);
+	/* Not /proc/thread-self/children, which a kernel may be built without. */
+	processes = opendir("/proc");
+	if (!processes)
+		return;
+	while ((entry = readdir(processes))) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+		pid_t group = is_our_child(pid) ? getpgid(pid) : 0;
+
+		if (group > 1 && group != job->leader)
+			kill(group == getpgrp() ? pid : -group, signal_number);
+	}
+	closedir(processes);
+}

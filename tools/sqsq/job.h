@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A job: one run of a program, and every process that it starts. A process has one at a time. */
+#ifndef JOB_H
+#define JOB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+struct program {
+	char *path;
+	char *const *argv;
+};
+
+struct job {
+	pid_t leader;	/* the program's own process, or 0 once that has ended */
+	int status;	/* how it ended, as waitpid() tells it */
+};
+
+/* Looks for @argv[0] on PATH, and exits unless the kernel can execute it. Nothing runs. */
+struct program find_program(char *const *argv);
+
+/* Once, in a process that has no other children. From then on its jobs die with it. */
+void become_parent_of_jobs(void);
+/* @input becomes the job's standard input. Returns 0 or an errno. */
+int start_job(struct job *job, const struct program *program, char *const *environment,
+	      const void *input, size_t input_len);
+/* Collects the processes that have ended, and returns whether any is left. */
+bool job_is_alive(struct job *job);
+/*
+ * Reaches the process group of each of our children. A process in any other
+ * group becomes our child when its parent dies, so repeated kills reach all.
+ */
+void signal_job(const struct job *job, int signal_number);
+
+#endif
