@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The contents of large messages. */
-#include <linux/sched.h>
-
 #include "blob.h"
 #include "copy.h"
 
@@ -126,22 +124,4 @@ int sqsq_blob_to_user(const struct sqsq_blob *blob, u8 __user **to)
 
 	return write_field(&cursor, to, blob->attributes_len) ?:
 	       write_field(&cursor, to, blob->body_len);
-}
-
-void sqsq_blob_hash_body(const struct sqsq_blob *blob, u8 digest[SHA256_DIGEST_SIZE])
-{
-	struct cursor cursor = { .segment = &blob->first };
-	struct sqsq_sha256_ctx context;
-	size_t left, len;
-
-	for (left = blob->attributes_len; (len = left); left -= len)
-		next_span(&cursor, &len);
-	sha256_init(&context);
-	for (left = blob->body_len; (len = left); left -= len) {
-		const u8 *span = next_span(&cursor, &len);
-
-		sha256_update(&context, span, len);
-		cond_resched();
-	}
-	sha256_final(&context, digest);
 }

@@ -10,7 +10,6 @@
 #ifndef SQSQ_BLOB_H
 #define SQSQ_BLOB_H
 
-#include <crypto/sha2.h>
 #include <linux/refcount.h>
 
 #include "../uapi/sqsq.h"
@@ -27,7 +26,6 @@ struct sqsq_blob {
 
 int sqsq_blob_from_user(const struct sqsq_send_record *record, struct sqsq_blob **blob);
 int sqsq_blob_to_user(const struct sqsq_blob *blob, u8 __user **to);
-void sqsq_blob_hash_body(const struct sqsq_blob *blob, u8 digest[SHA256_DIGEST_SIZE]);
 void sqsq_blob_put(struct sqsq_blob *blob);
 
 #endif

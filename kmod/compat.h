@@ -25,12 +25,6 @@ static inline void sqsq_hrtimer_setup(struct hrtimer *timer,
 #endif
 }
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 17, 0)
-#define sqsq_sha256_ctx sha256_ctx
-#else
-#define sqsq_sha256_ctx sha256_state
-#endif
-
 /* Where an architecture inlines its user copies, the names of these vary. */
 #if defined(INLINE_COPY_FROM_USER) || defined(INLINE_COPY_USER)
 #define sqsq_copy_from_user_unsized	copy_from_user

@@ -3,10 +3,8 @@
 #ifndef SQSQ_ENQUEUE_H
 #define SQSQ_ENQUEUE_H
 
-#include "blob.h"
+#include "digest.h"
 #include "queue.h"
-
-#define SQSQ_BODY_ID_LEN (2 * SHA256_DIGEST_SIZE)
 
 /* A record on its way in, with whatever had to be made for it without the lock. */
 struct sqsq_draft {

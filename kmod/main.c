@@ -2,6 +2,7 @@
 /* sqsq: SQS-style message queues for local processes. Start reading at queue.h. */
 #include <linux/module.h>
 
+#include "digest.h"
 #include "file.h"
 #include "registry.h"
 #include "segment.h"
@@ -12,9 +13,12 @@ static int __init sqsq_init(void)
 	int err;
 
 	sqsq_quota_init();
-	err = sqsq_pool_init_caches();
+	err = sqsq_digest_init();
 	if (err)
 		return err;
+	err = sqsq_pool_init_caches();
+	if (err)
+		goto exit_digest;
 	err = sqsq_segment_init_caches();
 	if (err)
 		goto destroy_pool_caches;
@@ -37,6 +41,8 @@ destroy_segment_caches:
 	sqsq_segment_destroy_caches();
 destroy_pool_caches:
 	sqsq_pool_destroy_caches();
+exit_digest:
+	sqsq_digest_exit();
 	return err;
 }
 
@@ -48,6 +54,7 @@ static void __exit sqsq_exit(void)
 	sqsq_timer_destroy_workqueue();
 	sqsq_segment_destroy_caches();
 	sqsq_pool_destroy_caches();
+	sqsq_digest_exit();
 	sqsq_quota_exit();
 }
 

@@ -55,18 +55,15 @@ static noinline void slide_window(struct send *send)
 	fill_window(send);
 }
 
-static void derive_body_id(struct sqsq_draft *draft, char id[SQSQ_BODY_ID_LEN])
+static int derive_body_id(struct sqsq_draft *draft, char id[SQSQ_BODY_ID_LEN])
 {
 	const struct sqsq_send_record *record = draft->record;
-	u8 digest[SHA256_DIGEST_SIZE];
 
-	if (draft->blob)
-		sqsq_blob_hash_body(draft->blob, digest);
-	else
-		sha256(sqsq_send_record_labels(record) + record->group_len + record->attributes_len,
-		       record->body_len, digest);
-	bin2hex(id, digest, sizeof(digest));
 	draft->body_id = id;
+	if (draft->blob)
+		return sqsq_digest_blob(draft->blob, id);
+	return sqsq_digest_bytes(sqsq_send_record_labels(record) + record->group_len +
+				 record->attributes_len, record->body_len, id);
 }
 
 /* Reads an indirect body and derives a dedup id, as needed, with the lock dropped. */
@@ -91,7 +88,7 @@ static int complete_draft(struct send *send, struct sqsq_draft *draft)
 	if ((record->flags & SQSQ_INDIRECT) && !draft->blob)
 		err = sqsq_blob_from_user(record, &draft->blob);
 	if (by_body && !err)
-		derive_body_id(draft, send->scratch->body_id);
+		err = derive_body_id(draft, send->scratch->body_id);
 	cond_resched();
 	sqsq_queue_lock(q);
 	if (transit)

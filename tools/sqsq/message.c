@@ -77,18 +77,27 @@ static json_t *describe_attributes(const struct sqsq_message *message)
 	return fields;
 }
 
-/* Frees @value. */
-static void print_member(const char *name, json_t *value)
+static void print_name(const char *name)
 {
 	fputs(",\"", stdout);
 	fputs(name, stdout);
 	fputs("\":", stdout);
+}
+
+/* Frees @value. */
+static void print_member(const char *name, json_t *value)
+{
+	print_name(name);
 	print_json_value(value);
 }
 
 static void print_label(const char *name, const char *label)
 {
-	print_member(name, *label ? json_string(label) : json_null());
+	print_name(name);
+	if (*label)
+		print_json_value(json_string_nocheck(label));
+	else
+		fputs("null", stdout);
 }
 
 static void print_attributes(const struct sqsq_message *message)
