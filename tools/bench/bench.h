@@ -9,6 +9,7 @@
 #include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define WORKERS_MAX 128
 
 /* One combination of the options. */
 struct workload {
@@ -16,6 +17,8 @@ struct workload {
 	unsigned int groups;
 	unsigned int depth;
 	unsigned int pairs;
+	unsigned int queues;
+	unsigned int pause_us;
 	unsigned int batch;
 	unsigned int messages;	/* a multiple of @batch */
 };
@@ -28,16 +31,24 @@ struct column {
 	const char *peer;
 };
 
+struct contender;
+
 struct suite {
 	const char *name;
+	const char *summary;	/* for --help */
 	const char *title;
+	const struct contender *contenders;	/* up to one without a name; peers first */
 	const struct column *columns;	/* up to one without a key */
+	const char *size;	/* the default, if it is not 64 */
 	/* Defaults, written as the options are. NULL if the suite has no use for one. */
-	const char *groups, *depth, *pairs, *batch;
-	void (*run)(const struct workload *load);
+	const char *groups, *depth, *pairs, *queues, *pause, *batch;
+	/* Reports one row, or none if the case makes no sense here. */
+	void (*measure)(const struct contender *contender, const struct workload *load);
 };
 
-extern const struct suite ipc_suite, round_trip_suite, throughput_suite, lease_suite, dedup_suite;
+extern const struct suite ipc_suite, mix_suite, round_trip_suite, throughput_suite, parallel_suite,
+	lease_suite, dedup_suite, scale_suite, lateness_suite, memory_suite, idle_suite,
+	command_suite, operator_suite;
 
 static inline unsigned int round_up(unsigned int value, unsigned int step)
 {
@@ -63,7 +74,12 @@ static inline uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+/* Lets the kernel finish what it put off, such as freeing a queue. */
+void settle(void);
+
 /* Zeroed memory. Like every helper here, it ends the program if it fails. */
 void *allocate(size_t count, size_t size);
+/* The same, but shared with the processes forked later. Free it with munmap(). */
+void *allocate_shared(size_t size);
 
 #endif /* BENCH_H */

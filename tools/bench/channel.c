@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Driving any transport in the same way. */
 #include <err.h>
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -9,7 +11,6 @@
 #include "report.h"
 
 #define WARM_UP_MESSAGES 1000
-#define SETTLE_US 50000
 
 /* Returns a failed send's error, since that is how some peers make their limits known. */
 static inline int send_all(struct channel *channel, unsigned int count)
@@ -41,11 +42,15 @@ inline void channel_receive(struct channel *channel, unsigned int count)
 	const struct contender *contender = channel->contender;
 
 	while (count) {
-		int received = contender->transport->receive(channel,
-							     MIN(count, channel->load.batch));
+		struct epoll_event event;
+		int received;
 
-		if (!channel_must(channel, received) && !contender->busy_polls)
+		if (channel->epoll >= 0)
+			epoll_wait(channel->epoll, &event, 1, -1);
+		received = contender->transport->receive(channel, MIN(count, channel->load.batch));
+		if (!channel_must(channel, received) && contender->waiting == WAIT_IN_RECEIVE)
 			errx(1, "%s: %u messages did not arrive", contender->name, count);
+		watchdog_feed(received);
 		count -= received;
 	}
 }
@@ -55,17 +60,20 @@ static int warm_up(struct channel *channel)
 {
 	/* Nobody else receives yet, so a blocking channel must not be filled. */
 	unsigned int burst = channel->blocking ? 1 : channel->capacity;
+	unsigned int count = MIN(WARM_UP_MESSAGES, channel->load.messages);
 
-	channel->payloads.check_every_byte = true;
-	for (unsigned int done = 0; done < WARM_UP_MESSAGES; done += burst) {
+	payloads_check_every_byte(&channel->payloads, true);
+	for (unsigned int done = 0; done < count; done += burst) {
 		int error = send_all(channel, burst);
 
 		if (error)
 			return error;
+		watchdog_start(channel->contender->name);
 		channel_receive(channel, burst);
+		watchdog_stop();
 	}
 	channel_flush(channel);
-	channel->payloads.check_every_byte = false;
+	payloads_check_every_byte(&channel->payloads, false);
 	expect_balanced(channel->payloads.balance);
 	return 0;
 }
@@ -80,12 +88,13 @@ struct channel *channel_create(const struct contender *contender, const struct w
 		.contender = contender,
 		.load = *load,
 		.capacity = capacity,
-		.blocking = blocking && !contender->busy_polls,
+		.blocking = blocking && contender->waiting == WAIT_IN_RECEIVE,
+		.epoll = -1,
 	};
-	payloads_init(&channel->payloads, load->size, load->batch);
+	payloads_init(&channel->payloads, load->size, load->batch, contender->mixed_sizes);
 
 	/* The kernel may still be freeing the last queue, at this one's expense. */
-	usleep(SETTLE_US);
+	settle();
 	error = contender->transport->create(channel);
 	if (!error)
 		error = warm_up(channel);
@@ -93,15 +102,26 @@ struct channel *channel_create(const struct contender *contender, const struct w
 		return channel;
 	if (contender->transport == &sqsq_transport)
 		channel_must(channel, error);
-	report_skipped(contender->name, strerror(-error));
+	if (error == -ENOENT)
+		report_skipped(contender->name, "its server is not on PATH");
+	else
+		report_skipped(contender->name, "over its limits: %s", strerror(-error));
 	channel_destroy(channel);
 	return NULL;
 }
 
 void channel_attach(struct channel *channel)
 {
-	if (channel->contender->transport->attach)
-		channel->contender->transport->attach(channel);
+	const struct transport *transport = channel->contender->transport;
+	struct epoll_event event = { .events = EPOLLIN | EPOLLEXCLUSIVE };
+
+	if (transport->attach)
+		transport->attach(channel);
+	if (channel->contender->waiting != WAIT_IN_EPOLL)
+		return;
+	channel->epoll = epoll_create1(0);
+	if (epoll_ctl(channel->epoll, EPOLL_CTL_ADD, transport->fd(channel), &event))
+		err(1, "epoll");
 }
 
 void channel_flush(struct channel *channel)

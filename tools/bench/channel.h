@@ -10,6 +10,7 @@
 
 #include "bench.h"
 #include "payload.h"
+#include "watchdog.h"
 
 /* The peers that ratios are given for. */
 #define POSIX_MQ "POSIX mq"
@@ -33,18 +34,36 @@ struct transport {
 	int (*receive)(struct channel *channel, unsigned int max);
 	/* Optional: finishes with the messages received so far. */
 	void (*flush)(struct channel *channel);
+	/* Optional: a descriptor for epoll. */
+	int (*fd)(struct channel *channel);
 	/* Also called after a create that failed. */
 	void (*destroy)(struct channel *channel);
 };
 
 extern const struct transport sqsq_transport, mq_transport, sysv_transport, socket_transport;
+extern const struct transport beanstalkd_transport, redis_transport, null_transport;
+
+/* Of the dedup ids that sqsq_transport makes: that of a UUID. */
+#define DEDUP_ID_LEN 36
+
+enum waiting {
+	WAIT_IN_RECEIVE,
+	WAIT_IN_EPOLL,
+	WAIT_BUSILY,
+};
 
 struct contender {
 	const char *name;
 	const struct transport *transport;
-	bool busy_polls;
+	const void *detail;	/* for its suite */
+	unsigned int slowness;	/* if set, it divides the number of messages */
+	enum waiting waiting;
+	bool mixed_sizes;	/* up to the workload's size */
 	/* The rest are for sqsq. */
 	enum sqsq_dedup_mode fifo_dedup;	/* zero for a standard queue */
+	bool tenants;				/* groups on a standard queue */
+	bool skewed_groups;
+	bool attributes;
 	bool separate_delete;			/* not riding on the next receive */
 	unsigned int bind_flags;
 	uint64_t max_in_flight;
@@ -54,7 +73,8 @@ struct channel {
 	const struct contender *contender;
 	struct workload load;
 	unsigned int capacity;
-	bool blocking;
+	bool blocking;	/* in its own calls */
+	int epoll;	/* in a worker that waits there, else -1 */
 	struct payloads payloads;
 };
 
@@ -80,5 +100,9 @@ double channel_cycle(struct channel *channel, unsigned int burst, unsigned int c
 /* For suites that do more with a channel of sqsq_transport than send and receive. */
 struct sqsq *channel_queue(struct channel *channel);
 struct sqsq_stat channel_stat(struct channel *channel);
+/* Releases what the last receive took, in place of deleting it. */
+void channel_release(struct channel *channel);
+/* The default max-bytes, or more if the workload's depth needs it. */
+uint64_t room_for(const struct workload *load);
 
 #endif /* CHANNEL_H */

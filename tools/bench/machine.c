@@ -5,12 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "bench.h"
 
 /* tools/vm/run describes the guest in this file, and starts it with the mode. */
 #define RIG_JOB "/rig/job"
 #define RIG_COUNTS "count=true"
+
+#define SETTLE_US 50000
 
 enum machine_kind machine_kind(void)
 {
@@ -55,10 +59,15 @@ void pin_to_cpu(unsigned int index)
 
 uint64_t clock_ns(clockid_t clock)
 {
-	struct timespec time;
+	struct timespec time = {};
 
 	clock_gettime(clock, &time);
 	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+void settle(void)
+{
+	usleep(SETTLE_US);
 }
 
 void *allocate(size_t count, size_t size)
@@ -67,5 +76,15 @@ void *allocate(size_t count, size_t size)
 
 	if (!memory)
 		err(1, "cannot allocate %zu times %zu bytes", count, size);
+	return memory;
+}
+
+void *allocate_shared(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
 	return memory;
 }

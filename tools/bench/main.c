@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <err.h>
 #include <getopt.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,60 +13,73 @@
 #define EXIT_USAGE 2
 /* Keeps a run's serial numbers within the 32 bits that a dedup id is made from. */
 #define COUNT_MAX 50000000
-#define PAIRS_MAX 32
+#define PAUSE_MAX_US 1000000
+#define PATIENCE_MAX_S 3600
 
-enum parameter { MESSAGES, SIZE, GROUPS, DEPTH, PAIRS, BATCH, PARAMETERS };
+enum parameter { MESSAGES, SIZE, GROUPS, DEPTH, PAIRS, QUEUES, PAUSE, BATCH, PARAMETERS };
 
-static const struct {
+struct range {
 	const char *name;
 	unsigned long min, max;
-} parameters[PARAMETERS] = {
+};
+
+static const struct range patience = { "patience", 2, PATIENCE_MAX_S };
+static const struct range parameters[PARAMETERS] = {
 	[MESSAGES] = { "messages", 1, COUNT_MAX },
 	[SIZE] = { "size", PAYLOAD_MIN, 1 << 20 },
 	[GROUPS] = { "groups", 1, COUNT_MAX },
 	[DEPTH] = { "depth", 0, COUNT_MAX },
-	[PAIRS] = { "pairs", 1, PAIRS_MAX },
+	[PAIRS] = { "pairs", 1, WORKERS_MAX / 2 },
+	[QUEUES] = { "queues", 1, WORKERS_MAX },
+	[PAUSE] = { "pause", 0, PAUSE_MAX_US },
 	[BATCH] = { "batch", 1, SQSQ_BATCH_MAX },
 };
 
 static const struct suite *const suites[] = {
-	&ipc_suite, &round_trip_suite, &throughput_suite, &lease_suite, &dedup_suite,
+	&ipc_suite, &mix_suite, &round_trip_suite, &throughput_suite, &parallel_suite,
+	&lease_suite, &dedup_suite, &scale_suite, &lateness_suite, &memory_suite, &idle_suite,
+	&command_suite, &operator_suite,
 };
 
-static const char usage[] =
-	"Usage: sqsq-bench [OPTION]... [SUITE]...\n"
-	"\n"
-	"Measures sqsq beside the kernel's other message queues. The suites are:\n"
-	"\n"
-	"  ipc         send, receive and delete in one process (the default)\n"
-	"  round-trip  request and reply between two processes\n"
-	"  throughput  producers to consumers, across CPUs\n"
-	"  lease       receive, extend, release and delete, one by one\n"
-	"  dedup       new messages and duplicates, by id and by body\n"
-	"\n"
+static const char options_help[] =
 	"Each N may be a list, such as 1,10,64. The output shows the defaults.\n"
 	"\n"
-	"  --messages N  messages to time for a row; round-trip makes a fifth as many trips\n"
-	"  --size N      bytes in a message\n"
-	"  --batch N     messages in a call, where a call can take several\n"
-	"  --groups N    FIFO groups, taken in turn\n"
-	"  --depth N     ipc: the backlog that builds up and drains; throughput: the room\n"
-	"                in a peer; lease: leases held; dedup: ids remembered at the start\n"
-	"  --pairs N     throughput: producers, and as many consumers\n"
-	"  --json        one object a row\n"
+	"  --messages N    messages to time for a row; a server or a slow step gets fewer\n"
+	"  --size N        bytes in a message\n"
+	"  --batch N       messages in a call, where a call can take several\n"
+	"  --groups N      groups, taken in turn\n"
+	"  --depth N       the backlog, leases, ids or waiters; each suite's title says which\n"
+	"  --pairs N       producers, and as many consumers\n"
+	"  --queues N      queues, with a process each\n"
+	"  --pause N       microseconds that a producer sleeps before each batch\n"
+	"  --case REGEX    only the rows whose name matches\n"
+	"  --patience SEC  fail when nothing has arrived for this long (30)\n"
+	"  --json          one object a row\n"
 	"\n"
-	"A peer that cannot take a workload is skipped. Root can give the peers more room.\n";
+	"A peer that cannot take a workload is skipped. Root can give the peers more room.\n"
+	"beanstalkd and redis-server join in if they are on PATH.\n";
+
+static regex_t wanted_cases;
+
+static void print_help(void)
+{
+	printf("Usage: sqsq-bench [OPTION]... [SUITE]...\n\n"
+	       "Measures sqsq beside other message queues. The suites are:\n\n");
+	for (size_t i = 0; i < ARRAY_SIZE(suites); i++)
+		printf("  %-11s %s\n", suites[i]->name, suites[i]->summary);
+	printf("\n%s", options_help);
+}
 
 /* Returns the first number of *@list and moves past it, to NULL after the last. */
-static unsigned int take_value(enum parameter which, const char **list)
+static unsigned int take_value(const struct range *range, const char **list)
 {
 	char *end;
 	unsigned long value = strtoul(*list, &end, 10);
 
-	if (!isdigit((unsigned char)**list) || (*end && *end != ',') ||
-	    value < parameters[which].min || value > parameters[which].max)
-		errx(EXIT_USAGE, "--%s takes numbers from %lu to %lu, not '%s'",
-		     parameters[which].name, parameters[which].min, parameters[which].max, *list);
+	if (!isdigit((unsigned char)**list) || (*end && *end != ',') || value < range->min ||
+	    value > range->max)
+		errx(EXIT_USAGE, "--%s takes numbers from %lu to %lu, not '%s'", range->name,
+		     range->min, range->max, *list);
 	*list = *end ? end + 1 : NULL;
 	return value;
 }
@@ -79,14 +93,22 @@ static void run_workload(const struct suite *suite, const char *const lists[],
 		if (lists[i])
 			json_object_set_new(options, parameters[i].name, json_integer(values[i]));
 	report_begin_workload(options);
-	suite->run(&(struct workload){
-		.size = values[SIZE],
-		.groups = values[GROUPS],
-		.depth = values[DEPTH],
-		.pairs = values[PAIRS],
-		.batch = values[BATCH],
-		.messages = round_up(values[MESSAGES], values[BATCH]),
-	});
+	for (const struct contender *each = suite->contenders; each->name; each++) {
+		unsigned int messages = values[MESSAGES] / (each->slowness ?: 1) ?: 1;
+
+		if (regexec(&wanted_cases, each->name, 0, NULL, 0))
+			continue;
+		suite->measure(each, &(struct workload){
+			.size = values[SIZE],
+			.groups = values[GROUPS],
+			.depth = values[DEPTH],
+			.pairs = values[PAIRS],
+			.queues = values[QUEUES],
+			.pause_us = values[PAUSE],
+			.batch = values[BATCH],
+			.messages = round_up(messages, values[BATCH]),
+		});
+	}
 }
 
 /* Runs every combination of the parameters from @which on. One without a list is 1. */
@@ -98,7 +120,7 @@ static void sweep(const struct suite *suite, const char *const lists[], unsigned
 		return;
 	}
 	for (const char *rest = lists[which] ?: "1"; rest;) {
-		values[which] = take_value(which, &rest);
+		values[which] = take_value(&parameters[which], &rest);
 		sweep(suite, lists, values, which + 1);
 	}
 }
@@ -107,10 +129,12 @@ static void run_suite(const struct suite *suite, const char *const given[])
 {
 	const char *lists[PARAMETERS] = {
 		[MESSAGES] = machine_kind() == MACHINE_REAL ? "500000" : "20000",
-		[SIZE] = "64",
+		[SIZE] = suite->size ?: "64",
 		[GROUPS] = suite->groups,
 		[DEPTH] = suite->depth,
 		[PAIRS] = suite->pairs,
+		[QUEUES] = suite->queues,
+		[PAUSE] = suite->pause,
 		[BATCH] = suite->batch,
 	};
 	unsigned int values[PARAMETERS];
@@ -120,7 +144,8 @@ static void run_suite(const struct suite *suite, const char *const given[])
 			lists[i] = given[i];
 	report_begin_suite(suite);
 	sweep(suite, lists, values, 0);
-	report_end_suite();
+	if (!report_end_suite())
+		errx(1, "%s has no case that can run here and matches --case", suite->name);
 }
 
 static const struct suite *find_suite(const char *name)
@@ -133,11 +158,13 @@ static const struct suite *find_suite(const char *name)
 
 int main(int argc, char **argv)
 {
-	struct option options[PARAMETERS + 3] = {
+	struct option options[PARAMETERS + 5] = {
 		[PARAMETERS] = { "json", no_argument, NULL, 'j' },
+		{ "case", required_argument, NULL, 'c' },
+		{ "patience", required_argument, NULL, 'p' },
 		{ "help", no_argument, NULL, 'h' },
 	};
-	const char *given[PARAMETERS] = {};
+	const char *given[PARAMETERS] = {}, *cases = "", *seconds = "30";
 	bool json = false;
 	int option;
 
@@ -148,8 +175,14 @@ int main(int argc, char **argv)
 		case 'j':
 			json = true;
 			break;
+		case 'c':
+			cases = optarg;
+			break;
+		case 'p':
+			seconds = optarg;
+			break;
 		case 'h':
-			fputs(usage, stdout);
+			print_help();
 			return 0;
 		case '?':
 			errx(EXIT_USAGE, "see --help");
@@ -161,9 +194,12 @@ int main(int argc, char **argv)
 	/* A mistake should show at once, not after minutes of measuring. */
 	for (int i = 0; i < PARAMETERS; i++)
 		for (const char *rest = given[i]; rest;)
-			take_value(i, &rest);
+			take_value(&parameters[i], &rest);
 	for (int i = optind; i < argc; i++)
 		find_suite(argv[i]);
+	if (regcomp(&wanted_cases, cases, REG_EXTENDED | REG_NOSUB))
+		errx(EXIT_USAGE, "--case takes a regular expression, not '%s'", cases);
+	watchdog_init(take_value(&patience, &seconds));
 
 	report_start(json);
 	if (optind == argc)

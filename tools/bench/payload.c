@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The parts of making and checking payloads that are off the clock. */
+/* The parts of making and checking payloads that most messages do without. */
 #include <err.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "bench.h"
@@ -8,8 +9,20 @@
 
 /* A prime, so that a misplaced word or page does not match. */
 #define PATTERN_PERIOD 251
+#define MIXED_SIZES 4096
 
-void payloads_init(struct payloads *payloads, size_t size, unsigned int batch)
+/* As many from 16 to 32 bytes as from 4 to 8 KiB, and the same for every contender. */
+static unsigned int *draw_sizes(size_t largest)
+{
+	unsigned int *sizes = allocate(MIXED_SIZES, sizeof(*sizes));
+	unsigned short seed[3] = {};
+
+	for (int i = 0; i < MIXED_SIZES; i++)
+		sizes[i] = PAYLOAD_MIN * pow((double)largest / PAYLOAD_MIN, erand48(seed));
+	return sizes;
+}
+
+void payloads_init(struct payloads *payloads, size_t size, unsigned int batch, bool mixed_sizes)
 {
 	size_t stride = PAYLOAD_HEADROOM + round_up(size, sizeof(uint64_t));
 
@@ -18,17 +31,63 @@ void payloads_init(struct payloads *payloads, size_t size, unsigned int batch)
 		.stride = stride,
 		.outgoing = allocate(batch, stride),
 		.incoming = allocate(batch, stride),
+		.lengths = allocate(batch, sizeof(*payloads->lengths)),
+		.pattern = allocate(1, size),
+		.mixed_sizes = mixed_sizes ? draw_sizes(size) : NULL,
 		.next_serial = 1,
 	};
-	for (unsigned int slot = 0; slot < batch; slot++)
-		for (size_t i = 0; i < size; i++)
-			outgoing_slot(payloads, slot)[i] = i % PATTERN_PERIOD;
+	for (size_t i = 0; i < size; i++)
+		payloads->pattern[i] = i % PATTERN_PERIOD;
+	for (unsigned int slot = 0; slot < batch; slot++) {
+		memcpy(outgoing_slot(payloads, slot), payloads->pattern, size);
+		payloads->lengths[slot] = size;
+	}
+	payloads_check_every_byte(payloads, false);
 }
 
 void payloads_free(struct payloads *payloads)
 {
 	free(payloads->outgoing);
 	free(payloads->incoming);
+	free(payloads->lengths);
+	free(payloads->pattern);
+	free(payloads->mixed_sizes);
+}
+
+void payloads_check_every_byte(struct payloads *payloads, bool on)
+{
+	payloads->check_every_byte = on;
+	payloads->quick_size = on || payloads->mixed_sizes ? SIZE_MAX : payloads->size;
+}
+
+static size_t length_of(const struct payloads *payloads, uint64_t serial)
+{
+	return payloads->mixed_sizes ? payloads->mixed_sizes[serial % MIXED_SIZES] : payloads->size;
+}
+
+/* Gives slots the lengths of their next messages, and mends the pattern where the last ended. */
+void payloads_resize(struct payloads *payloads, unsigned int count)
+{
+	for (unsigned int slot = 0; slot < count; slot++) {
+		size_t tail = payloads->lengths[slot] - SERIAL_SIZE;
+
+		memcpy(outgoing_slot(payloads, slot) + tail, payloads->pattern + tail, SERIAL_SIZE);
+		payloads->lengths[slot] = length_of(payloads, payloads->next_serial + slot);
+	}
+}
+
+void payload_check_closely(const struct payloads *payloads, const char *body, size_t len)
+{
+	uint64_t serial;
+
+	if (len < PAYLOAD_MIN)
+		payload_damaged();
+	memcpy(&serial, body, SERIAL_SIZE);
+	if (len != length_of(payloads, serial))
+		payload_damaged();
+	if (payloads->check_every_byte &&
+	    memcmp(body + SERIAL_SIZE, payloads->pattern + SERIAL_SIZE, len - PAYLOAD_MIN) != 0)
+		payload_damaged();
 }
 
 void expect_balanced(uint64_t balance)

@@ -21,19 +21,26 @@
 #define PAYLOAD_HEADROOM 8
 
 struct payloads {
-	size_t size;
+	size_t size;			/* of every payload, or with mixed sizes the largest */
+	size_t quick_size;		/* @size, or SIZE_MAX while payloads need a closer look */
 	size_t stride;
 	char *outgoing, *incoming;	/* a batch of slots each */
+	size_t *lengths;		/* of the outgoing slots */
+	char *pattern;
+	unsigned int *mixed_sizes;	/* by serial number, or NULL */
 	uint64_t next_serial;
 	uint64_t balance;
 	bool check_every_byte;
 };
 
-void payloads_init(struct payloads *payloads, size_t size, unsigned int batch);
+void payloads_init(struct payloads *payloads, size_t size, unsigned int batch, bool mixed_sizes);
+void payloads_check_every_byte(struct payloads *payloads, bool on);
 void payloads_free(struct payloads *payloads);
 /* Takes the sum of the balances of all who used a channel. */
 void expect_balanced(uint64_t balance);
 _Noreturn void payload_damaged(void);
+void payloads_resize(struct payloads *payloads, unsigned int count);
+void payload_check_closely(const struct payloads *payloads, const char *body, size_t len);
 
 static inline char *outgoing_slot(const struct payloads *payloads, unsigned int index)
 {
@@ -49,11 +56,14 @@ static inline char *incoming_slot(const struct payloads *payloads, unsigned int 
 static inline void payloads_stamp(struct payloads *payloads, unsigned int count)
 {
 	uint64_t serial = payloads->next_serial, balance = payloads->balance;
-	size_t tail = payloads->size - SERIAL_SIZE, stride = payloads->stride;
+	const size_t *length = payloads->lengths, *end = length + count;
+	size_t stride = payloads->stride;
 
-	for (char *body = outgoing_slot(payloads, 0); count--; body += stride, serial++) {
+	if (payloads->mixed_sizes)
+		payloads_resize(payloads, count);
+	for (char *body = outgoing_slot(payloads, 0); length < end; body += stride, serial++) {
+		memcpy(body + *length++ - SERIAL_SIZE, &serial, SERIAL_SIZE);
 		memcpy(body, &serial, SERIAL_SIZE);
-		memcpy(body + tail, &serial, SERIAL_SIZE);
 		balance += serial;
 	}
 	payloads->next_serial = serial;
@@ -64,14 +74,12 @@ static inline void payload_check(struct payloads *payloads, const char *body, si
 {
 	uint64_t serial;
 
-	if (len != payloads->size || memcmp(body, body + len - SERIAL_SIZE, SERIAL_SIZE) != 0)
-		payload_damaged();
+	if (__builtin_expect(len != payloads->quick_size, false))
+		payload_check_closely(payloads, body, len);
 	memcpy(&serial, body, SERIAL_SIZE);
-	payloads->balance -= serial;
-	if (payloads->check_every_byte &&
-	    memcmp(body + SERIAL_SIZE, outgoing_slot(payloads, 0) + SERIAL_SIZE,
-		   len - PAYLOAD_MIN) != 0)
+	if (memcmp(&serial, body + len - SERIAL_SIZE, SERIAL_SIZE) != 0)
 		payload_damaged();
+	payloads->balance -= serial;
 }
 
 #endif /* PAYLOAD_H */

@@ -92,9 +92,13 @@ void report_row(const char *name, json_t *figures)
 	}
 }
 
-void report_skipped(const char *name, const char *reason)
+void report_skipped(const char *name, const char *format, ...)
 {
-	report_row(name, json_pack("{ss+}", "skipped", "over its limits: ", reason));
+	va_list arguments;
+
+	va_start(arguments, format);
+	report_row(name, json_pack("{so}", "skipped", json_vsprintf(format, arguments)));
+	va_end(arguments);
 }
 
 static bool differs_between_rows(const char *key)
@@ -158,18 +162,22 @@ static void print_table(void)
 	add_options(table);
 	for (const struct column *column = report.suite->columns; column->key; column++)
 		add_column(table, column, SCOLS_FL_RIGHT);
-	if (differs_between_rows("skipped"))
+	if (differs_between_rows("skipped") ||
+	    json_object_get(json_array_get(report.rows, 0), "skipped"))
 		add_column(table, &(struct column){ .key = "skipped", .heading = "skipped" }, 0);
 	if (scols_print_table(table))
 		errx(1, "cannot print the table");
 	scols_unref_table(table);
 }
 
-void report_end_suite(void)
+size_t report_end_suite(void)
 {
-	if (!report.json)
+	size_t rows = json_array_size(report.rows);
+
+	if (rows && !report.json)
 		print_table();
 	json_decref(report.rows);
 	if (fflush(stdout) || ferror(stdout))
 		errx(1, "cannot write the results");
+	return rows;
 }

@@ -14,7 +14,9 @@ void report_begin_suite(const struct suite *suite);
 void report_begin_workload(json_t *options);
 /* Takes over an object with the keys of the suite's columns. Peers must come first. */
 void report_row(const char *name, json_t *figures);
-void report_skipped(const char *name, const char *reason);
-void report_end_suite(void);
+__attribute__((format(printf, 2, 3)))
+void report_skipped(const char *name, const char *format, ...);
+/* Returns how many rows it had. */
+size_t report_end_suite(void);
 
 #endif /* REPORT_H */

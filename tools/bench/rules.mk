@@ -4,7 +4,7 @@
 
 TOOLS += $(BUILD)/bin/sqsq-bench
 
-$(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs jansson smartcols) -lrt -pthread -lm
+$(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs jansson smartcols hiredis) -lrt -pthread -lm
 $(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c) $(STATIC_LIB)
 	$(link)
 

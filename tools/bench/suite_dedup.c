@@ -9,6 +9,7 @@ static const struct contender contenders[] = {
 	{ .name = "dedup off", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_OFF },
 	{ .name = "dedup by id", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_ID },
 	{ .name = "dedup by body", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_BODY },
+	{},
 };
 
 /* Bodies and dedup ids both follow from the serial number, so going back repeats them. */
@@ -28,39 +29,36 @@ static json_t *measure_duplicates(struct channel *channel)
 	if (stat.counters.duplicates != count)
 		errx(1, "%s: only %llu of %u duplicates were dropped", channel->contender->name,
 		     stat.counters.duplicates, count);
-	return json_pack("{sf sI sf}", "duplicate", time, "ids", stat.gauges.dedup_ids,
-			 "bytes_per_id", (double)stat.gauges.dedup_bytes / stat.gauges.dedup_ids);
+	return json_pack("{sf sI}", "duplicate", time, "ids", stat.gauges.dedup_ids);
 }
 
-static void run(const struct workload *load)
+static void measure(const struct contender *contender, const struct workload *load)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(contenders); i++) {
-		struct channel *channel = channel_create(&contenders[i], load, load->batch, false);
-		json_t *figures;
+	struct channel *channel = channel_create(contender, load, load->batch, false);
+	json_t *figures;
 
-		channel_cycle(channel, load->batch, load->depth);
-		figures = json_pack("{sf}", "time",
-				    channel_cycle(channel, load->batch, load->messages));
-		if (contenders[i].fifo_dedup != SQSQ_DEDUP_OFF)
-			json_object_update_new(figures, measure_duplicates(channel));
-		channel_destroy(channel);
-		report_row(contenders[i].name, figures);
-	}
+	channel_cycle(channel, load->batch, load->depth);
+	figures = json_pack("{sf}", "time", channel_cycle(channel, load->batch, load->messages));
+	if (contender->fifo_dedup != SQSQ_DEDUP_OFF)
+		json_object_update_new(figures, measure_duplicates(channel));
+	channel_destroy(channel);
+	report_row(contender->name, figures);
 }
 
 const struct suite dedup_suite = {
 	.name = "dedup",
+	.summary = "new messages and duplicates, by id and by body",
 	.title = "time for a new FIFO message's whole cycle, and to send a duplicate,\n"
 		 "after --depth messages have passed and left their ids behind.",
+	.contenders = contenders,
 	.columns = (const struct column[]){
 		{ .key = "time", .heading = "new" },
 		{ .key = "duplicate", .heading = "duplicate" },
 		{ .key = "ids", .heading = "ids at the end" },
-		{ .key = "bytes_per_id", .heading = "bytes an id", .decimals = 1 },
 		{},
 	},
 	.groups = "1000",
 	.depth = "0,200000",
 	.batch = "10",
-	.run = run,
+	.measure = measure,
 };

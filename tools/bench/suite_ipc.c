@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The whole life of a message within one process, so that nothing ever sleeps. */
+/* The whole life of a message within one process, so that the CPU is never idle. */
 #include <sys/param.h>
 
 #include "channel.h"
@@ -9,32 +9,36 @@ static const struct contender contenders[] = {
 	{ .name = POSIX_MQ, &mq_transport },
 	{ .name = SYSV_MSG, &sysv_transport },
 	{ .name = "Unix socket", &socket_transport },
+	{ .name = "beanstalkd", &beanstalkd_transport, .slowness = 10 },
+	{ .name = "Redis Streams", &redis_transport, .slowness = 10 },
 	{ .name = "sqsq standard", &sqsq_transport },
 	{ .name = "sqsq standard, 3 calls", &sqsq_transport, .separate_delete = true },
 	{ .name = "sqsq FIFO", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_ID },
+	{ .name = "harness alone", &null_transport },
+	{},
 };
 
-static void run(const struct workload *load)
+static void measure(const struct contender *contender, const struct workload *load)
 {
 	unsigned int burst = round_up(MAX(load->depth, 1), load->batch);
+	struct channel *channel = channel_create(contender, load, burst, false);
+	double time;
 
-	for (size_t i = 0; i < ARRAY_SIZE(contenders); i++) {
-		struct channel *channel = channel_create(&contenders[i], load, burst, false);
-		double time;
-
-		if (!channel)
-			continue;
-		time = channel_cycle(channel, burst, load->messages);
-		channel_destroy(channel);
-		report_row(contenders[i].name, json_pack("{sf}", "time", time));
-	}
+	if (!channel)
+		return;
+	time = channel_cycle(channel, burst, load->messages);
+	channel_destroy(channel);
+	report_row(contender->name, json_pack("{sf}", "time", time));
 }
 
 const struct suite ipc_suite = {
 	.name = "ipc",
-	.title = "time to send, receive and delete a message, in one process.\n"
-		 "Only sqsq has a lease to delete; that rides on the next receive, except in\n"
-		 "\"3 calls\". Each FIFO message has a fresh 36-byte dedup id. Over 1x is faster.",
+	.summary = "send, receive and delete in one process (the default)",
+	.title = "time to send, receive and delete a message, as a backlog grows to --depth\n"
+		 "and drains. The kernel's own queues have no lease to delete. Elsewhere the delete\n"
+		 "rides on the next receive, except in \"3 calls\". Each FIFO message has a fresh\n"
+		 "36-byte dedup id. Every row includes the harness. Over 1x is faster.",
+	.contenders = contenders,
 	.columns = (const struct column[]){
 		{ .key = "time", .heading = "time" },
 		PEER_COLUMNS("time"),
@@ -43,5 +47,5 @@ const struct suite ipc_suite = {
 	.groups = "1000",
 	.depth = "0",
 	.batch = "1,10,64",
-	.run = run,
+	.measure = measure,
 };

@@ -6,31 +6,59 @@
 
 #include "channel.h"
 #include "report.h"
+#include "timing.h"
 
 /* Long enough that none runs out, however slow the machine. */
 #define LEASE_NS SQSQ_HOUR
+
+static const uint64_t mixed_spread_ns = LEASE_NS;
+
+static const struct contender contenders[] = {
+	{ .name = "standard", &sqsq_transport },
+	{ .name = "standard, mixed timeouts", &sqsq_transport, .detail = &mixed_spread_ns },
+	{ .name = "FIFO", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_OFF },
+	{},
+};
+
+enum step { RECEIVE, EXTEND, RELEASE, RECEIVE_AGAIN, DELETE, STEPS };
+
+static const struct column columns[] = {
+	[RECEIVE] = { .key = "receive", .heading = "receive" },
+	[EXTEND] = { .key = "extend", .heading = "extend" },
+	[RELEASE] = { .key = "release", .heading = "release" },
+	[RECEIVE_AGAIN] = { .key = "receive_again", .heading = "receive again" },
+	[DELETE] = { .key = "delete", .heading = "delete" },
+	{ .key = "slowest", .heading = "slowest call" },
+	{},
+};
 
 struct leases {
 	struct channel *channel;
 	struct sqsq_lease_op *ops;
 	unsigned int count;
+	struct stopwatch watches[STEPS];
 };
 
-struct lease_times {
-	uint64_t take, extend, scatter, release, retake, delete;
-};
-
-static uint64_t take_all(struct leases *leases)
+static uint64_t choose_timeout(const struct leases *leases)
 {
-	const struct sqsq_receive_options options = { .visibility_ns = LEASE_NS };
+	const uint64_t *spread_ns = leases->channel->contender->detail;
+
+	return LEASE_NS + (spread_ns ? (uint64_t)(drand48() * *spread_ns) : 0);
+}
+
+static void take_all(struct leases *leases, enum step step)
+{
 	struct channel *channel = leases->channel;
 	static struct sqsq_message messages[SQSQ_BATCH_MAX];
-	uint64_t start = now_ns();
 
 	for (unsigned int taken = 0; taken < leases->count;) {
-		int count = sqsq_receive(channel_queue(channel), messages, channel->load.batch,
-					 &options);
+		struct sqsq_receive_options options = { .visibility_ns = choose_timeout(leases) };
+		int count;
 
+		stopwatch_start(&leases->watches[step]);
+		count = sqsq_receive(channel_queue(channel), messages, channel->load.batch,
+				     &options);
+		stopwatch_stop(&leases->watches[step]);
 		if (!channel_must(channel, count))
 			errx(1, "only %u of %u messages could be leased", taken, leases->count);
 		for (int i = 0; i < count; i++) {
@@ -38,92 +66,80 @@ static uint64_t take_all(struct leases *leases)
 			leases->ops[taken++].handle = messages[i].handle;
 		}
 	}
-	return now_ns() - start;
+	expect_balanced(channel->payloads.balance);
 }
 
-/* Each entry asks for a visibility of @base_ns plus a random part of @spread_ns. */
-static uint64_t apply_to_all(struct leases *leases,
-			     int (*call)(struct sqsq *, struct sqsq_lease_op *, unsigned int),
-			     uint64_t base_ns, uint64_t spread_ns)
+static void apply_to_all(struct leases *leases, enum step step,
+			 int (*call)(struct sqsq *, struct sqsq_lease_op *, unsigned int))
 {
 	struct channel *channel = leases->channel;
-	struct sqsq *queue = channel_queue(channel);
-	unsigned int batch = channel->load.batch;
-	uint64_t start;
+	int batch = channel->load.batch, done;
 
 	for (unsigned int i = 0; i < leases->count; i++)
-		leases->ops[i].visibility_ns = base_ns + (uint64_t)(drand48() * spread_ns);
-	start = now_ns();
-	for (unsigned int i = 0; i < leases->count; i += batch)
-		if (channel_must(channel, call(queue, leases->ops + i, batch)) != (int)batch)
+		leases->ops[i].visibility_ns = step == EXTEND ? choose_timeout(leases) : 0;
+	for (unsigned int i = 0; i < leases->count; i += batch) {
+		stopwatch_start(&leases->watches[step]);
+		done = call(channel_queue(channel), leases->ops + i, batch);
+		stopwatch_stop(&leases->watches[step]);
+		if (channel_must(channel, done) != batch)
 			errx(1, "a running lease was refused");
-	return now_ns() - start;
+	}
 }
 
-static void run_round(struct leases *leases, struct lease_times *times)
+static void run_round(struct leases *leases)
 {
 	struct payloads *payloads = &leases->channel->payloads;
 	uint64_t balance;
 
 	channel_send(leases->channel, leases->count);
 	balance = payloads->balance;
-	times->take += take_all(leases);
-	expect_balanced(payloads->balance);
-	times->extend += apply_to_all(leases, sqsq_change_visibility_batch, LEASE_NS, 0);
-	times->scatter += apply_to_all(leases, sqsq_change_visibility_batch, LEASE_NS, LEASE_NS);
-	times->release += apply_to_all(leases, sqsq_change_visibility_batch, 0, 0);
+	take_all(leases, RECEIVE);
+	apply_to_all(leases, EXTEND, sqsq_change_visibility_batch);
+	apply_to_all(leases, RELEASE, sqsq_change_visibility_batch);
 
 	/* The same messages are due once more. */
 	payloads->balance = balance;
-	times->retake += take_all(leases);
-	expect_balanced(payloads->balance);
-	times->delete += apply_to_all(leases, sqsq_delete_batch, 0, 0);
+	take_all(leases, RECEIVE_AGAIN);
+	apply_to_all(leases, DELETE, sqsq_delete_batch);
 }
 
-static void measure(struct contender contender, struct workload load)
+static void measure(const struct contender *contender, const struct workload *load)
 {
-	struct leases leases = { .count = round_up(MAX(load.depth, 1), load.batch) };
-	unsigned int total = round_up(load.messages, leases.count);
-	struct lease_times times = {};
-	double each = 1.0 / total;
+	struct leases leases = { .count = round_up(MAX(load->depth, 1), load->batch) };
+	unsigned int total = round_up(load->messages, leases.count);
+	struct contender roomy = *contender;
+	struct workload own = *load;
+	json_t *figures = json_object();
+	uint64_t slowest = 0;
 
-	contender.max_in_flight = leases.count;
+	roomy.max_in_flight = leases.count;
 	/* A FIFO group that has a lease gives no more, so each message needs its own. */
-	load.groups = leases.count;
-	leases.channel = channel_create(&contender, &load, load.batch, false);
+	own.groups = leases.count;
+	leases.channel = channel_create(&roomy, &own, load->batch, false);
 	leases.ops = allocate(leases.count, sizeof(*leases.ops));
 	for (unsigned int done = 0; done < total; done += leases.count)
-		run_round(&leases, &times);
+		run_round(&leases);
 	channel_destroy(leases.channel);
 	free(leases.ops);
-	report_row(contender.name,
-		   json_pack("{sf sf sf sf sf sf}", "receive", times.take * each,
-			     "extend", times.extend * each, "extend_mixed", times.scatter * each,
-			     "release", times.release * each, "receive_again", times.retake * each,
-			     "delete", times.delete * each));
-}
 
-static void run(const struct workload *load)
-{
-	measure((struct contender){ .name = "sqsq standard", &sqsq_transport }, *load);
-	measure((struct contender){ .name = "sqsq FIFO", &sqsq_transport,
-				    .fifo_dedup = SQSQ_DEDUP_OFF }, *load);
+	for (int step = 0; step < STEPS; step++) {
+		json_object_set_new(figures, columns[step].key,
+				    json_real((double)leases.watches[step].total / total));
+		slowest = MAX(slowest, leases.watches[step].slowest);
+	}
+	json_object_set_new(figures, "slowest", json_real(slowest));
+	report_row(contender->name, figures);
 }
 
 const struct suite lease_suite = {
 	.name = "lease",
-	.title = "time for each step in the life of a lease, with --depth leases.\n"
-		 "\"mixed\" extends them to random ends. Each FIFO message has its own group.",
-	.columns = (const struct column[]){
-		{ .key = "receive", .heading = "receive" },
-		{ .key = "extend", .heading = "extend" },
-		{ .key = "extend_mixed", .heading = "mixed" },
-		{ .key = "release", .heading = "release" },
-		{ .key = "receive_again", .heading = "receive again" },
-		{ .key = "delete", .heading = "delete" },
-		{},
-	},
+	.summary = "receive, extend, release and delete, one by one",
+	.title = "time for each step in the life of a lease, taken by --depth leases in turn.\n"
+		 "Mixed timeouts are random for each receive and for each lease that is extended.\n"
+		 "Each FIFO message has its own group.",
+	.contenders = contenders,
+	.columns = columns,
 	.depth = "1000,100000",
 	.batch = "10",
-	.run = run,
+	.measure = measure,
 };

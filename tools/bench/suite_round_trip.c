@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A request and its reply between two processes, on two CPUs if there are two. */
-#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "report.h"
+#include "timing.h"
 #include "workers.h"
 
 /* A round trip costs about this many plain messages, so fewer are made. */
@@ -13,92 +13,78 @@ static const struct contender contenders[] = {
 	{ .name = POSIX_MQ, &mq_transport },
 	{ .name = SYSV_MSG, &sysv_transport },
 	{ .name = "Unix socket", &socket_transport },
-	{ .name = "POSIX mq, busy-polling", &mq_transport, .busy_polls = true },
+	{ .name = "POSIX mq, epoll", &mq_transport, .waiting = WAIT_IN_EPOLL },
+	{ .name = "POSIX mq, busy-polling", &mq_transport, .waiting = WAIT_BUSILY },
 	{ .name = "sqsq", &sqsq_transport },
 	{ .name = "sqsq, no spin", &sqsq_transport, .bind_flags = SQSQ_NO_SPIN },
+	{ .name = "sqsq, epoll", &sqsq_transport, .waiting = WAIT_IN_EPOLL },
+	{},
 };
 
 struct trips {
-	unsigned int count;
+	unsigned int each;	/* for a pair */
 	uint64_t *times;
 };
 
 static void ask_or_answer(const struct job *job, unsigned int index)
 {
-	struct channel *requests = job->channels[0], *replies = job->channels[1];
+	struct channel *inbox = job->channels[index], *outbox = job->channels[index ^ 1];
 	const struct trips *trips = job->context;
+	uint64_t *times = trips->times + index / 2 * trips->each;
 	uint64_t last = now_ns();
 
-	for (unsigned int i = 0; i < trips->count; i++) {
-		if (index) {
-			channel_receive(requests, 1);
-			channel_send(replies, 1);
+	for (unsigned int i = 0; i < trips->each; i++) {
+		if (index % 2) {
+			channel_receive(inbox, 1);
+			channel_send(outbox, 1);
 		} else {
-			channel_send(requests, 1);
-			channel_receive(replies, 1);
-			trips->times[i] = now_ns() - last;
-			last += trips->times[i];
+			channel_send(outbox, 1);
+			channel_receive(inbox, 1);
+			times[i] = now_ns() - last;
+			last += times[i];
 		}
 	}
 }
 
-static int compare_times(const void *a, const void *b)
+static void measure(const struct contender *contender, const struct workload *load)
 {
-	const uint64_t *left = a, *right = b;
-
-	return (*left > *right) - (*left < *right);
-}
-
-static double percentile(const struct trips *sorted, unsigned int percent)
-{
-	size_t rank = (uint64_t)sorted->count * percent / 100;
-
-	return sorted->times[rank];
-}
-
-static void measure(const struct contender *contender, const struct workload *load,
-		    struct trips *trips)
-{
-	struct job job = { .workers = 2, .work = ask_or_answer, .context = trips };
+	struct trips trips = { .each = 1 + load->messages / MESSAGES_PER_TRIP / load->pairs };
+	struct job job = { .workers = 2 * load->pairs, .channel_count = 2 * load->pairs,
+			   .work = ask_or_answer, .context = &trips };
+	size_t count = (size_t)trips.each * load->pairs;
 	struct job_cost cost;
 
-	job.channels[0] = channel_create(contender, load, 1, true);
-	job.channels[1] = job.channels[0] ? channel_create(contender, load, 1, true) : NULL;
-	if (job.channels[1]) {
-		cost = run_job(&job);
-		qsort(trips->times, trips->count, sizeof(*trips->times), compare_times);
-		report_row(contender->name,
-			   json_pack("{sf sf sf}", "median", percentile(trips, 50),
-				     "p99", percentile(trips, 99),
-				     "cpu_time", (double)cost.cpu_ns / trips->count));
-	}
-	channel_destroy(job.channels[0]);
-	channel_destroy(job.channels[1]);
-}
-
-static void run(const struct workload *load)
-{
-	struct trips trips = { .count = 1 + load->messages / MESSAGES_PER_TRIP };
-	size_t size = trips.count * sizeof(*trips.times);
-
-	trips.times = allocate_shared(size);
-	/* On one CPU, polling would only measure the scheduler's time slice. */
-	for (size_t i = 0; i < ARRAY_SIZE(contenders); i++)
-		if (!contenders[i].busy_polls || cpu_count() > 1)
-			measure(&contenders[i], load, &trips);
-	munmap(trips.times, size);
+	/* On a shared CPU, polling would only measure the scheduler's time slice. */
+	if (contender->waiting == WAIT_BUSILY && job.workers > cpu_count())
+		return;
+	if (!job_create_channels(&job, contender, load, 1, true))
+		return;
+	trips.times = allocate_shared(count * sizeof(*trips.times));
+	cost = run_job(&job);
+	job_destroy_channels(&job);
+	sort_times(trips.times, count);
+	report_row(contender->name,
+		   json_pack("{sf sf sf sf}", "median", percentile(trips.times, count, 50),
+			     "p99", percentile(trips.times, count, 99),
+			     "mean", (double)cost.wall_ns / trips.each,
+			     "cpu_time", (double)cost.cpu_ns / count));
+	munmap(trips.times, count * sizeof(*trips.times));
 }
 
 const struct suite round_trip_suite = {
 	.name = "round-trip",
-	.title = "time for a request and its reply, between two processes.\n"
+	.summary = "request and reply between two processes",
+	.title = "time for a request and its reply, between each of --pairs of processes.\n"
 		 "CPU time is that of both. Ratios are of medians; over 1x is faster.",
+	.contenders = contenders,
 	.columns = (const struct column[]){
 		{ .key = "median", .heading = "median" },
 		{ .key = "p99", .heading = "p99" },
+		{ .key = "mean", .heading = "mean" },
 		{ .key = "cpu_time", .heading = "CPU time" },
 		PEER_COLUMNS("median"),
 		{},
 	},
-	.run = run,
+	.pairs = "1",
+	.measure = measure,
 };

@@ -38,7 +38,8 @@ static int send_messages(struct channel *channel, unsigned int count)
 
 	payloads_stamp(payloads, count);
 	for (unsigned int i = 0; i < count; i++)
-		if (mq_send(to_mq(channel)->queue, outgoing_slot(payloads, i), payloads->size, 0))
+		if (mq_send(to_mq(channel)->queue, outgoing_slot(payloads, i), payloads->lengths[i],
+			    0))
 			return -errno;
 	return 0;
 }
@@ -58,6 +59,11 @@ static int receive_messages(struct channel *channel, unsigned int max)
 	return max;
 }
 
+static int descriptor(struct channel *channel)
+{
+	return to_mq(channel)->queue;
+}
+
 static void destroy_queue(struct channel *channel)
 {
 	mq_close(to_mq(channel)->queue);
@@ -68,5 +74,6 @@ const struct transport mq_transport = {
 	.create = create_queue,
 	.send = send_messages,
 	.receive = receive_messages,
+	.fd = descriptor,
 	.destroy = destroy_queue,
 };

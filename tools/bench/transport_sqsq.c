@@ -1,16 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* sqsq, through libsqsq. */
 #include <err.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "channel.h"
 
-/* As long as a UUID. Each batch overwrites the first 8 bytes; the rest name the slot. */
+/* Each batch overwrites the first 8 bytes; the rest name the slot. */
 #define DEDUP_ID_FORMAT "00000000-0000-4000-8000-%012x"
 #define DEDUP_ID_SIZE 40
 #define GROUP_SIZE 24
+/* The length of the series of skewed groups, before it repeats. */
+#define SKEWED_TURNS 16384
+/* More than a message takes beyond its body, with a group and a lease of its own. */
+#define MESSAGE_ROOM 512
+
+static const struct sqsq_attribute attributes[] = {
+	{ "content-type", NULL, "application/json", 16 },
+	{ "trace-id", NULL, "4bf92f3577b34da6a3ce929d0e0e4736", 32 },
+	{ "attempt", "Number", "1", 1 },
+};
 
 struct sqsq_channel {
 	struct channel channel;
@@ -20,8 +32,9 @@ struct sqsq_channel {
 	struct sqsq_message *incoming;
 	struct sqsq_receive_options options;	/* with the deletes that are still owed */
 	char (*dedup_ids)[DEDUP_ID_SIZE];
-	char (*groups)[GROUP_SIZE];
-	unsigned int next_group;
+	char (*groups)[GROUP_SIZE];		/* taken in turn */
+	unsigned int turns, next_turn;
+	uint64_t send_wait_ns;
 };
 
 static struct sqsq_channel *to_sqsq(struct channel *channel)
@@ -42,6 +55,27 @@ struct sqsq_stat channel_stat(struct channel *channel)
 	return stat;
 }
 
+uint64_t room_for(const struct workload *load)
+{
+	uint64_t usual = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 16;
+
+	return MAX(usual, (uint64_t)load->depth * (load->size + MESSAGE_ROOM));
+}
+
+/* Skewed, the nth group's share of the messages falls as 1/n. */
+static void prepare_groups(struct sqsq_channel *self)
+{
+	bool skewed = self->channel.contender->skewed_groups;
+	unsigned int groups = self->channel.load.groups;
+	unsigned short seed[3] = {};
+
+	self->turns = skewed ? SKEWED_TURNS : groups;
+	self->groups = allocate(self->turns, GROUP_SIZE);
+	for (unsigned int i = 0; i < self->turns; i++)
+		snprintf(self->groups[i], GROUP_SIZE, "group-%06u",
+			 skewed ? (unsigned int)pow(groups + 1, erand48(seed)) - 1 : i);
+}
+
 static void prepare_batch(struct sqsq_channel *self)
 {
 	const struct channel *channel = &self->channel;
@@ -51,6 +85,8 @@ static void prepare_batch(struct sqsq_channel *self)
 	self->incoming = allocate(load->batch, sizeof(*self->incoming));
 	self->options.deletes = allocate(load->batch, sizeof(*self->options.deletes));
 	self->options.wait_ns = channel->blocking ? SQSQ_FOREVER : 0;
+	/* However its consumers wait, a producer waits for room in the call. */
+	self->send_wait_ns = channel->contender->waiting ? SQSQ_FOREVER : self->options.wait_ns;
 	self->dedup_ids = allocate(load->batch, DEDUP_ID_SIZE);
 	for (unsigned int i = 0; i < load->batch; i++) {
 		self->outgoing[i].body = outgoing_slot(&channel->payloads, i);
@@ -58,12 +94,13 @@ static void prepare_batch(struct sqsq_channel *self)
 		snprintf(self->dedup_ids[i], DEDUP_ID_SIZE, DEDUP_ID_FORMAT, i);
 		if (channel->contender->fifo_dedup == SQSQ_DEDUP_ID)
 			self->outgoing[i].dedup_id = self->dedup_ids[i];
+		if (channel->contender->attributes) {
+			self->outgoing[i].attributes = attributes;
+			self->outgoing[i].attribute_count = ARRAY_SIZE(attributes);
+		}
 	}
-	if (!channel->contender->fifo_dedup)
-		return;
-	self->groups = allocate(load->groups, GROUP_SIZE);
-	for (unsigned int i = 0; i < load->groups; i++)
-		snprintf(self->groups[i], GROUP_SIZE, "group-%u", i);
+	if (channel->contender->fifo_dedup || channel->contender->tenants)
+		prepare_groups(self);
 }
 
 static int create_queue(struct channel *channel)
@@ -74,7 +111,7 @@ static int create_queue(struct channel *channel)
 	/* Temporary, so that no way of ending leaves it behind, but with the usual room. */
 	unsigned int flags = SQSQ_CREATE | SQSQ_TEMPORARY | contender->bind_flags;
 	struct sqsq_settings settings = {
-		.max_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 16,
+		.max_bytes = room_for(&channel->load),
 		.max_in_flight = contender->max_in_flight,
 		.dedup = contender->fifo_dedup,
 	};
@@ -106,16 +143,16 @@ static uint64_t spell(uint32_t number)
 static void label_batch(struct sqsq_channel *self, unsigned int count)
 {
 	uint64_t batch_id = spell(self->channel.payloads.next_serial);
-	unsigned int group = self->next_group, groups = self->channel.load.groups;
+	unsigned int turn = self->next_turn, turns = self->turns;
 	char (*dedup_ids)[DEDUP_ID_SIZE] = self->dedup_ids;
 
 	for (unsigned int i = 0; i < count; i++) {
 		memcpy(dedup_ids[i], &batch_id, sizeof(batch_id));
-		self->outgoing[i].group = self->groups[group];
-		if (++group == groups)
-			group = 0;
+		self->outgoing[i].group = self->groups[turn];
+		if (++turn == turns)
+			turn = 0;
 	}
-	self->next_group = group;
+	self->next_turn = turn;
 }
 
 static int send_messages(struct channel *channel, unsigned int count)
@@ -126,11 +163,14 @@ static int send_messages(struct channel *channel, unsigned int count)
 	if (self->groups)
 		label_batch(self, count);
 	payloads_stamp(&channel->payloads, count);
-	if (count == 1 && !channel->blocking) {
+	if (channel->payloads.mixed_sizes)
+		for (unsigned int i = 0; i < count; i++)
+			self->outgoing[i].body_len = channel->payloads.lengths[i];
+	if (count == 1 && !self->send_wait_ns) {
 		sent = sqsq_send(self->queue, self->outgoing, NULL);
 		return sent < 0 ? sent : 0;
 	}
-	sent = sqsq_send_batch(self->queue, self->outgoing, count, NULL, self->options.wait_ns);
+	sent = sqsq_send_batch(self->queue, self->outgoing, count, NULL, self->send_wait_ns);
 	if (sent < 0)
 		return sent;
 	if (sent != (int)count)
@@ -149,6 +189,26 @@ static void delete_owed(struct channel *channel)
 	owed->delete_count = 0;
 }
 
+void channel_release(struct channel *channel)
+{
+	struct sqsq_channel *self = to_sqsq(channel);
+	struct sqsq_receive_options *owed = &self->options;
+
+	channel_must(channel,
+		     sqsq_change_visibility_batch(self->queue, owed->deletes, owed->delete_count));
+	owed->delete_count = 0;
+}
+
+/* Finding the last one walks over them all. */
+static void check_attributes(const struct sqsq_message *messages, int count)
+{
+	const struct sqsq_attribute *last = &attributes[ARRAY_SIZE(attributes) - 1];
+
+	for (int i = 0; i < count; i++)
+		if (strcmp(sqsq_find_attribute(&messages[i], last->name) ?: "", last->value) != 0)
+			payload_damaged();
+}
+
 static int receive_messages(struct channel *channel, unsigned int max)
 {
 	struct sqsq_channel *self = to_sqsq(channel);
@@ -163,9 +223,16 @@ static int receive_messages(struct channel *channel, unsigned int max)
 		delete++->handle = message->handle;
 	}
 	self->options.delete_count = count;
+	if (channel->contender->attributes)
+		check_attributes(self->incoming, count);
 	if (channel->contender->separate_delete)
 		delete_owed(channel);
 	return count;
+}
+
+static int descriptor(struct channel *channel)
+{
+	return sqsq_fd(channel_queue(channel));
 }
 
 static void destroy_queue(struct channel *channel)
@@ -192,5 +259,6 @@ const struct transport sqsq_transport = {
 	.send = send_messages,
 	.receive = receive_messages,
 	.flush = delete_owed,
+	.fd = descriptor,
 	.destroy = destroy_queue,
 };

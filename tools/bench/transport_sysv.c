@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* System V message queues, with one message type. */
 #include <errno.h>
-#include <signal.h>
+#include <sched.h>
+#include <stdio.h>
 #include <sys/msg.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "channel.h"
+#include "child.h"
+
+#define DEFAULT_MSGMAX 8192
 
 struct sysv_channel {
 	struct channel channel;
@@ -27,25 +28,20 @@ static long *message_of(char *body)
 	return (long *)body - 1;
 }
 
-/* Nothing ties such a queue to a process, so a child removes it however this one ends. */
-static pid_t start_janitor(int id)
+static void remove_queue(void *id)
 {
-	sigset_t all, before;
-	pid_t pid;
+	msgctl(*(int *)id, IPC_RMID, NULL);
+}
 
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
-	pid = fork();
-	if (!pid) {
-		prctl(PR_SET_PDEATHSIG, SIGTERM);
-		sigemptyset(&all);
-		sigaddset(&all, SIGTERM);
-		while (sigwaitinfo(&all, NULL) < 0)
-			;
-		_exit(msgctl(id, IPC_RMID, NULL));
-	}
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	return pid;
+/* Only root may. A namespace of our own leaves the machine's limit as it was. */
+static void raise_size_limit(size_t size)
+{
+	FILE *limit = unshare(CLONE_NEWIPC) ? NULL : fopen("/proc/sys/kernel/msgmax", "we");
+
+	if (!limit)
+		return;
+	fprintf(limit, "%zu\n", size);
+	fclose(limit);
 }
 
 static int create_queue(struct channel *channel)
@@ -57,11 +53,13 @@ static int create_queue(struct channel *channel)
 	for (unsigned int i = 0; i < channel->load.batch; i++)
 		*message_of(outgoing_slot(&channel->payloads, i)) = 1;
 	self->flags = channel->blocking ? 0 : IPC_NOWAIT;
+	if (channel->load.size > DEFAULT_MSGMAX)
+		raise_size_limit(channel->load.size);
 	self->id = msgget(IPC_PRIVATE, 0600);
 	if (self->id < 0)
 		return -errno;
-	self->janitor = start_janitor(self->id);
-	if (self->janitor < 0 || msgctl(self->id, IPC_STAT, &state))
+	self->janitor = janitor_start(remove_queue, &self->id);
+	if (msgctl(self->id, IPC_STAT, &state))
 		return -errno;
 	if (state.msg_qbytes >= room)
 		return 0;
@@ -76,7 +74,7 @@ static int send_messages(struct channel *channel, unsigned int count)
 
 	payloads_stamp(payloads, count);
 	for (unsigned int i = 0; i < count; i++)
-		if (msgsnd(self->id, message_of(outgoing_slot(payloads, i)), payloads->size,
+		if (msgsnd(self->id, message_of(outgoing_slot(payloads, i)), payloads->lengths[i],
 			   self->flags))
 			return -errno;
 	return 0;
@@ -102,11 +100,8 @@ static void destroy_queue(struct channel *channel)
 {
 	struct sysv_channel *self = to_sysv(channel);
 
-	if (self->janitor > 0) {
-		kill(self->janitor, SIGKILL);
-		waitpid(self->janitor, NULL, 0);
-	}
-	msgctl(self->id, IPC_RMID, NULL);
+	child_stop(self->janitor);
+	remove_queue(&self->id);
 }
 
 const struct transport sysv_transport = {

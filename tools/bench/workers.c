@@ -21,25 +21,36 @@ struct scoreboard {
 	struct worker_result results[];
 };
 
-void *allocate_shared(size_t size)
+bool job_create_channels(struct job *job, const struct contender *contender,
+			 const struct workload *load, unsigned int capacity, bool blocking)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	for (unsigned int i = 0; i < job->channel_count; i++) {
+		job->channels[i] = channel_create(contender, load, capacity, blocking);
+		if (!job->channels[i]) {
+			job->channel_count = i;
+			job_destroy_channels(job);
+			return false;
+		}
+	}
+	return true;
+}
 
-	if (memory == MAP_FAILED)
-		err(1, "mmap");
-	return memory;
+void job_destroy_channels(struct job *job)
+{
+	while (job->channel_count)
+		channel_destroy(job->channels[--job->channel_count]);
 }
 
 static void be_worker(const struct job *job, unsigned int index, struct scoreboard *board)
 {
-	unsigned int channels = job->channels[1] ? 2 : 1;
+	unsigned int channels = job->channel_count;
 	struct worker_result *result = &board->results[index];
 	uint64_t cpu_before;
 
 	/* If one worker fails, the others would wait for it for ever. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	pin_to_cpu(index);
+	watchdog_join(index);
 	for (unsigned int i = 0; i < channels; i++) {
 		struct channel *channel = job->channels[i];
 
@@ -94,9 +105,11 @@ struct job_cost run_job(const struct job *job)
 			_exit(0);
 		}
 	}
+	watchdog_start(job->channels[0]->contender->name);
 	for (unsigned int i = 0; i < job->workers; i++)
 		if (wait(&status) < 0 || status)
 			errx(1, "%s: a worker failed", job->channels[0]->contender->name);
+	watchdog_stop();
 	cost = add_up(board->results, job->workers);
 	munmap(board, size);
 	return cost;

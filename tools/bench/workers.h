@@ -7,7 +7,8 @@
 
 struct job {
 	unsigned int workers;
-	struct channel *channels[2];	/* the second may be NULL */
+	unsigned int channel_count;
+	struct channel *channels[WORKERS_MAX];
 	void (*work)(const struct job *job, unsigned int index);
 	void *context;
 };
@@ -17,10 +18,11 @@ struct job_cost {
 	uint64_t cpu_ns;	/* of all the workers */
 };
 
+/* Makes job->channel_count of them, or else returns false, as channel_create() does NULL. */
+bool job_create_channels(struct job *job, const struct contender *contender,
+			 const struct workload *load, unsigned int capacity, bool blocking);
 /* Ends the program unless the workers succeed and receive, between them, what they sent. */
 struct job_cost run_job(const struct job *job);
-
-/* Zeroed memory that workers can write results to. Free it with munmap(). */
-void *allocate_shared(size_t size);
+void job_destroy_channels(struct job *job);
 
 #endif /* WORKERS_H */

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting the server behind a contender, and reaching it. */
+#include <err.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "server.h"
+
+#define RETRY_US 10000
+#define RETRIES 6000
+
+int server_connect(pid_t pid, const void *address, socklen_t len)
+{
+	const struct sockaddr *generic = address;
+
+	for (int i = 0; i < RETRIES; i++) {
+		int fd = socket(generic->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+		if (fd < 0)
+			err(1, "socket");
+		if (!connect(fd, generic, len))
+			return fd;
+		close(fd);
+		if (waitpid(pid, NULL, WNOHANG))
+			errx(1, "a server ended before it listened");
+		usleep(RETRY_US);
+	}
+	errx(1, "a server does not listen");
+}
+
+void server_choose_socket(struct sockaddr_un *address)
+{
+	char folder[] = "/tmp/sqsq-bench.XXXXXX";
+
+	if (!mkdtemp(folder))
+		err(1, "cannot make a folder in /tmp");
+	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	memcpy(stpcpy(address->sun_path, folder), "/socket", sizeof("/socket"));
+}
+
+int server_open(pid_t *pid, const char *const argv[], struct sockaddr_un *address)
+{
+	int fd;
+
+	*pid = server_start(argv);
+	fd = *pid < 0 ? *pid : server_connect(*pid, address, sizeof(*address));
+	unlink(address->sun_path);
+	rmdir(dirname(address->sun_path));
+	return fd;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The server behind a contender. The clock covers its work as well as the client's. */
+#ifndef SERVER_H
+#define SERVER_H
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "child.h"
+
+/* Returns a pid, or a negated errno: -ENOENT if the program is not on PATH. */
+static inline pid_t server_start(const char *const argv[])
+{
+	return child_start(argv, -1, -1);
+}
+
+static inline void server_stop(pid_t pid)
+{
+	child_stop(pid);
+}
+
+/* Waits until the server listens, and returns a connected stream socket. */
+int server_connect(pid_t pid, const void *address, socklen_t len);
+
+/* Names a socket in a new, private folder. */
+void server_choose_socket(struct sockaddr_un *address);
+/*
+ * Starts a server that listens at @address, and returns the one connection that
+ * it will have, or else a negated errno. The socket's name and folder are removed.
+ */
+int server_open(pid_t *pid, const char *const argv[], struct sockaddr_un *address);
+
+#endif /* SERVER_H */
