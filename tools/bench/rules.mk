@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-.PHONY: bench
+.PHONY: bench bench-targets bench-page
 
 TOOLS += $(BUILD)/bin/sqsq-bench
 
@@ -9,4 +9,10 @@ $(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c) $(STATIC_LIB)
 	$(link)
 
 bench:
-	@tools/vm/run --count -- sqsq-bench </dev/null
+	@tools/bench/run tables $(ONLY)
+
+bench-targets:
+	@tools/bench/run targets $(ONLY)
+
+bench-page:
+	@tools/bench/run page
