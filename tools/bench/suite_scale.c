@@ -10,6 +10,7 @@
 #define FEW_GROUPS 1000
 
 static const struct contender contenders[] = {
+	{ .name = SYSV_MSG, &sysv_transport },
 	{ .name = "messages", &sqsq_transport },
 	{ .name = "tenants", &sqsq_transport, .tenants = true },
 	{ .name = "FIFO groups", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_OFF },
@@ -34,12 +35,15 @@ static void measure(const struct contender *contender, const struct workload *lo
 	/* Ids pile up although their messages leave at once. */
 	bool only_ids = contender->fifo_dedup == SQSQ_DEDUP_ID;
 	unsigned int burst = only_ids ? load->batch : depth;
+	bool is_peer = contender->transport != &sqsq_transport;
 	struct stopwatch sends = {}, receives = {};
 	struct workload own = *load;
 	struct channel *channel;
 
 	own.groups = only_ids ? FEW_GROUPS : depth;
-	channel = channel_create(contender, &own, load->batch, false);
+	channel = channel_create(contender, &own, is_peer ? depth : load->batch, false);
+	if (!channel)
+		return;
 	for (unsigned int done = 0; done < total; done += burst) {
 		if (only_ids && done % depth == 0) {
 			channel_flush(channel);

@@ -10,7 +10,7 @@ speed_up() {
 
 title "8. Speed, beside the kernel's own queues"
 # The benchmark fails if a payload is lost or damaged. No figure is a check.
-show "sqsq-bench --batch 1,10 --messages 10000"
+show "sqsq-bench --batch 1,10 --messages 10000 --case 'POSIX|SysV|Unix|sqsq'"
 single=$(speed_up 1)
 batched=$(speed_up 10)
 echo
