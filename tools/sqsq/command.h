@@ -31,6 +31,7 @@ struct option_value {
 
 struct invocation {
 	const struct command *command;
+	char **argv;			/* from the command's name on */
 	const char **operands;		/* the queue's name comes first; NULL ends them */
 	int operand_count;
 	int operands_before_dashes;	/* all of them, if there is no -- */
@@ -56,7 +57,7 @@ extern const struct command list_command, stat_command, send_command, receive_co
 extern const struct command delete_command, release_command, extend_command, reject_command;
 extern const struct command peek_command, groups_command, pause_command, resume_command;
 extern const struct command retry_command, skip_command, redrive_command;
-extern const struct command work_command;
+extern const struct command work_command, top_command, doctor_command, metrics_command;
 
 /* @argv starts with the command's name. Exits after --help or a mistake. */
 void parse_command_line(struct invocation *call, const struct command *command, int argc,

@@ -159,13 +159,13 @@ static bool next_message(struct sqsq_message *message, bool watches)
 	return !self.aborting && !self.orphaned;
 }
 
-/* As much of @wanted_ns as the module allows. It stops short by more than our clocks can differ. */
+/* No lease outlasts SQSQ_VISIBILITY_MAX, so we give up while there is time to stop the job. */
 static int extend_lease(const struct attempt *attempt, uint64_t wanted_ns)
 {
-	uint64_t end = attempt->received_at + SQSQ_VISIBILITY_MAX - LEASE_MIN;
+	uint64_t end = attempt->received_at + SQSQ_VISIBILITY_MAX - RENEWAL_PERIOD;
 	uint64_t now = now_ns(CLOCK_MONOTONIC);
 
-	if (now + SHORT_GRACE + 2 * RENEWAL_PERIOD > end)
+	if (now + LEASE_MIN > end)
 		return -SQSQ_E_LEASE_CAP;
 	return sqsq_change_visibility(self.queue, &attempt->message.handle,
 				      MIN(wanted_ns, end - now));

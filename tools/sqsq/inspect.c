@@ -8,6 +8,7 @@
 #include "output.h"
 #include "queue.h"
 #include "report.h"
+#include "survey.h"
 #include "table.h"
 
 enum { OPT_GROUP, OPT_ID, OPT_MAX };
@@ -69,25 +70,6 @@ static int run_peek(const struct invocation *call)
 		wanted -= count;
 	}
 	return EXIT_SUCCESS;
-}
-
-static json_t *group_row(const struct sqsq_group_info *group)
-{
-	static const struct named_number flags[] = {
-		{ "stuck", SQSQ_GROUP_STUCK }, { "paused", SQSQ_GROUP_PAUSED },
-		{ "noisy", SQSQ_GROUP_NOISY }, {}
-	};
-	char id[SQSQ_ID_TEXT_SIZE];
-
-	return json_pack("{ss? so so so so ss? so so? so ss?}",
-			 "group", *group->name ? group->name : NULL,
-			 "depth", json_u64(group->depth), "in_flight", json_u64(group->in_flight),
-			 "held", json_u64(group->held), "age_ns", json_u64(group->age_ns),
-			 "state", group->depth ? state_name(group->head_state) : NULL,
-			 "receive_count", json_u64(group->head_receive_count),
-			 "holder_pid", group->holder_pid ? json_u64(group->holder_pid) : NULL,
-			 "flags", json_flags(flags, group->flags),
-			 "head_id", group->depth ? sqsq_format_id(id, &group->head_id) : NULL);
 }
 
 static int run_groups(const struct invocation *call)

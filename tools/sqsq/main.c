@@ -15,6 +15,7 @@ static const struct {
 		      &destroy_command, &publish_command, &unpublish_command } },
 	{ "Messages", { &send_command, &receive_command, &delete_command, &release_command,
 			&extend_command, &reject_command, &work_command } },
+	{ "Seeing trouble", { &top_command, &doctor_command, &metrics_command } },
 	{ "When something is stuck", { &peek_command, &groups_command, &pause_command,
 				       &resume_command, &retry_command, &skip_command,
 				       &redrive_command } },
@@ -32,7 +33,8 @@ static void print_overview(FILE *stream)
 	}
 	fputs("\n'sqsq COMMAND --help' tells more.\n"
 	      "Durations read 250us, 1.5s, 5m, 4d (a bare number is seconds); sizes 64K, 1GiB.\n"
-	      "Exit status: 0 done, 1 failed, 2 usage, 3 nothing to receive.\n", stream);
+	      "Exit status: 0 done, 1 failed, 2 usage, 3 nothing to receive, 4 an alarm.\n",
+	      stream);
 }
 
 static const struct command *find_command(const char *name)

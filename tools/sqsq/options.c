@@ -105,6 +105,7 @@ void parse_command_line(struct invocation *call, const struct command *command, 
 
 	*call = (struct invocation){
 		.command = command,
+		.argv = argv,
 		.operands = must(calloc(argc, sizeof(*call->operands))),
 	};
 	for (int i = 0; command->options && command->options[i].name; i++)

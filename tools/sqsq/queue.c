@@ -48,6 +48,17 @@ const struct value_type queue_name_type = {
 	.parse = parse_queue_name,
 };
 
+const struct named_number queue_flags[] = {
+	{ "temporary", SQSQ_QUEUE_TEMPORARY }, { "paused", SQSQ_QUEUE_PAUSED },
+	{ "dlq-gone", SQSQ_QUEUE_DLQ_GONE }, { "published", SQSQ_QUEUE_PUBLISHED },
+	{ "stopped", SQSQ_QUEUE_STOPPED }, {}
+};
+
+const char *kind_name(const struct sqsq_queue_info *info)
+{
+	return info->flags & SQSQ_QUEUE_FIFO ? "fifo" : "standard";
+}
+
 struct queue open_queue(const struct invocation *call, unsigned int flags)
 {
 	struct queue queue = { .name = call->operands[0] };
@@ -84,15 +95,21 @@ uint64_t depth_of(const struct sqsq_stat *stat)
 	       stat->gauges.held;
 }
 
-void for_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context), void *context)
+int try_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context), void *context)
 {
 	struct sqsq_queue_info page[LIST_PAGE];
 	int count;
 
-	for (const char *after = NULL; (count = check(sqsq_list(after, page, LIST_PAGE), ""));
+	for (const char *after = NULL; (count = sqsq_list(after, page, LIST_PAGE)) > 0;
 	     after = page[count - 1].name)
 		for (int i = 0; i < count; i++)
 			visit(&page[i], context);
+	return count;
+}
+
+void for_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context), void *context)
+{
+	check(try_each_queue(visit, context), "");
 }
 
 struct sqsq_selector make_selector(const char *group, const char *id)

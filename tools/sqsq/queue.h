@@ -12,7 +12,9 @@ struct queue {
 };
 
 extern const struct value_type group_type, id_type, queue_name_type;
+extern const struct named_number queue_flags[];
 
+const char *kind_name(const struct sqsq_queue_info *info);
 bool parse_queue_name(const struct value_type *type, const char *text, uint64_t *length);
 
 /* Opens the queue that the first operand names. It stays open until the program ends. */
@@ -25,6 +27,9 @@ bool try_stat(const char *name, struct sqsq_stat *stat);
 uint64_t depth_of(const struct sqsq_stat *stat);
 void for_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context),
 		    void *context);
+/* The same, but it returns 0 or an error, and says nothing. */
+int try_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context),
+		   void *context);
 
 /* From the values of options of group_type and id_type, either of which may be NULL. */
 struct sqsq_selector make_selector(const char *group, const char *id);

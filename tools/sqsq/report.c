@@ -26,6 +26,7 @@ static const struct {
 	{ SQSQ_E_DIFFERENT, "change them with 'sqsq set %s'" },
 	{ SQSQ_E_DENIED, "only its owner manages it, and can let others in with --mode and --gid" },
 	{ SQSQ_E_DESTROYED, "make it again with 'sqsq create %s'" },
+	{ SQSQ_E_STOPPED, "try again once it is restored; see 'sqsq restore --help'" },
 	{ SQSQ_E_VISIBILITY, "change --visibility" },
 	{ SQSQ_E_DELAY, "change --delay, or the queue's --retention" },
 	{ SQSQ_E_RETENTION, "change --retention" },

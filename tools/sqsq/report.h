@@ -8,6 +8,7 @@
 
 #define EXIT_USAGE	2
 #define EXIT_NOTHING	3
+#define EXIT_ALARM	4
 
 /* "1 message", "2 messages": a format and its arguments. */
 #define COUNT_FORMAT "%" PRIu64 " %s%s"

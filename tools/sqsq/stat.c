@@ -3,68 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "figures.h"
 #include "output.h"
 #include "queue.h"
 #include "report.h"
 #include "settings.h"
 #include "table.h"
 
-struct figure {
-	const char *name;
-	size_t offset;
-};
-
-#define GAUGE(name) { #name, offsetof(struct sqsq_stat, gauges.name) }
-#define COUNTER(name) { #name, offsetof(struct sqsq_stat, counters.name) }
-
-static const struct figure gauges[] = {
-	GAUGE(visible), GAUGE(in_flight), GAUGE(delayed), GAUGE(held), GAUGE(oldest_age_ns),
-	GAUGE(active_groups), GAUGE(in_flight_groups), GAUGE(available_groups),
-	GAUGE(held_groups), GAUGE(paused_groups), GAUGE(noisy_groups), GAUGE(quiet_visible),
-	GAUGE(quiet_in_flight), GAUGE(quiet_delayed), GAUGE(dedup_ids), GAUGE(bytes),
-	GAUGE(dedup_bytes), GAUGE(reserved_bytes), GAUGE(waiting_receivers),
-	GAUGE(waiting_senders), {}
-};
-
-static const struct figure counters[] = {
-	COUNTER(sent), COUNTER(sent_bytes), COUNTER(duplicates), COUNTER(refused_full),
-	COUNTER(received), COUNTER(redelivered), COUNTER(empty_receives),
-	COUNTER(limited_receives), COUNTER(deleted), COUNTER(late_deletes),
-	COUNTER(stale_handles), COUNTER(extended), COUNTER(released), COUNTER(leases_expired),
-	COUNTER(rejected), COUNTER(expired), COUNTER(purged), COUNTER(dropped), COUNTER(retried),
-	COUNTER(dead_lettered), COUNTER(dead_letters_in), COUNTER(redriven_out),
-	COUNTER(redriven_in), COUNTER(wakeups), COUNTER(timer_runs), {}
-};
-
-_Static_assert((ARRAY_SIZE(gauges) - 1) * sizeof(__u64) == offsetof(struct sqsq_gauges, reserved),
-	       "every gauge is shown");
-_Static_assert((ARRAY_SIZE(counters) - 1) * sizeof(__u64) ==
-	       offsetof(struct sqsq_counters, reserved), "every counter is shown");
-
-static const struct named_number queue_flags[] = {
-	{ "temporary", SQSQ_QUEUE_TEMPORARY }, { "paused", SQSQ_QUEUE_PAUSED },
-	{ "dlq-gone", SQSQ_QUEUE_DLQ_GONE }, { "published", SQSQ_QUEUE_PUBLISHED }, {}
-};
-
 static json_t *describe_queue(const struct sqsq_queue_info *info)
 {
 	return json_pack("{ss so ss so sI}", "name", info->name,
 			 "id", json_sprintf("%016" PRIx64, (uint64_t)info->id),
-			 "kind", info->flags & SQSQ_QUEUE_FIFO ? "fifo" : "standard",
+			 "kind", kind_name(info),
 			 "flags", json_flags(queue_flags, info->flags),
 			 "uid", (json_int_t)info->uid);
-}
-
-static json_t *describe_figures(const struct figure *figure, const struct sqsq_stat *stat)
-{
-	json_t *object = json_object();
-
-	for (; figure->name; figure++) {
-		const __u64 *number = (const __u64 *)((const char *)stat + figure->offset);
-
-		json_object_set_new(object, figure->name, json_u64(*number));
-	}
-	return object;
 }
 
 static json_t *describe_settings(const struct sqsq_settings *settings)
@@ -104,9 +56,10 @@ static int run_stat(const struct invocation *call)
 	struct sqsq_stat stat = stat_queue(&queue);
 	json_t *about = describe_queue(&stat.info), *flat = json_object(), *section, *value;
 	json_t *sections = json_pack("{so so so so}", "Queue", about,
-				     "Now", describe_figures(gauges, &stat),
+				     "Now", describe_figures(gauge_figures, &stat),
 				     "Settings", describe_settings(&stat.settings),
-				     "Since it was created", describe_figures(counters, &stat));
+				     "Since it was created",
+				     describe_figures(counter_figures, &stat));
 	const char *heading, *key;
 
 	json_object_set_new(about, "created_ns", json_u64(stat.created_ns));
@@ -136,7 +89,7 @@ static void list_queue(const struct sqsq_queue_info *info, void *table)
 	json_object_set_new(row, "gid", json_u64(info->gid));
 	json_object_set_new(row, "mode", json_string(format_value(&mode_type, info->mode, mode)));
 	if (try_stat(info->name, &stat))
-		json_object_update_new(row, describe_figures(gauges, &stat));
+		json_object_update_new(row, describe_figures(gauge_figures, &stat));
 	add_row(table, row);
 }
 

@@ -1,0 +1,476 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A condition compares a queue's first sample with its last. A moment's look cannot
+ * tell a consumer between two polls from none, so such conditions only become
+ * LIKELY, and one look that finds them absent clears them.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "conditions.h"
+#include "queue.h"
+#include "report.h"
+
+/* Fewer events than this say nothing about a ratio. */
+#define EVENTS_MIN		5
+/* Fewer leases than this may well be one consumer's batch. */
+#define LEAKED_LEASES_MIN	10
+#define STALLED_RECEIVES	3
+/* A lease that holds nothing up is suspect only after this many visibility periods. */
+#define LONE_LEASE_PERIODS	10
+#define DEAD_LETTER_SEARCH_MAX	64
+
+#define GAUGE(field) ((uint64_t)patient->last.stat.gauges.field)
+#define SETTING(field) ((uint64_t)patient->last.stat.settings.field)
+#define TOTAL(field) ((uint64_t)patient->last.stat.counters.field)
+/* Since the watch began. */
+#define RECENT(field) (TOTAL(field) - (uint64_t)patient->first.stat.counters.field)
+#define HAS_FLAG(flag) (patient->last.stat.info.flags & (flag))
+
+#define AS_TEXT(type, number) format_value(&(type), (number), (char[VALUE_TEXT_SIZE]){ 0 })
+#define AGE(ns) AS_TEXT(age_type, ns)
+#define WATCHED AGE(patient->last.taken_at - patient->first.taken_at)
+
+/* A sender chooses the group, and an operator will paste it into a shell. */
+static char *quote_for_shell(const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789-_./:,@+";
+	char *quoted, *out;
+
+	if (!word[strspn(word, plain)])
+		return must(strdup(word));
+	out = quoted = must(malloc(strlen(word) * strlen("'\\''") + sizeof("''")));
+	*out++ = '\'';
+	for (; *word; word++)
+		out = *word == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, word, 1);
+	memcpy(out, "'", sizeof("'"));
+	return quoted;
+}
+
+/* "sqsq VERB NAME OPTION VALUE". Both of the last two may be NULL. */
+static char *command_line(const char *verb, const char *name, const char *option, const char *value)
+{
+	char *operand = quote_for_shell(name), *quoted = quote_for_shell(value ?: "");
+	char *options = format_text("%s%s%s%s", option ? " " : "", option ?: "", value ? " " : "",
+				    quoted);
+	char *line = *name == '-' ? format_text("sqsq %s%s -- %s", verb, options, operand) :
+				    format_text("sqsq %s %s%s", verb, operand, options);
+
+	free(operand);
+	free(quoted);
+	free(options);
+	return line;
+}
+
+static char *command_for_group(const struct patient *patient, const char *verb,
+			       const struct sqsq_group_info *group)
+{
+	if (*group->name)
+		return command_line(verb, patient->name, "--group", group->name);
+	return command_line(verb, patient->name, "--id",
+			    sqsq_format_id((char[SQSQ_ID_TEXT_SIZE]){ 0 }, &group->head_id));
+}
+
+static const char *group_name(const struct sqsq_group_info *group)
+{
+	return *group->name ? group->name : "(no group)";
+}
+
+static bool is_delivering(const struct patient *patient)
+{
+	return !HAS_FLAG(SQSQ_QUEUE_PAUSED) && GAUGE(in_flight) < SETTING(max_in_flight);
+}
+
+/* ---- Groups ------------------------------------------------------------ */
+
+/* The module calls a group stuck after one failure, which a retry usually mends. */
+static bool is_stalled(const struct patient *patient, const struct sqsq_group_info *group)
+{
+	bool blocks_others = HAS_FLAG(SQSQ_QUEUE_FIFO) && group->depth > group->in_flight;
+
+	return group->head_receive_count >= STALLED_RECEIVES ||
+	       (group->head_state == SQSQ_LEASED &&
+		group->age_ns > SETTING(visibility_ns) * (blocks_others ? 1 : LONE_LEASE_PERIODS));
+}
+
+/* Notes the head at the first look, and afterwards tells whether it was noted. */
+static bool has_not_moved(struct patient *patient, const struct sqsq_id *head)
+{
+	if (patient->looks == 1) {
+		if (patient->suspect_count < SUSPECTS_MAX)
+			patient->suspects[patient->suspect_count++] = *head;
+		return true;
+	}
+	for (unsigned int i = 0; i < patient->suspect_count; i++)
+		if (memcmp(&patient->suspects[i], head, sizeof(*head)) == 0)
+			return true;
+	return false;
+}
+
+static void tally(struct group_tally *groups, const struct sqsq_group_info *group)
+{
+	if (!groups->count++)
+		groups->oldest = *group;
+}
+
+static bool note_stuck_group(const struct sqsq_group_info *group, void *context)
+{
+	struct patient *patient = context;
+
+	if (group->held)
+		tally(&patient->held, group);
+	else if (group->flags & SQSQ_GROUP_PAUSED && group->depth)
+		tally(&patient->paused, group);
+	/* All are counted once one is known not to have moved, since it is older. */
+	else if (is_stalled(patient, group) &&
+		 (has_not_moved(patient, &group->head_id) || patient->stalled.count))
+		tally(&patient->stalled, group);
+	return true;
+}
+
+void look_again(struct patient *patient)
+{
+	take_sample(&patient->last, patient->name);
+	patient->looks++;
+	patient->held = patient->paused = patient->stalled = (struct group_tally){};
+	if (!patient->last.error && depth_of(&patient->last.stat))
+		patient->groups_error = visit_groups(patient->name, SQSQ_ONLY_STUCK,
+						     note_stuck_group, patient);
+}
+
+static enum verdict judge_held(const struct patient *patient, struct finding *finding)
+{
+	const struct sqsq_group_info *oldest = &patient->held.oldest;
+
+	if (!GAUGE(held))
+		return ABSENT;
+	if (!patient->held.count) {
+		finding->evidence = format_text(COUNT_FORMAT " held",
+						COUNT_OF(GAUGE(held), "message"));
+		finding->next = command_line("groups", patient->name, "--stuck", NULL);
+		return PRESENT;
+	}
+	finding->evidence = format_text(COUNT_FORMAT " held in " COUNT_FORMAT "; the oldest is %s, "
+					"with " COUNT_FORMAT " and an age of %s",
+					COUNT_OF(GAUGE(held), "message"),
+					COUNT_OF(GAUGE(held_groups), "group"), group_name(oldest),
+					COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns));
+	finding->next = command_for_group(patient, "peek", oldest);
+	return PRESENT;
+}
+
+static enum verdict judge_stalled(const struct patient *patient, struct finding *finding)
+{
+	const struct sqsq_group_info *oldest = &patient->stalled.oldest;
+	char holder[VALUE_TEXT_SIZE] = "";
+
+	if (!patient->stalled.count)
+		return ABSENT;
+	if (oldest->holder_pid)
+		snprintf(holder, sizeof(holder), ", leased by pid %u", oldest->holder_pid);
+	finding->evidence = format_text(COUNT_FORMAT " stalled; the oldest is %s, with " COUNT_FORMAT
+					", the first %s old, received " COUNT_FORMAT "%s",
+					COUNT_OF(patient->stalled.count, "group"), group_name(oldest),
+					COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns),
+					COUNT_OF(oldest->head_receive_count, "time"), holder);
+	finding->next = command_for_group(patient, "peek", oldest);
+	return LIKELY;
+}
+
+static enum verdict judge_paused(const struct patient *patient, struct finding *finding)
+{
+	const struct sqsq_group_info *oldest = &patient->paused.oldest;
+
+	if (HAS_FLAG(SQSQ_QUEUE_PAUSED) && GAUGE(visible)) {
+		finding->evidence = format_text("the queue is paused with " COUNT_FORMAT " visible",
+						COUNT_OF(GAUGE(visible), "message"));
+		finding->next = command_line("resume", patient->name, NULL, NULL);
+		return PRESENT;
+	}
+	if (!patient->paused.count)
+		return ABSENT;
+	finding->evidence = format_text(COUNT_FORMAT " paused with messages; the oldest is %s, with "
+					COUNT_FORMAT, COUNT_OF(patient->paused.count, "group"),
+					oldest->name, COUNT_OF(oldest->depth, "message"));
+	finding->next = command_for_group(patient, "resume", oldest);
+	return PRESENT;
+}
+
+/* An idle queue has more consumers than groups too, and nothing is wrong with it. */
+static enum verdict judge_few_groups(const struct patient *patient, struct finding *finding)
+{
+	if (!HAS_FLAG(SQSQ_QUEUE_FIFO) || !is_delivering(patient) || !GAUGE(visible) ||
+	    !GAUGE(in_flight_groups) || GAUGE(waiting_receivers) <= GAUGE(active_groups))
+		return ABSENT;
+	finding->evidence = format_text(COUNT_FORMAT " idle beside " COUNT_FORMAT " waiting in "
+					COUNT_FORMAT, COUNT_OF(GAUGE(waiting_receivers), "consumer"),
+					COUNT_OF(GAUGE(visible), "message"),
+					COUNT_OF(GAUGE(active_groups), "group"));
+	finding->next = command_line("groups", patient->name, NULL, NULL);
+	return LIKELY;
+}
+
+/* ---- Consumers --------------------------------------------------------- */
+
+/* A poller is not among the waiting receivers, but it receives when there is something. */
+static enum verdict judge_no_consumers(const struct patient *patient, struct finding *finding)
+{
+	bool calls = RECENT(received) || RECENT(empty_receives) || RECENT(deleted);
+	bool is_plain_dlq = TOTAL(dead_letters_in) && !TOTAL(sent);
+
+	if (!GAUGE(available_groups) || HAS_FLAG(SQSQ_QUEUE_PAUSED) || is_plain_dlq || calls ||
+	    GAUGE(in_flight) || GAUGE(waiting_receivers))
+		return ABSENT;
+	/* They have only just come. */
+	if (!patient->first.stat.gauges.available_groups)
+		return UNCLEAR;
+	finding->evidence = format_text(COUNT_FORMAT " visible, the oldest %s old; no lease, nobody "
+					"waiting, and no receive in %s",
+					COUNT_OF(GAUGE(visible), "message"),
+					AGE(GAUGE(oldest_age_ns)), WATCHED);
+	finding->next = format_text("sqsq work %s -- COMMAND", patient->name);
+	return TOTAL(received) || TOTAL(empty_receives) ? LIKELY : PRESENT;
+}
+
+static uint64_t leases_tended(const struct sample *sample)
+{
+	const struct sqsq_counters *total = &sample->stat.counters;
+
+	return total->deleted + total->extended + total->released + total->rejected +
+	       total->leases_expired;
+}
+
+/* A pool that takes on a burst turns waiters into leases, and their sum stays. */
+static uint64_t leases_and_waiters(const struct sample *sample)
+{
+	return sample->stat.gauges.in_flight + sample->stat.gauges.waiting_receivers;
+}
+
+static enum verdict judge_leak(const struct patient *patient, struct finding *finding)
+{
+	const struct sample *first = &patient->first, *last = &patient->last;
+	bool rising = RECENT(received) && leases_and_waiters(last) > leases_and_waiters(first);
+
+	if (!GAUGE(in_flight) || leases_tended(last) != leases_tended(first))
+		return ABSENT;
+	if (GAUGE(in_flight) < LEAKED_LEASES_MIN)
+		return rising ? UNCLEAR : ABSENT;
+	if (!rising && leases_tended(last))
+		return UNCLEAR;
+	finding->evidence = format_text(COUNT_FORMAT ", of which %" PRIu64 " began in the last %s; "
+					"none has ended or been extended %s",
+					COUNT_OF(GAUGE(in_flight), "lease"), RECENT(received), WATCHED,
+					leases_tended(last) ? "in that time" : "ever");
+	finding->next = command_line("groups", patient->name, NULL, NULL);
+	return LIKELY;
+}
+
+static enum verdict judge_in_flight_limit(const struct patient *patient, struct finding *finding)
+{
+	uint64_t limit = SETTING(max_in_flight);
+
+	if (!RECENT(limited_receives) &&
+	    MIN(GAUGE(in_flight), patient->first.stat.gauges.in_flight) < limit)
+		return ABSENT;
+	finding->evidence = format_text(COUNT_FORMAT " of the %" PRIu64 " allowed; " COUNT_FORMAT
+					" met the limit in %s", COUNT_OF(GAUGE(in_flight), "lease"),
+					limit, COUNT_OF(RECENT(limited_receives), "receive"), WATCHED);
+	finding->next = command_line("set", patient->name, "--max-in-flight",
+				     AS_TEXT(count_type, 2 * limit));
+	return PRESENT;
+}
+
+/* Events that went wrong, beside those that went well: in the watch, and in all. */
+struct ratio {
+	uint64_t recent_bad, recent_good, bad, good;
+	unsigned int good_per_bad;	/* at most, for an alarm */
+};
+
+/* The totals speak where the watch is too quiet, unless it shows that things have mended. */
+static enum verdict judge_ratio(struct ratio ratio)
+{
+	bool bad_lately = ratio.recent_bad * ratio.good_per_bad >= ratio.recent_good;
+	bool bad_in_all = ratio.bad >= EVENTS_MIN && ratio.bad * ratio.good_per_bad >= ratio.good;
+
+	if (!bad_lately)
+		return bad_in_all ? UNCLEAR : ABSENT;
+	if (bad_in_all || ratio.recent_bad >= EVENTS_MIN)
+		return LIKELY;
+	return ratio.recent_bad ? UNCLEAR : ABSENT;
+}
+
+static enum verdict judge_redelivery(const struct patient *patient, struct finding *finding)
+{
+	uint64_t longer = MIN(MAX(4 * SETTING(visibility_ns), SQSQ_SEC), SQSQ_VISIBILITY_MAX);
+	enum verdict verdict = judge_ratio((struct ratio){
+		.recent_bad = MAX(RECENT(redelivered), RECENT(late_deletes)),
+		.recent_good = RECENT(deleted),
+		.bad = MAX(TOTAL(redelivered), TOTAL(late_deletes)),
+		.good = TOTAL(deleted),
+		.good_per_bad = 2,
+	});
+
+	/* A dead letter counts as redelivered, and a queue at rest has only a past. */
+	if (!TOTAL(leases_expired) && !TOTAL(released))
+		return ABSENT;
+	if (!GAUGE(visible) && !GAUGE(in_flight) && !RECENT(received))
+		return ABSENT;
+	if (verdict != LIKELY)
+		return verdict;
+	finding->evidence = format_text(COUNT_FORMAT " for " COUNT_FORMAT " (%" PRIu64 " for %" PRIu64
+					" in the last %s); " COUNT_FORMAT " ran out, with a "
+					"visibility of %s, and %" PRIu64 " were released",
+					COUNT_OF(TOTAL(received), "receive"),
+					COUNT_OF(TOTAL(deleted), "delete"), RECENT(received),
+					RECENT(deleted), WATCHED,
+					COUNT_OF(TOTAL(leases_expired), "lease"),
+					AS_TEXT(duration_type, SETTING(visibility_ns)), TOTAL(released));
+	/* Consumers that set the ends of their leases, as a back-off does, are not surprised. */
+	if (TOTAL(leases_expired) > TOTAL(released) + TOTAL(extended))
+		finding->next = command_line("set", patient->name, "--visibility",
+					     AS_TEXT(duration_type, longer));
+	else
+		finding->next = command_line("groups", patient->name, "--stuck", NULL);
+	return LIKELY;
+}
+
+/* ---- Messages ---------------------------------------------------------- */
+
+static bool has_dead_letter_in_front(const char *name)
+{
+	struct sqsq_message page[DEAD_LETTER_SEARCH_MAX];
+	struct sqsq *queue;
+	int count = sqsq_open(&queue, name, SQSQ_READ, NULL) ?:
+		    sqsq_peek(queue, NULL, 0, page, ARRAY_SIZE(page));
+	bool found = false;
+
+	for (int i = 0; i < count; i++)
+		found |= page[i].flags & SQSQ_MSG_DEAD_LETTER;
+	sqsq_close(queue);
+	return found;
+}
+
+static enum verdict judge_dead_letters(const struct patient *patient, struct finding *finding)
+{
+	uint64_t depth = depth_of(&patient->last.stat);
+	/* Other messages come here too, so the counters cannot tell which are left. */
+	bool mixed = TOTAL(sent) || TOTAL(redriven_in);
+
+	if (!depth || !TOTAL(dead_letters_in) || (mixed && !has_dead_letter_in_front(patient->name)))
+		return ABSENT;
+	finding->evidence = format_text("%s" COUNT_FORMAT ", the oldest here for %s",
+					mixed ? "dead letters among " : "",
+					COUNT_OF(depth, mixed ? "message" : "dead letter"),
+					AGE(GAUGE(oldest_age_ns)));
+	finding->next = command_line("peek", patient->name, "--max", "10");
+	return PRESENT;
+}
+
+static enum verdict judge_dlq_gone(const struct patient *patient, struct finding *finding)
+{
+	if (!HAS_FLAG(SQSQ_QUEUE_DLQ_GONE))
+		return ABSENT;
+	finding->evidence = format_text("%s has been destroyed; link a queue that exists",
+					patient->last.stat.settings.dlq);
+	finding->next = command_line("set", patient->name, "--dlq", patient->last.stat.settings.dlq);
+	return PRESENT;
+}
+
+/* Retention spares what is held, so then the oldest message says nothing. */
+static enum verdict judge_expiry(const struct patient *patient, struct finding *finding)
+{
+	uint64_t retention = SETTING(retention_ns), age = GAUGE(oldest_age_ns);
+	bool near = GAUGE(visible) && !GAUGE(held) && age > retention - retention / 5;
+
+	if (!near && !RECENT(expired))
+		return ABSENT;
+	finding->evidence = format_text("the oldest message is %s old, and the retention is %s; %"
+					PRIu64 " expired in the last %s", AGE(age),
+					AS_TEXT(endless_duration_type, retention), RECENT(expired),
+					WATCHED);
+	finding->next = command_line("set", patient->name, "--retention",
+				     retention > SQSQ_RETENTION_MAX / 2 ? "forever" :
+				     AS_TEXT(duration_type, 2 * retention));
+	return PRESENT;
+}
+
+static enum verdict judge_duplicates(const struct patient *patient, struct finding *finding)
+{
+	enum verdict verdict = judge_ratio((struct ratio){
+		.recent_bad = RECENT(duplicates), .recent_good = RECENT(sent),
+		.bad = TOTAL(duplicates), .good = TOTAL(sent),
+		.good_per_bad = 3,
+	});
+
+	/* Nothing has been sent within the dedup window. */
+	if (!GAUGE(dedup_ids))
+		return ABSENT;
+	if (verdict != LIKELY)
+		return verdict;
+	finding->evidence = format_text("%" PRIu64 " of " COUNT_FORMAT " dropped as duplicates (%"
+					PRIu64 " of %" PRIu64 " in the last %s); check the dedup_id of "
+					"those that got in", TOTAL(duplicates),
+					COUNT_OF(TOTAL(duplicates) + TOTAL(sent), "send"),
+					RECENT(duplicates), RECENT(duplicates) + RECENT(sent), WATCHED);
+	finding->next = command_line("peek", patient->name, "--json --max", "10");
+	return LIKELY;
+}
+
+/* ---- Memory ------------------------------------------------------------ */
+
+static char *command_to_grow(const struct patient *patient)
+{
+	return command_line("set", patient->name, "--max-bytes",
+			    AS_TEXT(size_type, 2 * MAX(SETTING(max_bytes), GAUGE(bytes))));
+}
+
+static enum verdict judge_dedup_memory(const struct patient *patient, struct finding *finding)
+{
+	if (GAUGE(dedup_bytes) <= SETTING(max_bytes) / 2)
+		return ABSENT;
+	finding->evidence = format_text(COUNT_FORMAT " take %" PRIu64 "%% of %s, and each stays for "
+					"the dedup window of %s",
+					COUNT_OF(GAUGE(dedup_ids), "dedup id"),
+					100 * GAUGE(dedup_bytes) / SETTING(max_bytes),
+					AS_TEXT(size_type, SETTING(max_bytes)),
+					AS_TEXT(duration_type, SETTING(dedup_window_ns)));
+	finding->next = command_to_grow(patient);
+	return PRESENT;
+}
+
+/* Senders that wait now and then are back-pressure at work. */
+static enum verdict judge_full(const struct patient *patient, struct finding *finding)
+{
+	if (RECENT(sent) || (!GAUGE(waiting_senders) && !RECENT(refused_full)))
+		return ABSENT;
+	finding->evidence = format_text("no message got in for %s, with %" PRIu64 " bytes of %s in "
+					"use; " COUNT_FORMAT " waiting and " COUNT_FORMAT " refused",
+					WATCHED, GAUGE(bytes), AS_TEXT(size_type, SETTING(max_bytes)),
+					COUNT_OF(GAUGE(waiting_senders), "sender"),
+					COUNT_OF(RECENT(refused_full), "send"));
+	finding->next = command_to_grow(patient);
+	return LIKELY;
+}
+
+const struct condition conditions[CONDITION_COUNT] = {
+	{ "no-consumers", "there is a backlog, and nobody receives", judge_no_consumers },
+	{ "lease-leak", "leases pile up and never end; a consumer does not delete", judge_leak },
+	{ "in-flight-limit", "receives are held back by max-in-flight", judge_in_flight_limit },
+	{ "redeliveries", "messages are received again and again; the visibility is too short, or "
+	  "the work fails", judge_redelivery },
+	{ "held-group", "messages are held until an operator retries or skips them", judge_held },
+	{ "stalled-group", "a group's first message keeps failing, or its consumer hangs",
+	  judge_stalled },
+	{ "paused", "messages wait behind a pause", judge_paused },
+	{ "few-groups", "there are more waiting consumers than active groups; the group key is too "
+	  "wide", judge_few_groups },
+	{ "dead-letters", "dead letters wait to be looked at and redriven", judge_dead_letters },
+	{ "dlq-gone", "failing messages are held, since the dlq is gone", judge_dlq_gone },
+	{ "expiring", "messages are about to expire", judge_expiry },
+	{ "duplicates", "many sends are duplicates; the dedup id may name an entity, not an event",
+	  judge_duplicates },
+	{ "dedup-memory", "dedup ids are filling max-bytes", judge_dedup_memory },
+	{ "full", "the queue is full, and senders are stuck", judge_full },
+};

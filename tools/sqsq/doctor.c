@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/* doctor: watches queues until each condition is decided or time is up, and reports. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "clock.h"
+#include "conditions.h"
+#include "output.h"
+#include "queue.h"
+#include "report.h"
+
+#define LOOK_PERIOD SQSQ_SEC
+#define DEFAULT_WATCH (5 * SQSQ_SEC)
+
+enum { OPT_WATCH };
+
+static const struct option_spec options[] = {
+	[OPT_WATCH] = { "watch", &duration_type,
+			.help = "how long a doubtful queue is watched (5s)" },
+	{}
+};
+
+struct chart {
+	struct patient patient;
+	bool undecided;
+	/* A condition is judged until it is ABSENT or PRESENT. */
+	enum verdict verdicts[CONDITION_COUNT];
+	struct finding findings[CONDITION_COUNT];
+};
+
+static bool is_open(enum verdict verdict)
+{
+	return verdict == UNCLEAR || verdict == LIKELY;
+}
+
+static void forget(struct finding *finding)
+{
+	free(finding->evidence);
+	free(finding->next);
+	*finding = (struct finding){};
+}
+
+static void examine(struct chart *chart)
+{
+	struct patient *patient = &chart->patient;
+
+	look_again(patient);
+	/* The name has passed to another queue, whose counters cannot be compared. */
+	if (!patient->last.error && patient->last.stat.info.id != patient->first.stat.info.id)
+		patient->last.error = -SQSQ_E_DESTROYED;
+	chart->undecided = false;
+	for (size_t i = 0; i < CONDITION_COUNT && !patient->last.error; i++) {
+		if (patient->looks > 1 && !is_open(chart->verdicts[i]))
+			continue;
+		forget(&chart->findings[i]);
+		chart->verdicts[i] = conditions[i].judge(patient, &chart->findings[i]);
+		chart->undecided |= is_open(chart->verdicts[i]);
+	}
+}
+
+static void watch(struct chart *charts, size_t count, uint64_t watch_ns)
+{
+	uint64_t next = now_ns(CLOCK_MONOTONIC), end = next + watch_ns;
+	bool undecided = count;
+
+	while (undecided && next < end) {
+		struct timespec until;
+
+		next = MIN(now_ns(CLOCK_MONOTONIC) + LOOK_PERIOD, end);
+		until = to_timespec(next);
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+		undecided = false;
+		for (size_t i = 0; i < count; i++) {
+			if (charts[i].undecided)
+				examine(&charts[i]);
+			undecided |= charts[i].undecided;
+		}
+	}
+}
+
+/* Returns how many alarms it printed. */
+static unsigned int print_alarms(struct chart *chart, bool json)
+{
+	const char *name = chart->patient.first.stat.info.name;
+	unsigned int alarms = 0;
+
+	for (size_t i = 0; i < CONDITION_COUNT; i++) {
+		const struct finding *finding = &chart->findings[i];
+
+		if (!finding->evidence)
+			continue;
+		alarms++;
+		if (json)
+			print_json(json_pack("{ss ss ss ss ss}", "queue", name,
+					     "condition", conditions[i].name,
+					     "meaning", conditions[i].meaning,
+					     "evidence", finding->evidence, "next", finding->next));
+		else
+			printf("%s: %s: %s\n  evidence: %s\n  next:     %s\n\n", name,
+			       conditions[i].name, conditions[i].meaning, finding->evidence,
+			       finding->next);
+	}
+	return alarms;
+}
+
+static int conclude(struct chart *charts, size_t count, const struct invocation *call)
+{
+	size_t examined = 0, denied = 0, alarms = 0;
+	bool failed = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct patient *patient = &charts[i].patient;
+		int error = patient->last.error ?: patient->groups_error;
+		bool asked_for = call->operands[0] && i == 0;
+		bool gone = error == -SQSQ_E_NO_QUEUE || error == -SQSQ_E_DESTROYED;
+
+		if (!patient->last.error) {
+			examined++;
+			alarms += print_alarms(&charts[i], call->json);
+		}
+		if (error == -SQSQ_E_DENIED) {
+			denied++;
+		} else if (error && (asked_for || !gone)) {
+			report("%s: not examined in full: %s", patient->name, sqsq_strerror(error));
+			failed = true;
+		}
+		for (size_t j = 0; j < CONDITION_COUNT; j++)
+			forget(&charts[i].findings[j]);
+	}
+	if (denied)
+		report(COUNT_FORMAT " not examined in full, for lack of the right to receive",
+		       COUNT_OF(denied, "queue"));
+	if (!call->json)
+		printf(COUNT_FORMAT " in " COUNT_FORMAT "\n", COUNT_OF(alarms, "alarm"),
+		       COUNT_OF(examined, "queue"));
+	if (alarms)
+		return EXIT_ALARM;
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* A queue's dead letters are its trouble too. */
+static void add_dlq(struct survey *survey)
+{
+	const struct sqsq_stat source = survey->samples[0].stat;
+
+	if (*source.settings.dlq && !(source.info.flags & SQSQ_QUEUE_DLQ_GONE) &&
+	    add_sample(survey, source.settings.dlq)->error)
+		survey->count--;
+}
+
+static int run_doctor(const struct invocation *call)
+{
+	const struct option_value *given = &call->options[OPT_WATCH];
+	const char *operand = call->operands[0];
+	struct survey survey;
+	struct chart *charts;
+	int status;
+
+	if (given->given && !given->number)
+		usage_error(call, "--watch must be more than 0");
+	survey = survey_operand(call);
+	if (operand)
+		add_dlq(&survey);
+	charts = must(calloc(survey.count + 1, sizeof(*charts)));
+	for (size_t i = 0; i < survey.count; i++) {
+		struct patient *patient = &charts[i].patient;
+
+		patient->first = patient->last = survey.samples[i];
+		patient->name = operand && i == 0 ? operand : patient->first.stat.info.name;
+		charts[i].undecided = !patient->first.error;
+	}
+	watch(charts, survey.count, given->number ?: DEFAULT_WATCH);
+	status = conclude(charts, survey.count, call);
+	free(charts);
+	free(survey.samples);
+	return status;
+}
+
+const struct command doctor_command = {
+	.name = "doctor", .operands = "[NAME]", .max_operands = 1,
+	.summary = "Look for trouble, and say what to do about it",
+	.details = "Examines all queues, or one and its dlq, and changes nothing. Each alarm has\n"
+		   "its condition, the evidence and the command to run next. It takes a second,\n"
+		   "or up to --watch where time could clear a suspicion. The exit status is 4 if\n"
+		   "there is an alarm.\n",
+	.options = options, .run = run_doctor,
+};

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The gauges and counters of a queue: one table for stat, list and metrics. */
+#ifndef FIGURES_H
+#define FIGURES_H
+
+#include <jansson.h>
+
+#include "sqsq.h"
+
+struct figure {
+	const char *name;	/* as in <linux/sqsq.h>; NULL ends a list */
+	size_t offset;		/* in struct sqsq_stat */
+	const char *metric;	/* its name for Prometheus, after "sqsq_" */
+	const char *help;
+};
+
+#define FIGURE(part, field, metric, help) \
+	{ #field, offsetof(struct sqsq_stat, part.field), (metric), (help) }
+
+extern const struct figure gauge_figures[], counter_figures[];
+
+static inline uint64_t figure_value(const struct figure *figure, const struct sqsq_stat *stat)
+{
+	return *(const __u64 *)((const char *)stat + figure->offset);
+}
+
+/* An object with each figure of a list under its name. */
+json_t *describe_figures(const struct figure *figure, const struct sqsq_stat *stat);
+
+#endif
