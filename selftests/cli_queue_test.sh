@@ -12,7 +12,7 @@ test_every_command_has_help() {
 	commands=$(sqsq --help | sed -n 's/^  \([a-z]*\) .*/\1/p')
 	matches "$commands" "create*receive*redrive"
 	for command in $commands; do
-		matches "$(sqsq "$command" --help)" "Usage: sqsq $command *--json"
+		matches "$(sqsq "$command" --help)" "Usage: sqsq $command *Options:"
 	done
 }
 

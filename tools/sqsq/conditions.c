@@ -83,6 +83,32 @@ static bool is_delivering(const struct patient *patient)
 	return !HAS_FLAG(SQSQ_QUEUE_PAUSED) && GAUGE(in_flight) < SETTING(max_in_flight);
 }
 
+/* Whether messages come here in other ways than as dead letters. */
+static bool is_mixed(const struct patient *patient)
+{
+	return TOTAL(sent) || TOTAL(redriven_in);
+}
+
+/* In a mixed queue the counters cannot tell which messages are left, so the oldest are read. */
+static bool has_dead_letters(const struct patient *patient)
+{
+	struct sqsq_message page[DEAD_LETTER_SEARCH_MAX];
+	bool found = false;
+	struct sqsq *queue;
+	int count;
+
+	if (!TOTAL(dead_letters_in) || !depth_of(&patient->last.stat))
+		return false;
+	if (!is_mixed(patient))
+		return true;
+	count = sqsq_open(&queue, patient->name, SQSQ_READ, NULL) ?:
+		sqsq_peek(queue, NULL, 0, page, ARRAY_SIZE(page));
+	for (int i = 0; i < count; i++)
+		found |= page[i].flags & SQSQ_MSG_DEAD_LETTER;
+	sqsq_close(queue);
+	return found;
+}
+
 /* ---- Groups ------------------------------------------------------------ */
 
 /* The module calls a group stuck after one failure, which a retry usually mends. */
@@ -218,10 +244,9 @@ static enum verdict judge_few_groups(const struct patient *patient, struct findi
 static enum verdict judge_no_consumers(const struct patient *patient, struct finding *finding)
 {
 	bool calls = RECENT(received) || RECENT(empty_receives) || RECENT(deleted);
-	bool is_plain_dlq = TOTAL(dead_letters_in) && !TOTAL(sent);
 
-	if (!GAUGE(available_groups) || HAS_FLAG(SQSQ_QUEUE_PAUSED) || is_plain_dlq || calls ||
-	    GAUGE(in_flight) || GAUGE(waiting_receivers))
+	if (!GAUGE(available_groups) || HAS_FLAG(SQSQ_QUEUE_PAUSED) || calls || GAUGE(in_flight) ||
+	    GAUGE(waiting_receivers) || has_dead_letters(patient))
 		return ABSENT;
 	/* They have only just come. */
 	if (!patient->first.stat.gauges.available_groups)
@@ -338,27 +363,12 @@ static enum verdict judge_redelivery(const struct patient *patient, struct findi
 
 /* ---- Messages ---------------------------------------------------------- */
 
-static bool has_dead_letter_in_front(const char *name)
-{
-	struct sqsq_message page[DEAD_LETTER_SEARCH_MAX];
-	struct sqsq *queue;
-	int count = sqsq_open(&queue, name, SQSQ_READ, NULL) ?:
-		    sqsq_peek(queue, NULL, 0, page, ARRAY_SIZE(page));
-	bool found = false;
-
-	for (int i = 0; i < count; i++)
-		found |= page[i].flags & SQSQ_MSG_DEAD_LETTER;
-	sqsq_close(queue);
-	return found;
-}
-
 static enum verdict judge_dead_letters(const struct patient *patient, struct finding *finding)
 {
 	uint64_t depth = depth_of(&patient->last.stat);
-	/* Other messages come here too, so the counters cannot tell which are left. */
-	bool mixed = TOTAL(sent) || TOTAL(redriven_in);
+	bool mixed = is_mixed(patient);
 
-	if (!depth || !TOTAL(dead_letters_in) || (mixed && !has_dead_letter_in_front(patient->name)))
+	if (!has_dead_letters(patient))
 		return ABSENT;
 	finding->evidence = format_text("%s" COUNT_FORMAT ", the oldest here for %s",
 					mixed ? "dead letters among " : "",

@@ -135,7 +135,7 @@ static int conclude(struct chart *charts, size_t count, const struct invocation 
 		       COUNT_OF(examined, "queue"));
 	if (alarms)
 		return EXIT_ALARM;
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return failed || (count && !examined) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 /* A queue's dead letters are its trouble too. */
