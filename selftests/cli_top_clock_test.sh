@@ -81,7 +81,7 @@ test_it_scrolls_and_fits_any_window() {
 		sqsq create $name
 	done
 	start_top 80 7 ""
-	shows "|a *|b *|c *|q quit"
+	shows "|a *|b *|c *|standard; 0 groups, *% full: a|q quit"
 	terminal send-keys End
 	shows "|e *|f *|the-queue-wi*~*name-7 0 0 0 "
 	terminal resize-window -x 20 -y 2

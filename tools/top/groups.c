@@ -25,6 +25,28 @@ static json_t *describe_row(size_t index)
 	return values;
 }
 
+static char *describe_head(void)
+{
+	const struct sqsq_group_info *group = &groups[group_listing.selected];
+	struct sqsq_selector head = { .id = group->head_id };
+	char id[SQSQ_ID_TEXT_SIZE], *text = NULL;
+	struct sqsq_message message;
+	struct sqsq *queue;
+
+	if (!group->depth || sqsq_open(&queue, queue_name, SQSQ_READ, NULL))
+		return NULL;
+	/* With the group, the search is short. */
+	memcpy(head.group, group->name, sizeof(head.group));
+	if (sqsq_peek(queue, &head, 0, &message, 1) == 1) {
+		char *body = escape(message.body, MIN(message.body_len, BODY_SHOWN_MAX));
+
+		text = format_text("%s: %s", sqsq_format_id(id, &message.id), body);
+		free(body);
+	}
+	sqsq_close(queue);
+	return text;
+}
+
 struct listing group_listing = {
 	.columns = (const struct column[]){
 		{ "GROUP", "group", NULL }, { "DEPTH", "depth", &count_type },
@@ -34,6 +56,7 @@ struct listing group_listing = {
 		{ "HELD", "held", &count_type }, {}
 	},
 	.row = describe_row,
+	.detail = describe_head,
 	.keys = "q quit   Esc queues   arrows move",
 };
 
@@ -96,24 +119,4 @@ void look_at_groups(void)
 	move_selection(&group_listing, 0);
 	replace_text(&group_listing.title, error ?
 		     format_text("%s: %s", queue_name, sqsq_strerror(error)) : make_title(&sample));
-}
-
-void describe_selected_group(void)
-{
-	struct sqsq_selector head = { .id = groups[group_listing.selected].head_id };
-	char id[SQSQ_ID_TEXT_SIZE], *body;
-	struct sqsq_message message;
-	struct sqsq *queue;
-
-	replace_text(&group_listing.detail, NULL);
-	if (!group_listing.count || !head.id.queue || sqsq_open(&queue, queue_name, SQSQ_READ, NULL))
-		return;
-	/* With the group, the search is short. */
-	memcpy(head.group, groups[group_listing.selected].name, sizeof(head.group));
-	if (sqsq_peek(queue, &head, 0, &message, 1) == 1) {
-		body = escape(message.body, MIN(message.body_len, BODY_SHOWN_MAX));
-		group_listing.detail = format_text("%s: %s", sqsq_format_id(id, &message.id), body);
-		free(body);
-	}
-	sqsq_close(queue);
 }

@@ -60,8 +60,6 @@ static _Noreturn void watch(uint64_t interval_ns)
 			now = now_ns(CLOCK_MONOTONIC);
 			look_at = now + interval_ns;
 		}
-		if (shown == &group_listing)
-			describe_selected_group();
 		draw(shown);
 		/* Keys that were typed ahead share one drawing. */
 		for (key = wait_for_key(look_at - now); key != ERR; key = wait_for_key(0)) {

@@ -50,6 +50,28 @@ static json_t *describe_row(size_t index)
 	return values;
 }
 
+/* What a narrow window has no columns for. */
+static char *describe_selected(void)
+{
+	const struct sample *sample = rows[queue_listing.selected].sample;
+	const struct sqsq_stat *stat = &sample->stat;
+	char *flags, *text;
+	json_t *names;
+
+	if (sample->error)
+		return format_text("%s: %s", stat->info.name, sqsq_strerror(sample->error));
+	names = json_flags(queue_flags, stat->info.flags);
+	json_array_insert_new(names, 0, json_string(kind_name(&stat->info)));
+	flags = cell_text(names, NULL);
+	text = format_text("%s; " COUNT_FORMAT ", %llu delayed, " COUNT_FORMAT ", %llu%% full: %s",
+			   flags, COUNT_OF(stat->gauges.active_groups, "group"), stat->gauges.delayed,
+			   COUNT_OF(stat->gauges.waiting_receivers, "waiting receiver"),
+			   100 * stat->gauges.bytes / stat->settings.max_bytes, stat->info.name);
+	json_decref(names);
+	free(flags);
+	return text;
+}
+
 struct listing queue_listing = {
 	.columns = (const struct column[]){
 		{ "NAME", "name", NULL }, { "VISIBLE", "visible", &count_type },
@@ -60,6 +82,7 @@ struct listing queue_listing = {
 		{ "WAITING", "waiting_receivers", &count_type }, { "FLAGS", "flags", NULL }, {}
 	},
 	.row = describe_row,
+	.detail = describe_selected,
 	.keys = "q quit   Enter groups   s sort   arrows move",
 };
 
@@ -127,7 +150,9 @@ static int compare_name(const void *name, const void *sample)
 static uint64_t rate(uint64_t before, uint64_t now, uint64_t ns)
 {
 	/* A receive that fails takes its count back. */
-	return now > before ? (uint64_t)(10.0 * SQSQ_SEC * (double)(now - before) / (double)ns + 0.5) : 0;
+	uint64_t events = now > before ? now - before : 0, us = ns / SQSQ_USEC;
+
+	return (10 * events * (SQSQ_SEC / SQSQ_USEC) + us / 2) / us;
 }
 
 static struct queue_row make_row(const struct sample *now, const struct survey *earlier)

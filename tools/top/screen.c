@@ -149,9 +149,12 @@ void draw(struct listing *listing)
 	}
 	free(rows);
 	if (is_roomy()) {
+		char *detail = shown ? listing->detail() : NULL;
+
 		draw_line(0, listing->title, A_BOLD);
-		draw_line(LINES - 2, listing->detail ?: "", A_NORMAL);
+		draw_line(LINES - 2, detail ?: "", A_DIM);
 		draw_line(LINES - 1, listing->keys, A_REVERSE);
+		free(detail);
 	}
 	refresh();
 }

@@ -12,9 +12,10 @@ struct listing {
 	const struct column *columns;
 	/* Only rows on the screen are asked for. One that has "trouble": true stands out. */
 	json_t *(*row)(size_t index);
+	/* More about the selected row, safe to show; or NULL. The caller frees it. */
+	char *(*detail)(void);
 	const char *keys;
 	char *title;
-	char *detail;		/* already escaped, or NULL */
 	size_t count, selected;
 	size_t first_shown;
 	int widths[COLUMNS_MAX];	/* they only grow, so that the columns stand still */

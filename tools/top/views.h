@@ -14,7 +14,5 @@ const char *selected_queue(void);
 
 void open_groups(const char *queue);
 void look_at_groups(void);
-/* Fetches the first message of the selected group for the detail line. */
-void describe_selected_group(void);
 
 #endif
