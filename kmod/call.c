@@ -32,7 +32,10 @@ static int to_errno(int err)
 	case SQSQ_E_OTHER_OWNER:
 	case SQSQ_E_DIFFERENT:
 	case SQSQ_E_NODE_TAKEN:
+	case SQSQ_E_PRESENT:
 		return -EEXIST;
+	case SQSQ_E_NOT_EMPTY:
+		return -ENOTEMPTY;
 	case SQSQ_E_DENIED:
 	case SQSQ_E_TARGET_DENIED:
 		return -EACCES;

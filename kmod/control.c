@@ -6,9 +6,6 @@
 #include "trace.h"
 #include "wait.h"
 
-/* A purge and the group listing go through the paused groups in one hold of the lock. */
-#define PAUSED_GROUPS_MAX 1024
-
 static int pause_queue(struct sqsq_queue *q, bool paused)
 {
 	if (q->paused == paused)
@@ -25,7 +22,7 @@ static int pause_group(struct sqsq_queue *q, struct sqsq_label name, bool paused
 
 	if (paused == (group && group->paused))
 		return 0;
-	if (paused && q->groups.listed[SQSQ_PAUSED] == PAUSED_GROUPS_MAX)
+	if (paused && q->groups.listed[SQSQ_PAUSED] == SQSQ_PAUSED_GROUPS_MAX)
 		return -SQSQ_E_PAUSES;
 	if (!group) {
 		int err = sqsq_queue_admit(q, sqsq_group_cost(name.len));

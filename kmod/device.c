@@ -38,7 +38,7 @@ static int sqsq_open(struct inode *inode, struct file *filp)
 
 	if (!file)
 		return -ENOMEM;
-	file->account = sqsq_account_of_caller();
+	file->account = sqsq_account_of(sqsq_paying_user());
 	if (!file->account)
 		err = -ENOMEM;
 	else if (imajor(inode) == MISC_MAJOR)
@@ -50,33 +50,49 @@ static int sqsq_open(struct inode *inode, struct file *filp)
 		return err;
 	}
 	file->filp = filp;
+	mutex_init(&file->transfer_lock);
 	filp->private_data = file;
 	return stream_open(inode, filp);
 }
 
-static void unbind(struct sqsq_file *file, struct sqsq_queue *q)
+/* Returns false if the descriptor has leases that must wait for its queue to resume. */
+static bool unbind(struct sqsq_file *file, struct sqsq_queue *q)
 {
-	if (file->destroy_on_close)
-		sqsq_registry_destroy(file->net, q);
+	bool done;
 
 	sqsq_queue_lock(q);
 	sqsq_walk_stop(q, &file->walk);
-	while (!sqsq_lease_release_some(q, &file->leases))
+	while (!q->halt.stopped && !sqsq_lease_release_some(q, &file->leases))
 		sqsq_queue_relock(q);
 	/* An exclusive epoll wake-up may have been spent on this descriptor. */
 	if (file->rights & SQSQ_READ)
 		q->wait.news++;
+	done = hlist_empty(&file->leases);
+	if (!done)
+		list_add_tail(&file->closed, &q->halt.closed_files);
 	sqsq_queue_unlock(q);
+	return done;
+}
+
+void sqsq_file_close(struct sqsq_file *file)
+{
+	struct sqsq_queue *q = file->queue;
+
+	if (q && !unbind(file, q))
+		return;
 	sqsq_queue_put(q);
+	free_file(file);
 }
 
 static int sqsq_release(struct inode *inode, struct file *filp)
 {
 	struct sqsq_file *file = filp->private_data;
 
-	if (file->queue)
-		unbind(file, file->queue);
-	free_file(file);
+	if (file->transfer)
+		sqsq_transfer_close(file->transfer);
+	if (file->destroy_on_close)
+		sqsq_registry_destroy(file->net, file->queue);
+	sqsq_file_close(file);
 	return 0;
 }
 
@@ -114,6 +130,16 @@ static int dispatch(struct sqsq_file *file, unsigned int command, void __user *u
 		return sqsq_ioctl_tag(file, user);
 	case SQSQ_IOC_TAGS:
 		return sqsq_ioctl_tags(file, user);
+	case SQSQ_IOC_DUMP:
+		return sqsq_ioctl_dump(file, user);
+	case SQSQ_IOC_DUMP_READ:
+		return sqsq_ioctl_dump_read(file, user);
+	case SQSQ_IOC_RESTORE:
+		return sqsq_ioctl_restore(file, user);
+	case SQSQ_IOC_COMMIT:
+		return sqsq_ioctl_commit(file, user);
+	case SQSQ_IOC_PROGRESS:
+		return sqsq_ioctl_progress(file, user);
 	default:
 		return -ENOTTY;
 	}

@@ -28,7 +28,11 @@ struct sqsq_file {
 
 	void *scratch;			/* xchg(): NULL while a call has it */
 
+	struct mutex transfer_lock;
+	struct sqsq_transfer *transfer;	/* under that; see transfer.h */
+
 	/* The queue's lock. */
+	struct list_head closed;	/* on the queue's halt.closed_files */
 	struct hlist_head leases;	/* with release_on_close: newest first */
 	struct sqsq_walk walk;
 	unsigned long refused_cost;	/* of a message that found no room; also read unlocked */
@@ -40,6 +44,8 @@ struct sqsq_file {
 
 int sqsq_device_register(void);
 void sqsq_device_unregister(void);
+void sqsq_file_close(struct sqsq_file *file);
+void sqsq_transfer_close(struct sqsq_transfer *transfer);
 
 /* These two end the call themselves. The others return a result for sqsq_call_end(). */
 long sqsq_ioctl_send(struct sqsq_file *file, struct sqsq_send_args __user *user);
@@ -60,6 +66,11 @@ int sqsq_ioctl_redrive(struct sqsq_file *file, struct sqsq_redrive_args __user *
 int sqsq_ioctl_control(struct sqsq_file *file, struct sqsq_control_args __user *user);
 int sqsq_ioctl_tag(struct sqsq_file *file, struct sqsq_tag_args __user *user);
 int sqsq_ioctl_tags(struct sqsq_file *file, struct sqsq_read_args __user *user);
+int sqsq_ioctl_dump(struct sqsq_file *file, struct sqsq_dump_args __user *user);
+int sqsq_ioctl_dump_read(struct sqsq_file *file, struct sqsq_read_args __user *user);
+int sqsq_ioctl_restore(struct sqsq_file *file, struct sqsq_restore_args __user *user);
+int sqsq_ioctl_commit(struct sqsq_file *file, struct sqsq_commit_args __user *user);
+int sqsq_ioctl_progress(struct sqsq_file *file, struct sqsq_progress_args __user *user);
 
 int sqsq_call_check_size(const void __user *user, size_t size, size_t known);
 void sqsq_call_report(struct sqsq_call __user *user, int err);

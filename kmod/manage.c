@@ -77,7 +77,9 @@ static int bind(struct sqsq_file *file, const struct sqsq_bind_args *args,
 	if (file->queue) {
 		result = -SQSQ_E_BOUND;
 	} else if (q) {
-		result = q->refusal ?: flags & SQSQ_CREATE ? check_existing(q, flags, change) : 0;
+		result = READ_ONCE(q->refusal);
+		if (!result && (flags & SQSQ_CREATE))
+			result = check_existing(q, flags, change);
 		result = result ?: attach(file, q, flags);
 	} else {
 		result = fresh ? attach(file, *fresh, flags) : -SQSQ_E_NO_QUEUE;

@@ -89,16 +89,30 @@ static int publish_locked(struct sqsq_queue *q)
 	return 0;
 }
 
-/* Harmless if the queue is not published. */
-void sqsq_unpublish(struct sqsq_queue *q)
+int sqsq_publish(struct sqsq_queue *q)
 {
+	int err;
+
 	mutex_lock(&publish_lock);
-	if (q->minor) {
+	err = publish_locked(q);
+	mutex_unlock(&publish_lock);
+	return err;
+}
+
+/* Returns whether the queue was published. */
+bool sqsq_unpublish(struct sqsq_queue *q)
+{
+	bool was_published;
+
+	mutex_lock(&publish_lock);
+	was_published = q->minor;
+	if (was_published) {
 		device_destroy(&node_class, MKDEV(major, q->minor));
 		xa_erase(&published, q->minor);
 		WRITE_ONCE(q->minor, 0);
 	}
 	mutex_unlock(&publish_lock);
+	return was_published;
 }
 
 int sqsq_ioctl_publish(struct sqsq_file *file, unsigned int command, struct sqsq_call __user *user)
@@ -111,12 +125,9 @@ int sqsq_ioctl_publish(struct sqsq_file *file, unsigned int command, struct sqsq
 		return err;
 	if (!capable(CAP_SYS_ADMIN))
 		return -SQSQ_E_NOT_ROOT;
-	if (command == SQSQ_IOC_UNPUBLISH) {
-		sqsq_unpublish(file->queue);
-		return READ_ONCE(file->queue->dead) ? -SQSQ_E_DESTROYED : 0;
-	}
-	mutex_lock(&publish_lock);
-	err = publish_locked(file->queue);
-	mutex_unlock(&publish_lock);
-	return err;
+	err = READ_ONCE(file->queue->refusal);
+	if (err || command == SQSQ_IOC_PUBLISH)
+		return err ?: sqsq_publish(file->queue);
+	sqsq_unpublish(file->queue);
+	return 0;
 }

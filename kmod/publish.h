@@ -18,6 +18,7 @@ int sqsq_publish_init(const struct file_operations *fops);
 void sqsq_publish_exit(void);
 
 struct sqsq_queue *sqsq_published_queue(unsigned int minor);
-void sqsq_unpublish(struct sqsq_queue *q);
+int sqsq_publish(struct sqsq_queue *q);
+bool sqsq_unpublish(struct sqsq_queue *q);
 
 #endif

@@ -38,8 +38,9 @@ static void init_containers(struct sqsq_queue *q)
 	sqsq_table_init(&q->dedup.table);
 }
 
-/* Returns a queue of the caller's with default settings, for sqsq_queue_tear_down() to end. */
-struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary)
+/* Returns a queue with default settings, for sqsq_queue_tear_down() to end. */
+static struct sqsq_queue *create(const char *name, bool temporary, kuid_t owner, kuid_t payer,
+				 bool within_limits)
 {
 	struct sqsq_queue *q = kzalloc(sizeof(*q), SQSQ_GFP);
 	int err = -ENOMEM;
@@ -49,8 +50,8 @@ struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary)
 	q->groups.shared = sqsq_group_create_shared();
 	if (!q->groups.shared)
 		goto free_queue;
-	q->owner = current_fsuid();
-	err = sqsq_budget_open(&q->budget, OVERHEAD);
+	q->owner = owner;
+	err = sqsq_budget_open(&q->budget, OVERHEAD, payer, within_limits);
 	if (err)
 		goto free_group;
 
@@ -77,6 +78,17 @@ free_group:
 free_queue:
 	kfree(q);
 	return ERR_PTR(err);
+}
+
+struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary)
+{
+	return create(name, temporary, current_fsuid(), sqsq_paying_user(), true);
+}
+
+/* For a restore, which one user's limits must not fail for all. */
+struct sqsq_queue *sqsq_queue_create_for(const char *name, kuid_t owner, kuid_t payer)
+{
+	return create(name, false, owner, payer, false);
 }
 
 /*

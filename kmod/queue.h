@@ -13,12 +13,13 @@
  *
  * Lock order:
  *
+ *	0. sqsq_file.transfer_lock	a descriptor's dump or restore
  *	1. sqsq_registry.lock		the names of one network namespace
  *	   or publish_lock		the devices under /dev/sqs/; never both
  *	2. sqsq_queue.lock		for a move, two: the lower address first
  *	3. ledger_lock, and the locks of wait queues, timers and the scheduler
  *
- * No lock is held across a user copy, and none is taken in an interrupt.
+ * Only the first is held across a user copy, and none is taken in an interrupt.
  */
 #ifndef SQSQ_QUEUE_H
 #define SQSQ_QUEUE_H
@@ -38,6 +39,8 @@
 #define SQSQ_STEP		64
 /* How often one operation goes for memory before it gives up. */
 #define SQSQ_REFILLS		8
+/* A purge and the group listing go through the paused groups in one hold of the lock. */
+#define SQSQ_PAUSED_GROUPS_MAX	1024
 
 /* A fifth state, which users never see: in its place, but bound for the dlq. */
 #define SQSQ_LEAVING		(SQSQ_HELD + 1)
@@ -83,7 +86,7 @@ struct sqsq_queue {
 	unsigned int minor;		/* of its device, or 0 */
 
 	spinlock_t lock ____cacheline_aligned;	/* guards all that follows */
-	int refusal;			/* the error of every call, or 0; the registry's lock too */
+	int refusal;			/* the error of every call, or 0; set under the registry's too */
 	bool dead;			/* likewise. A queue that refuses may be only stopped */
 	bool paused;
 	bool purging;			/* until the next sqsq_queue_lock() returns */
@@ -172,7 +175,7 @@ struct sqsq_queue {
 
 	struct {			/* see halt.h */
 		bool frozen;		/* also read without the lock */
-		bool stopped;		/* the registry's lock too */
+		bool stopped;
 		bool was_paused;
 		wait_queue_head_t thawed;
 		struct list_head closed_files;
@@ -180,6 +183,7 @@ struct sqsq_queue {
 };
 
 struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary);
+struct sqsq_queue *sqsq_queue_create_for(const char *name, kuid_t owner, kuid_t payer);
 void sqsq_queue_kill(struct sqsq_queue *q);
 void sqsq_queue_tear_down(struct sqsq_queue *q);
 void sqsq_queue_put(struct sqsq_queue *q);

@@ -55,7 +55,7 @@ void __exit sqsq_quota_exit(void)
 }
 
 /* Whoever makes a user namespace pays for all in it, or more uids would be more quota. */
-static kuid_t paying_user(void)
+kuid_t sqsq_paying_user(void)
 {
 	struct user_namespace *ns = current_user_ns();
 	kuid_t user = current_fsuid();
@@ -67,10 +67,9 @@ static kuid_t paying_user(void)
 }
 
 /* Returns a reference, or NULL. */
-struct sqsq_account *sqsq_account_of_caller(void)
+struct sqsq_account *sqsq_account_of(kuid_t owner)
 {
 	struct sqsq_account *account, *fresh = kzalloc(sizeof(*fresh), SQSQ_GFP);
-	kuid_t owner = paying_user();
 
 	if (!fresh)
 		return NULL;
@@ -89,6 +88,11 @@ struct sqsq_account *sqsq_account_of_caller(void)
 	hash_add(ledger, &fresh->in_ledger, __kuid_val(owner));
 	spin_unlock(&ledger_lock);
 	return fresh;
+}
+
+kuid_t sqsq_account_owner(const struct sqsq_account *account)
+{
+	return account->owner;
 }
 
 struct sqsq_account *sqsq_account_get(struct sqsq_account *account)
@@ -144,16 +148,27 @@ int sqsq_account_charge(struct sqsq_account *account, unsigned long bytes)
 	return 0;
 }
 
-/* Counts a new queue, and the @overhead that it has even when empty. */
-int sqsq_budget_open(struct sqsq_budget *budget, unsigned long overhead)
+/* By more than dead letters, which are never refused, can account for. */
+bool sqsq_quota_is_far_exceeded(void)
 {
-	struct sqsq_account *account = sqsq_account_of_caller();
-	int err = -SQSQ_E_QUEUE_QUOTA;
+	return atomic_long_read(&module_bytes) / 3 * 2 > READ_ONCE(total_bytes);
+}
+
+/* Counts a new queue, and the @overhead that it has even when empty. */
+int sqsq_budget_open(struct sqsq_budget *budget, unsigned long overhead, kuid_t payer,
+		     bool within_limits)
+{
+	struct sqsq_account *account = sqsq_account_of(payer);
+	bool too_many;
+	int err = 0;
 
 	if (!account)
 		return -ENOMEM;
-	if (atomic_inc_return(&account->queues) <= READ_ONCE(user_queues))
-		err = sqsq_account_charge(account, overhead);
+	too_many = atomic_inc_return(&account->queues) > READ_ONCE(user_queues);
+	if (within_limits)
+		err = too_many ? -SQSQ_E_QUEUE_QUOTA : sqsq_account_charge(account, overhead);
+	else
+		sqsq_account_adjust(account, overhead);
 	if (err) {
 		atomic_dec(&account->queues);
 		sqsq_account_put(account);

@@ -14,7 +14,7 @@
 #ifndef SQSQ_QUOTA_H
 #define SQSQ_QUOTA_H
 
-#include <linux/types.h>
+#include <linux/uidgid.h>
 
 #define SQSQ_CREDIT_STEP (64 * 1024UL)
 
@@ -33,14 +33,18 @@ struct sqsq_budget {
 unsigned long sqsq_usable_ram(void);
 void sqsq_quota_init(void);
 void sqsq_quota_exit(void);
+bool sqsq_quota_is_far_exceeded(void);
 
-int sqsq_budget_open(struct sqsq_budget *budget, unsigned long overhead);
+int sqsq_budget_open(struct sqsq_budget *budget, unsigned long overhead, kuid_t payer,
+		     bool within_limits);
 void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead);
 int sqsq_budget_cover(struct sqsq_budget *budget, unsigned long cost);
 void sqsq_budget_rebalance(struct sqsq_budget *budget);
 void sqsq_budget_add_sponsored(struct sqsq_budget *budget, struct sqsq_account *payer, long cost);
 
-struct sqsq_account *sqsq_account_of_caller(void);
+kuid_t sqsq_paying_user(void);
+struct sqsq_account *sqsq_account_of(kuid_t owner);
+kuid_t sqsq_account_owner(const struct sqsq_account *account);
 int sqsq_account_charge(struct sqsq_account *account, unsigned long bytes);
 void sqsq_account_adjust(struct sqsq_account *account, long bytes);
 struct sqsq_account *sqsq_account_get(struct sqsq_account *account);

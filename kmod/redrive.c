@@ -67,7 +67,8 @@ static bool must_keep_order(int status)
 {
 	return status != -SQSQ_E_OVERTAKEN && status != -SQSQ_E_NO_SOURCE &&
 	       status != -SQSQ_E_TARGET_MISSING && status != -SQSQ_E_TARGET_DENIED &&
-	       status != -SQSQ_E_LATER_LEASED && status != -SQSQ_E_BEHIND;
+	       status != -SQSQ_E_LATER_LEASED && status != -SQSQ_E_BEHIND &&
+	       status != -SQSQ_E_PRESENT;
 }
 
 /* With the locks. Returns false, and leaves the walk, if the message is worth another try. */

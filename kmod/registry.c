@@ -100,6 +100,12 @@ struct sqsq_queue *sqsq_registry_find_after(struct sqsq_registry *registry, cons
 	return named(rb_find_first(name, &registry->by_name, compare_later_name));
 }
 
+struct sqsq_queue *sqsq_registry_find_id(struct sqsq_registry *registry, u64 id)
+{
+	lockdep_assert_held(&registry->lock);
+	return numbered(rb_find(&id, &registry->by_id, compare_id));
+}
+
 /* Takes over the reference from sqsq_queue_create(). */
 void sqsq_registry_add(struct sqsq_registry *registry, struct sqsq_queue *q)
 {
@@ -109,21 +115,30 @@ void sqsq_registry_add(struct sqsq_registry *registry, struct sqsq_queue *q)
 	trace_sqsq_create(q);
 }
 
+/* Hands that reference back. */
+void sqsq_registry_remove(struct sqsq_registry *registry, struct sqsq_queue *q)
+{
+	lockdep_assert_held(&registry->lock);
+	rb_erase(&q->by_name, &registry->by_name);
+	rb_erase(&q->by_id, &registry->by_id);
+	trace_sqsq_destroy(q);
+}
+
 int sqsq_registry_destroy(struct net *net, struct sqsq_queue *q)
 {
 	struct sqsq_registry *registry = sqsq_registry_of(net);
+	int err;
 
 	mutex_lock(&registry->lock);
-	if (q->dead) {
-		mutex_unlock(&registry->lock);
-		return -SQSQ_E_DESTROYED;
+	err = READ_ONCE(q->refusal);
+	if (!err) {
+		sqsq_registry_remove(registry, q);
+		sqsq_queue_kill(q);
 	}
-	rb_erase(&q->by_name, &registry->by_name);
-	rb_erase(&q->by_id, &registry->by_id);
-	sqsq_queue_kill(q);
 	mutex_unlock(&registry->lock);
+	if (err)
+		return err;
 
-	trace_sqsq_destroy(q);
 	sqsq_unpublish(q);
 	sqsq_queue_tear_down(q);
 	return 0;
@@ -163,7 +178,7 @@ struct sqsq_queue *sqsq_target_by_id(struct net *net, const char *source, u64 id
 	struct sqsq_queue *target;
 
 	mutex_lock(&registry->lock);
-	target = get_target(net, source, numbered(rb_find(&id, &registry->by_id, compare_id)));
+	target = get_target(net, source, sqsq_registry_find_id(registry, id));
 	mutex_unlock(&registry->lock);
 	return target;
 }

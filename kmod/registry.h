@@ -26,7 +26,9 @@ struct sqsq_registry *sqsq_registry_of(struct net *net);
 /* These need the registry's lock, and take no reference. */
 struct sqsq_queue *sqsq_registry_find(struct sqsq_registry *registry, const char *name);
 struct sqsq_queue *sqsq_registry_find_after(struct sqsq_registry *registry, const char *name);
+struct sqsq_queue *sqsq_registry_find_id(struct sqsq_registry *registry, u64 id);
 void sqsq_registry_add(struct sqsq_registry *registry, struct sqsq_queue *q);
+void sqsq_registry_remove(struct sqsq_registry *registry, struct sqsq_queue *q);
 
 int sqsq_registry_destroy(struct net *net, struct sqsq_queue *q);
 struct sqsq_queue *sqsq_target_by_name(struct net *net, const char *source, const char *name);

@@ -85,6 +85,22 @@ static int check_in_dlq(const struct sqsq_replay *replay, const struct sqsq_mess
 	return group->visit >= replay->visit ? -SQSQ_E_BEHIND : 0;
 }
 
+/*
+ * If only one of the two queues was restored from a copy, the message may be in
+ * both. Two with one sequence number would confuse each other's handles.
+ */
+static int check_absent(struct sqsq_queue *target, const struct sqsq_message *message,
+			struct sqsq_group *group, struct list_head *before)
+{
+	u64 sequence = message->receipt->origin->source.sequence;
+	struct sqsq_handle handle = sqsq_handle_make(target, sequence, 0);
+
+	if (before && before != &group->messages &&
+	    list_entry(before, struct sqsq_message, in_group)->sequence == sequence)
+		return -SQSQ_E_PRESENT;
+	return sqsq_handle_find(target, &handle) ? -SQSQ_E_PRESENT : 0;
+}
+
 static int check_room(struct sqsq_queue *target, const struct sqsq_message *message,
 		      const struct sqsq_group *group)
 {
@@ -182,6 +198,8 @@ int sqsq_replay(const struct sqsq_replay *replay, struct sqsq_message *message)
 	group = sqsq_group_find(target, name, &hash);
 	if (target->fifo && !replay->as_new)
 		err = check_order(replay, message, group, &before);
+	if (!err && !replay->as_new)
+		err = check_absent(target, message, group, before);
 	err = err ?: check_room(target, message, group);
 	if (err || replay->dry_run)
 		return err ?: SQSQ_DONE;

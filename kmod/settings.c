@@ -179,6 +179,21 @@ int sqsq_settings_apply(struct sqsq_queue *q, const struct sqsq_change *change)
 	return 0;
 }
 
+/* For a new queue: takes every number of @values, if a queue of its kind could have them. */
+bool sqsq_settings_restore(struct sqsq_queue *q, const struct sqsq_settings *values)
+{
+	u64 applicable = ALL_SETTINGS & ~(q->fifo ? 0 : FIFO_SETTINGS);
+	struct sqsq_settings all = *values;
+
+	all.given = applicable;
+	if ((values->given & ~applicable) || check_numbers(&all, q->fifo) ||
+	    !sqsq_delay_is_valid(values->delay_ns, values->retention_ns))
+		return false;
+	q->settings = *values;
+	derive(q);
+	return true;
+}
+
 void sqsq_settings_read(const struct sqsq_queue *q, struct sqsq_settings *values)
 {
 	*values = q->settings;

@@ -21,6 +21,7 @@ void sqsq_change_finish(struct sqsq_change *change);
 
 /* These need the queue's lock. */
 int sqsq_settings_apply(struct sqsq_queue *q, const struct sqsq_change *change);
+bool sqsq_settings_restore(struct sqsq_queue *q, const struct sqsq_settings *values);
 bool sqsq_settings_match(const struct sqsq_queue *q, const struct sqsq_change *change);
 void sqsq_settings_read(const struct sqsq_queue *q, struct sqsq_settings *values);
 

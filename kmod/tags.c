@@ -21,7 +21,8 @@ static const char *take_string(struct sqsq_strings *strings, size_t max)
 	return start;
 }
 
-static size_t pair_size(const char *key)
+/* Of a key, its value and their NULs. */
+size_t sqsq_tag_size(const char *key)
 {
 	size_t key_size = strlen(key) + 1;
 
@@ -72,20 +73,20 @@ struct sqsq_tags *sqsq_tags_merge(const struct sqsq_tags *old, struct sqsq_strin
 	unsigned int i;
 	int err;
 
-	for (i = 0; i < index.count; i++)
-		index.keys[i] = i ? index.keys[i - 1] + pair_size(index.keys[i - 1]) : old->pairs;
+	for (i = 0; i < index.count; i++, len += sqsq_tag_size(old->pairs + len))
+		index.keys[i] = old->pairs + len;
 	err = edit(&index, remove, false) ?: edit(&index, set, true);
 	if (err || !index.count)
 		return ERR_PTR(err);
 
-	for (i = 0; i < index.count; i++)
-		len += pair_size(index.keys[i]);
+	for (i = 0, len = 0; i < index.count; i++)
+		len += sqsq_tag_size(index.keys[i]);
 	tags = kzalloc(struct_size(tags, pairs, len), SQSQ_GFP);
 	if (!tags)
 		return ERR_PTR(-ENOMEM);
 	refcount_set(&tags->references, 1);
 	for (; tags->count < index.count; tags->count++, tags->len += len) {
-		len = pair_size(index.keys[tags->count]);
+		len = sqsq_tag_size(index.keys[tags->count]);
 		memcpy(tags->pairs + tags->len, index.keys[tags->count], len);
 	}
 	return tags;

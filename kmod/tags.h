@@ -23,6 +23,7 @@ struct sqsq_strings {
 	const char *next, *end;
 };
 
+size_t sqsq_tag_size(const char *key);
 struct sqsq_tags *sqsq_tags_merge(const struct sqsq_tags *old, struct sqsq_strings remove,
 				  struct sqsq_strings set);
 void sqsq_tags_replace(struct sqsq_queue *q, struct sqsq_tags *tags);

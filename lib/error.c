@@ -141,6 +141,20 @@ static const char *text_of(enum sqsq_error error)
 		return "it, or another message of its FIFO group, is leased or held here";
 	case SQSQ_E_BEHIND:
 		return "an earlier message of its group had to stay";
+	case SQSQ_E_PRESENT:
+		return "a restored copy of it is in its source already";
+	case SQSQ_E_TRANSFER:
+		return "the descriptor is not at that step of a dump or restore";
+	case SQSQ_E_TEMPORARY:
+		return "a temporary queue ends with its descriptor, and cannot be dumped";
+	case SQSQ_E_FILE:
+		return "queues move only to a new regular file, and from one with a single name";
+	case SQSQ_E_DAMAGED:
+		return "the dump is damaged: its records are not those of any queue";
+	case SQSQ_E_VERSION:
+		return "the dump needs a newer sqsq";
+	case SQSQ_E_NOT_EMPTY:
+		return "a queue of that name exists and has messages";
 	}
 	return NULL;
 }

@@ -28,6 +28,9 @@ static inline int sqsq_ioctl(int fd, unsigned long request, struct sqsq_call *ca
 	return call->error ? -call->error : -errno;
 }
 
+/* Returns a descriptor that is not bound, or an error. */
+int sqsq_open_device(void);
+
 /* Fills the ABI's field for a queue name; NULL leaves it empty. */
 int sqsq_put_name(char field[SQSQ_NAME_SIZE], const char *name);
 

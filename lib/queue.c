@@ -9,7 +9,7 @@
 
 #define RIGHTS (SQSQ_READ | SQSQ_WRITE | SQSQ_MANAGE)
 
-static int open_device(void)
+int sqsq_open_device(void)
 {
 	int fd = open(SQSQ_DEVICE, O_RDWR | O_CLOEXEC);
 
@@ -64,7 +64,7 @@ int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 		fd = open_published(name, flags & RIGHTS);
 	} else {
 		err = sqsq_put_name(args.name, name);
-		fd = err ? err : open_device();
+		fd = err ? err : sqsq_open_device();
 	}
 	if (fd < 0)
 		return fd;
@@ -148,7 +148,7 @@ int sqsq_list(const char *after, struct sqsq_queue_info *queues, unsigned int ma
 	result = sqsq_put_name(args.after, after);
 	if (result)
 		return result;
-	fd = open_device();
+	fd = sqsq_open_device();
 	if (fd < 0)
 		return fd;
 	result = sqsq_ioctl(fd, SQSQ_IOC_LIST, &args.call);

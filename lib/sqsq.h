@@ -193,6 +193,31 @@ int sqsq_redrive(struct sqsq *dlq, const struct sqsq_selector *select, const cha
 /* Pauses, resumes, retries, skips or drops, and returns how many it acted on. */
 int sqsq_control(struct sqsq *queue, enum sqsq_action action, const struct sqsq_selector *select);
 
+/* ---- Dump and restore, for root ---------------------------------------- */
+
+/*
+ * One dump or one restore, for one thread at a time. Closing it ends that as
+ * SQSQ_MOVE in <linux/sqsq.h> says. NULL is harmless.
+ */
+struct sqsq_transfer;
+
+int sqsq_transfer_open(struct sqsq_transfer **transfer);
+void sqsq_transfer_close(struct sqsq_transfer *transfer);
+int sqsq_get_progress(struct sqsq_transfer *transfer, struct sqsq_progress *progress);
+
+/* For a @file below: the queues are copied, not moved. */
+#define SQSQ_COPY (-1)
+
+/* With a @count of 0, dumps all queues but the temporary ones. */
+int sqsq_dump_begin(struct sqsq_transfer *transfer, const char *const *names, unsigned int count,
+		    int file);
+/* Returns the size of the next *@records, which are good until the next call: 0 at the end. */
+int sqsq_dump_read(struct sqsq_transfer *transfer, const void **records);
+
+/* Takes what one or more reads returned. */
+int sqsq_restore_write(struct sqsq_transfer *transfer, const void *records, uint32_t len);
+int sqsq_restore_commit(struct sqsq_transfer *transfer, int file);
+
 /* ---- Ids and handles as text ------------------------------------------- */
 
 /* An id is 16 hex digits, a hyphen and a decimal number; a handle 48 hex digits. */

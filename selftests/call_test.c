@@ -2,6 +2,7 @@
 /* The rules that hold for every ioctl. Each case spoils one field of a valid request. */
 #include <sys/ioctl.h>
 
+#include "dumps.h"
 #include "fixtures.h"
 
 #define AT(member) offsetof(struct request, member)
@@ -42,6 +43,11 @@ CALL(REDRIVE, SQSQ_READ, AT(redrive.max), AT(redrive.reserved), AT(redrive.resul
 CALL(CONTROL, SQSQ_MANAGE, .reserved = AT(control.reserved));
 CALL(TAG, SQSQ_MANAGE, .pointer = AT(tag.set));
 CALL(TAGS, ANY_RIGHT, .pointer = AT(read.buffer.address));
+CALL(DUMP, .reserved = AT(dump.file), AT(dump.names));
+CALL(DUMP_READ, .pointer = AT(read.buffer.address));
+CALL(RESTORE, .reserved = AT(restore.reserved), AT(restore.records));
+CALL(COMMIT, .reserved = AT(commit.reserved));
+CALL(PROGRESS, .pointer = AT(progress.progress));
 
 /* The queue has a leased and a ready message, so that every call has something to do. */
 FIXTURE_SETUP(call)
@@ -53,7 +59,7 @@ FIXTURE_SETUP(call)
 	set_tag(self->queue, "team", "billing");
 	self->request = new_request(variant->number);
 	self->request->op.handle = *handle_of("leased1");
-	self->fd = variant->right ? sqsq_fd(self->queue) : open_device();
+	self->fd = variant->right ? sqsq_fd(self->queue) : open_device_for(variant->number);
 }
 
 FIXTURE_TEARDOWN_PARENT(call)
@@ -89,6 +95,9 @@ TEST_F(call, refuses_a_bad_field_and_changes_nothing)
 		*pointer = BAD_POINTER;
 		ASSERT_REFUSED(self->queue, EFAULT, submit_to(self->fd, self->request));
 		*pointer = valid;
+		/* A fault ends a dump or a restore. */
+		if (!variant->right)
+			self->fd = open_device_for(variant->number);
 	}
 	ASSERT_LE(0, submit_to(self->fd, self->request));
 }
@@ -117,7 +126,7 @@ TEST_F(call, needs_its_right_and_a_queue_that_exists_or_else_no_bind)
 	struct sqsq *entitled;
 
 	if (!variant->right) {
-		ASSERT_LE(0, submit_to(open_device(), request));
+		ASSERT_LE(0, submit_to(self->fd, request));
 		return;
 	}
 	ASSERT_REFUSED(self->queue, SQSQ_E_NOT_BOUND, submit_to(open_device(), request));
@@ -135,7 +144,7 @@ TEST_F(call, needs_its_right_and_a_queue_that_exists_or_else_no_bind)
 TEST_F(standard, an_unknown_ioctl_is_enotty)
 {
 	static const unsigned long numbers[] = {
-		SQSQ_IOC_BIND - 1, SQSQ_IOC_TAGS + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
+		SQSQ_IOC_BIND - 1, SQSQ_IOC_PROGRESS + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
 		_IOW(SQSQ_IOC_TYPE, 0x44, struct sqsq_call),
 	};
 	struct sqsq_call call = { .size = sizeof(call) };
@@ -178,6 +187,14 @@ TEST(the_structures_keep_their_sizes)
 	ASSERT_EQ(152, sizeof(struct sqsq_selector));
 	ASSERT_EQ(200, sizeof(struct sqsq_group_info));
 	ASSERT_EQ(168, sizeof(struct sqsq_redrive_result));
+	ASSERT_EQ(112, sizeof(struct sqsq_progress));
+	ASSERT_EQ(32, sizeof(struct sqsq_dump_start));
+	ASSERT_EQ(584, sizeof(struct sqsq_dump_queue));
+	ASSERT_EQ(48, sizeof(struct sqsq_dump_group));
+	ASSERT_EQ(48, sizeof(struct sqsq_dump_message));
+	ASSERT_EQ(32, sizeof(struct sqsq_dump_history));
+	ASSERT_EQ(48, sizeof(struct sqsq_dump_origin));
+	ASSERT_EQ(32, sizeof(struct sqsq_dump_dedup_id));
 }
 
 TEST_HARNESS_MAIN

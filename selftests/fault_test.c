@@ -11,6 +11,7 @@
 #include <fcntl.h>
 
 #include "chance.h"
+#include "dumps.h"
 #include "fixtures.h"
 #include "injection.h"
 
@@ -496,6 +497,71 @@ LARGE_TEST(no_memory, a_reject_that_nobody_has_memory_to_move_is_held)
 	tear_down_injection();
 	ASSERT_EQ(1, sqsq_control(queue, SQSQ_CONTROL_SKIP, NULL));
 	ASSERT_STREQ("a1", take_all(dlq));
+}
+
+/* Returns whether the fault was reached. Both calls are made, or the first fails. */
+static bool try_transfer(struct request *first, struct request *second, struct fault fault,
+			 int *result)
+{
+	int fd = open_device();
+	bool reached;
+
+	start_fault(fault);
+	*result = submit_to(fd, first) ?: submit_to(fd, second);
+	reached = end_fault();
+	close(fd);
+	if (*result < 0 && !(reached && (*result == -ENOMEM || *result == -EFAULT)))
+		give_up("with fault %u, a transfer returned %d", fault.nth, *result);
+	return reached;
+}
+
+TEST_F_TIMEOUT(no_memory, a_dump_fails_cleanly_at_every_step, 3600)
+{
+	struct request *begin = new_request(SQSQ_IOC_DUMP), *read = new_request(SQSQ_IOC_DUMP_READ);
+	struct sqsq *queue = create_test_queue(true);
+	struct sqsq_stat before, after;
+	int result;
+
+	furnish(queue);
+	before = snapshot(queue);
+	begin->dump.count = 0;
+	read->read.buffer = (struct sqsq_buffer){ (uintptr_t)output, sizeof(output), 0 };
+	memset(output, 0, sizeof(output));
+	for (int move = 0; move < 2; move++) {
+		begin->call.flags = move ? SQSQ_MOVE : 0;
+		begin->dump.file = move ? new_witness() : 0;
+		for (unsigned int nth = 1; try_transfer(begin, read, (struct fault){ .nth = nth },
+							&result); nth++) {
+			after = snapshot(queue);
+			ASSERT_EQ(0, memcmp(&before, &after, sizeof(after)));
+		}
+	}
+}
+
+TEST_F_TIMEOUT(no_memory, a_restore_is_all_or_nothing_at_every_step, 3600)
+{
+	struct request *write = new_request(SQSQ_IOC_RESTORE);
+	struct request *commit = new_request(SQSQ_IOC_COMMIT);
+	struct sqsq *queue = create_test_queue(true);
+	struct sqsq_queue_info infos[2];
+	bool reached = true;
+	struct dump dump;
+	uint64_t messages;
+	int result;
+
+	furnish(queue);
+	messages = depth(queue);
+	dump = evacuate(NULL);
+	write->restore.records = (uintptr_t)dump.bytes;
+	write->restore.len = dump.len;
+	for (unsigned int step = 2; reached; step++) {
+		reached = try_transfer(write, commit, (struct fault){ step / 2, step % 2 }, &result);
+		ASSERT_EQ(result ? 0 : 2, sqsq_list(NULL, infos, 2));
+		if (!result) {
+			ASSERT_EQ(messages, depth(open_with(PREFIX ".fifo", 0, NULL)));
+		}
+		destroy_test_queues();
+	}
 }
 
 int main(int argc, char **argv)

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 
 #include "chance.h"
+#include "dumps.h"
 #include "fixtures.h"
 #include "nonsense.h"
 #include "replies.h"
@@ -98,14 +99,19 @@ static int make_call(int fd, struct request *request)
 	return result;
 }
 
-/* A send also writes the results of entries that failed, and a stat returns no count. */
+/* A send also writes the results of entries that failed, and some calls return no count. */
 static unsigned int entries_in(const char *reply, size_t room, int result)
 {
 	size_t size = bench->shape->entry_size;
 	unsigned int count = 0;
 
-	if (bench->shape->number == SQSQ_IOC_STAT)
+	if (bench->shape->number == SQSQ_IOC_STAT || bench->shape->number == SQSQ_IOC_PROGRESS)
 		return result == 0;
+	if (bench->shape->number == SQSQ_IOC_DUMP_READ) {
+		for (long at = 0; at < result; count++)
+			at += le32toh(((const struct sqsq_dump_head *)(reply + at))->size) ?: 8;
+		return count;
+	}
 	if (bench->shape->number != SQSQ_IOC_SEND)
 		return result > 0 ? result : 0;
 	while ((count + 1) * size <= room && !is_unwritten(reply + count * size, size))
@@ -191,6 +197,7 @@ static unsigned int rarity_of(unsigned long number)
 	case SQSQ_IOC_RECEIVE:
 		return 1;
 	case SQSQ_IOC_PURGE:
+	case SQSQ_IOC_DUMP ... SQSQ_IOC_PROGRESS:
 		return 20;
 	case SQSQ_IOC_DESTROY:
 		return 40;
@@ -214,9 +221,10 @@ static void fuzz_one_call(void)
 	static char input_before[AREA_SIZE];
 	const struct shape *shape = any_shape();
 	struct request *request = make_plausible(bench, shape), asked;
-	bool unbound = shape->number == SQSQ_IOC_BIND ? !once_in(8) : once_in(100);
+	bool unbound = shape->number >= SQSQ_IOC_DUMP ||
+		       (shape->number == SQSQ_IOC_BIND ? !once_in(8) : once_in(100));
 	struct sqsq *queue = queues[once_in(2) ? 0 : any_below(DESCRIPTORS)];
-	int fd = unbound ? open_device() : sqsq_fd(queue);
+	int fd = unbound ? open_device_for(shape->number) : sqsq_fd(queue);
 	int result;
 
 	if (once_in(8))

@@ -148,12 +148,28 @@ static void plan_selector(struct workbench *bench, struct sqsq_selector *select)
 static void plan_tags(struct workbench *bench, struct sqsq_tag_args *args)
 {
 	char strings[3 * SQSQ_LABEL_SIZE] = {};
+	size_t remove_len = write_label(strings, 4) + 1, len = remove_len;
 
-	args->remove_len = write_label(strings, 4) + 1;
-	args->set_len = write_label(strings + args->remove_len, 4) + 1;
-	args->set_len += write_label(strings + args->remove_len + args->set_len, 4) + 1;
-	args->remove = place_input(bench, strings, roundup(args->remove_len + args->set_len, 8));
-	args->set = args->remove + args->remove_len;
+	len += write_label(strings + len, 4) + 1;
+	len += write_label(strings + len, 4) + 1;
+	args->remove = place_input(bench, strings, roundup(len, 8));
+	args->remove_len = remove_len;
+	args->set = args->remove + remove_len;
+	args->set_len = len - remove_len;
+}
+
+static void plan_dump(struct workbench *bench, struct sqsq_dump_args *args)
+{
+	unsigned int count = any_below(3);
+
+	args->count = count;
+	args->names = (uintptr_t)bench->input;
+	while (count--) {
+		char name[SQSQ_NAME_SIZE] = {};
+
+		snprintf(name, sizeof(name), "%s", any_of(bench->names));
+		args->names = place_input(bench, name, sizeof(name));
+	}
 }
 
 static void plan_argument(struct workbench *bench, struct request *request)
@@ -201,6 +217,9 @@ static void plan_argument(struct workbench *bench, struct request *request)
 		break;
 	case SQSQ_IOC_TAG:
 		plan_tags(bench, &request->tag);
+		break;
+	case SQSQ_IOC_DUMP:
+		plan_dump(bench, &request->dump);
 		break;
 	}
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+#include <linux/sqsq_dump.h>
 #include <string.h>
 #include <time.h>
 
@@ -141,6 +143,16 @@ static size_t check_tag(const char *key)
 	return key_len + value_len + 2;
 }
 
+static size_t check_dump_record(const struct sqsq_dump_head *head)
+{
+	size_t size = le32toh(head->size);
+
+	require(size && size % 8 == 0 && le32toh(head->type) - 1 < SQSQ_DUMP_END);
+	if (le32toh(head->type) == SQSQ_DUMP_MESSAGE)
+		require(!memmem(head, size, (char[]){ [0 ... 3] = POISON_IN_USE }, 4));
+	return size;
+}
+
 static size_t check_entry(const struct shape *shape, const void *entry)
 {
 	switch (shape->number) {
@@ -159,6 +171,11 @@ static size_t check_entry(const struct shape *shape, const void *entry)
 	case SQSQ_IOC_REDRIVE:
 		check_redrive_result(entry);
 		break;
+	case SQSQ_IOC_PROGRESS:
+		require(is_zero(entry, shape->entry_size));
+		break;
+	case SQSQ_IOC_DUMP_READ:
+		return check_dump_record(entry);
 	case SQSQ_IOC_TAGS:
 		return check_tag(entry);
 	default:

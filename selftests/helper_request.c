@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Raw ioctls, for what the library never sends. */
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sqsq_dump.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "helpers.h"
 
@@ -13,8 +16,23 @@
 	(request->member = (typeof(request->member)){ \
 		.call.size = sizeof(request->member), __VA_ARGS__ })
 
+static void restore_no_queues(struct request *request)
+{
+	static struct {
+		struct sqsq_dump_start start;
+		struct sqsq_dump_head end;
+	} dump;
+
+	dump.start.head.size = htole32(sizeof(dump.start));
+	dump.start.head.type = htole32(SQSQ_DUMP_START);
+	dump.start.version = htole32(SQSQ_DUMP_VERSION);
+	dump.end = (struct sqsq_dump_head){ htole32(sizeof(dump.end)), htole32(SQSQ_DUMP_END) };
+	ARGUMENT(restore, .records = (uintptr_t)&dump, .len = sizeof(dump));
+}
+
 static void fill_in_argument(struct request *request)
 {
+	static const char name[SQSQ_NAME_SIZE] = PREFIX;
 	uintptr_t output = (uintptr_t)request->output;
 	struct sqsq_buffer buffer = { .address = output, .len = sizeof(request->output) };
 
@@ -59,7 +77,20 @@ static void fill_in_argument(struct request *request)
 		ARGUMENT(tag, .set = (uintptr_t)"key\0value", .set_len = sizeof("key\0value"));
 		break;
 	case SQSQ_IOC_TAGS:
+	case SQSQ_IOC_DUMP_READ:
 		ARGUMENT(read, .buffer = buffer);
+		break;
+	case SQSQ_IOC_DUMP:
+		ARGUMENT(dump, .names = (uintptr_t)name, .count = 1);
+		break;
+	case SQSQ_IOC_RESTORE:
+		restore_no_queues(request);
+		break;
+	case SQSQ_IOC_COMMIT:
+		ARGUMENT(commit, .file = 0);
+		break;
+	case SQSQ_IOC_PROGRESS:
+		ARGUMENT(progress, .progress = output);
 		break;
 	default:
 		request->call.size = sizeof(request->call);
@@ -106,6 +137,21 @@ int open_device(void)
 	return (int)must(open(SQSQ_DEVICE, O_RDWR | O_CLOEXEC));
 }
 
+int open_device_for(unsigned long number)
+{
+	int fd = open_device();
+	struct request *first;
+
+	if (number != SQSQ_IOC_DUMP_READ && number != SQSQ_IOC_COMMIT)
+		return fd;
+	first = new_request(number == SQSQ_IOC_COMMIT ? SQSQ_IOC_RESTORE : SQSQ_IOC_DUMP);
+	if (first->number == SQSQ_IOC_DUMP)
+		first->dump.count = 0;
+	must(submit_to(fd, first));
+	munmap(first, sizeof(*first));
+	return fd;
+}
+
 int errno_of(int error)
 {
 	static const int other_than_einval[][2] = {
@@ -123,6 +169,7 @@ int errno_of(int error)
 		{ SQSQ_E_GONE, ENOMSG },		{ SQSQ_E_LEASE_CAP, ERANGE },
 		{ SQSQ_E_TARGET_MISSING, ENOENT },	{ SQSQ_E_TARGET_DENIED, EACCES },
 		{ SQSQ_E_STOPPED, ESHUTDOWN },		{ SQSQ_E_TAGS, ENOSPC },
+		{ SQSQ_E_NOT_EMPTY, ENOTEMPTY },
 	};
 
 	for (size_t i = 0; i < sizeof(other_than_einval) / sizeof(*other_than_einval); i++)

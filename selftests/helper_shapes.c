@@ -27,4 +27,10 @@ const struct shape shapes[SHAPES] = {
 	SHAPE(UNPUBLISH, .output = 0),
 	SHAPE(TAG, .inputs = { AT(tag.set), AT(tag.remove) }),
 	SHAPE(TAGS, .output = AT(read.buffer.address)),
+	SHAPE(DUMP, .inputs = { AT(dump.names) }),
+	SHAPE(DUMP_READ, .output = AT(read.buffer.address)),
+	SHAPE(RESTORE, .inputs = { AT(restore.records) }),
+	SHAPE(COMMIT, .output = 0),
+	SHAPE(PROGRESS, .output = AT(progress.progress),
+	      .entry_size = sizeof(struct sqsq_progress)),
 };

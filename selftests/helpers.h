@@ -246,6 +246,10 @@ struct request {
 		struct sqsq_control_args control;
 		struct sqsq_tag_args tag;
 		struct sqsq_read_args read;
+		struct sqsq_dump_args dump;
+		struct sqsq_restore_args restore;
+		struct sqsq_commit_args commit;
+		struct sqsq_progress_args progress;
 		char bytes[512];
 	};
 	struct packed_word {
@@ -266,6 +270,8 @@ struct request *new_request(unsigned long number);
 int submit_to(int fd, struct request *request);
 int submit(struct sqsq *queue, struct request *request);
 int open_device(void);
+/* A descriptor that is not bound, and has made the calls that must come before @number. */
+int open_device_for(unsigned long number);
 /* The errno that <linux/sqsq.h> documents for @error. */
 int errno_of(int error);
 

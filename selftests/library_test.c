@@ -67,7 +67,8 @@ TEST(every_error_has_a_text_of_its_own_with_either_sign)
 		{ SQSQ_E_TOO_BIG, SQSQ_E_TAGS },
 		{ SQSQ_E_HANDLE, SQSQ_E_LEASE_CAP },
 		{ SQSQ_E_TARGET_MISSING, SQSQ_E_NO_DLQ },
-		{ SQSQ_E_NO_SOURCE, SQSQ_E_BEHIND },
+		{ SQSQ_E_NO_SOURCE, SQSQ_E_PRESENT },
+		{ SQSQ_E_TRANSFER, SQSQ_E_NOT_EMPTY },
 	};
 
 	for (size_t run = 0; run < ARRAY_SIZE(runs); run++) {

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "chance.h"
+#include "dumps.h"
 #include "fixtures.h"
 
 /* Work that never gave way could still have a tick at each end. */
@@ -117,6 +118,26 @@ CLOCK_TEST(standard, messages_that_all_expire_at_once_give_way)
 	ticks = start_ticker();
 	ASSERT_GIVES_WAY(ticks, configure(self->queue, .retention_ns = SQSQ_MSEC));
 	ASSERT_EQ(many(), counters(self->queue).expired);
+}
+
+CLOCK_TEST(both, a_dump_and_a_restore_give_way)
+{
+	struct sqsq_transfer *transfer;
+	atomic_uint *ticks;
+	struct dump dump;
+
+	fill_with_many(self->queue);
+	ticks = start_ticker();
+	ASSERT_GIVES_WAY(ticks, transfer = begin_dump(NULL, SQSQ_COPY));
+	dump = read_dump(transfer);
+	must(sqsq_destroy(self->queue));
+	transfer = new_transfer();
+	/* The last record is the one that puts the messages in order. */
+	dump.len -= sizeof(struct sqsq_dump_head);
+	ASSERT_GIVES_WAY(ticks, must(sqsq_restore_write(transfer, dump.bytes, dump.len)));
+	ASSERT_GIVES_WAY(ticks, must(sqsq_restore_write(transfer, dump.bytes + dump.len,
+							sizeof(struct sqsq_dump_head))));
+	ASSERT_GIVES_WAY(ticks, sqsq_transfer_close(transfer));
 }
 
 TEST_HARNESS_MAIN

@@ -2,6 +2,7 @@
 /* The limits above a queue's own: its owner's and the module's. */
 #include <sched.h>
 
+#include "dumps.h"
 #include "fixtures.h"
 
 #define PARAMETERS "/sys/module/sqsq/parameters/"
@@ -132,6 +133,41 @@ TEST_F(quota, tags_need_quota_but_can_be_removed_without)
 	must(sqsq_change_tags(queue, tags, SQSQ_TAGS_MAX));
 	set_parameter("user_bytes", 1);
 	set_tag(queue, "0", NULL);
+}
+
+TEST_F(quota, a_restore_charges_each_owner_but_only_total_bytes_refuses_it)
+{
+	struct sqsq *alices = create_as(ALICE, "alice"), *bobs = create_as(BOB, "bob");
+	struct dump dump;
+
+	become(0);
+	set_parameter("user_bytes", LIMIT);
+	assert_fills_up(_metadata, alices, SQSQ_E_USER_QUOTA);
+	configure(alices, .max_bytes = MIB);
+	set_parameter("user_bytes", LIMIT / 2);
+	set_parameter("user_queues", 0);
+	reboot(&alices, &bobs);
+	configure(alices, .max_bytes = 2 * LIMIT);
+	ASSERT_FAILS(SQSQ_E_USER_QUOTA, try_put_chunk(alices));
+	ASSERT_EQ(SQSQ_DONE, try_put_chunk(bobs));
+
+	dump = evacuate(NULL);
+	set_parameter("total_bytes", LIMIT / 4);
+	ASSERT_EQ(-SQSQ_E_MODULE_QUOTA, try_restore_copy(dump));
+}
+
+TEST_F(quota, a_dead_letter_is_still_paid_for_by_the_owner_of_its_source)
+{
+	struct sqsq *dlq = create_as(BOB, "dlq"), *queue = create_as(ALICE, "alice");
+	const char *large = repeated('1', MIB);
+
+	must(try_set_dlq(queue, name_of(dlq)));
+	put_and_reject(queue, large);
+	become(0);
+	reboot(&queue, &dlq);
+	set_parameter("user_bytes", MIB);
+	ASSERT_FAILS(SQSQ_E_USER_QUOTA, try_put_chunk(queue));
+	ASSERT_EQ(SQSQ_DONE, try_put_chunk(dlq));
 }
 
 TEST_F(quota, a_create_needs_memory_too)

@@ -15,7 +15,7 @@ struct shape {
 	size_t entry_size;	/* zero for records, whose size varies */
 };
 
-#define SHAPES 19
+#define SHAPES 24
 extern const struct shape shapes[SHAPES];
 
 #define FIELD(type, request, offset) (*(type *)((char *)(request) + (offset)))

@@ -32,7 +32,7 @@
  * to read), POLLOUT while there is room for the last message that this
  * descriptor was refused, or else for a small one (given the right to write),
  * POLLHUP once the queue is destroyed, and POLLERR before the bind and while
- * the queue is stopped. With O_NONBLOCK no call waits.
+ * the queue is stopped. With O_NONBLOCK no call waits for a message or room.
  */
 #ifndef _UAPI_LINUX_SQSQ_H
 #define _UAPI_LINUX_SQSQ_H
@@ -162,6 +162,15 @@ enum sqsq_error {
 	SQSQ_E_LATER_LEASED,	/* EBUSY: a later one of its group is leased */
 	SQSQ_E_IN_USE,		/* EBUSY: it, or its FIFO group, is leased or held */
 	SQSQ_E_BEHIND,		/* EBUSY: an earlier one of its group could not move */
+	SQSQ_E_PRESENT,		/* EEXIST: a restored copy of it is in its source */
+
+	/* Dump and restore */
+	SQSQ_E_TRANSFER = 1160,	/* EINVAL: the descriptor is not at that step */
+	SQSQ_E_TEMPORARY,	/* EINVAL: a temporary queue cannot be dumped */
+	SQSQ_E_FILE,		/* EINVAL: not a regular file with so many names */
+	SQSQ_E_DAMAGED,		/* EINVAL: no module wrote these records */
+	SQSQ_E_VERSION,		/* EINVAL: a newer module did */
+	SQSQ_E_NOT_EMPTY,	/* ENOTEMPTY: a queue of that name has messages */
 };
 
 /*
@@ -859,7 +868,8 @@ struct sqsq_groups_args {
  * @target: the id of the queue that it went to or was meant for, or zero
  * @status: SQSQ_DONE, or why it stayed: SQSQ_E_NO_SOURCE, _OVERTAKEN,
  *          _LATER_LEASED, _IN_USE, _BEHIND, _TARGET_MISSING, _TARGET_DENIED,
- *          _STOPPED, _TOO_BIG, _NEVER_FITS, _FULL, a quota, or ENOMEM
+ *          _PRESENT, _STOPPED, _TOO_BIG, _NEVER_FITS, _FULL, a quota, or
+ *          ENOMEM
  * @reserved: zero
  * @group: its group
  */
@@ -963,6 +973,109 @@ struct sqsq_read_args {
 	struct sqsq_buffer buffer;
 };
 
+/* ---- Dump and restore -------------------------------------------------- */
+
+/*
+ * A descriptor can make one dump or one restore, of queues in the network
+ * namespace that it was opened in. It needs no bind, and the caller needs
+ * CAP_SYS_ADMIN. <linux/sqsq_dump.h> describes the records.
+ *
+ * Once a call's argument is accepted, any error but SQSQ_E_SHORT_BUFFER undoes
+ * the whole dump or restore, as closing the descriptor too early does. Every
+ * call can fail with SQSQ_E_NOT_ROOT, SQSQ_E_TRANSFER and EINTR.
+ *
+ * With SQSQ_MOVE, the queues are in a file or in the module, never both. They
+ * stay stopped until the descriptor closes. If the file has a name then, they are
+ * destroyed, and if it has none they go on. So the caller decides with a single
+ * linkat() or unlink(), and can be killed at any point.
+ */
+#define SQSQ_MOVE		0x0001U
+
+/**
+ * struct sqsq_dump_args - SQSQ_IOC_DUMP: take a dump of queues at one moment
+ * @call: takes SQSQ_MOVE
+ * @names: points to @count names of SQSQ_NAME_SIZE bytes each
+ * @count: up to SQSQ_BATCH_MAX; 0 for all queues but the temporary ones
+ * @file: with SQSQ_MOVE, a file that has no name yet (O_TMPFILE), else zero
+ *
+ * Without SQSQ_MOVE the call copies the queues to kernel memory, and calls on
+ * them wait meanwhile. With it, no queue is destroyed unless every record has
+ * been read.
+ *
+ * Then SQSQ_IOC_DUMP_READ, with a struct sqsq_read_args, writes the next whole
+ * records and returns their size: 0 at the end.
+ *
+ * Errors: SQSQ_E_COUNT, _NAME, _NO_QUEUE, _TEMPORARY, _STOPPED, _FILE; for a
+ * read, SQSQ_E_SHORT_BUFFER.
+ */
+struct sqsq_dump_args {
+	struct sqsq_call call;
+	__aligned_u64 names;
+	__u32 count;
+	__s32 file;
+};
+
+/**
+ * struct sqsq_restore_args - SQSQ_IOC_RESTORE: take the next records of a dump
+ * @call: no flags
+ * @records: points to whole records
+ * @len: their size
+ * @reserved: zero
+ *
+ * No queue appears before the commit. Of the limits only total_bytes applies,
+ * with half as much again, since dead letters may have taken queues past them.
+ * Errors: SQSQ_E_DAMAGED, _VERSION, _MODULE_QUOTA, and those of the commit.
+ */
+struct sqsq_restore_args {
+	struct sqsq_call call;
+	__aligned_u64 records;
+	__u32 len;
+	__u32 reserved;
+};
+
+/**
+ * struct sqsq_commit_args - SQSQ_IOC_COMMIT: let all the restored queues appear
+ * @call: takes SQSQ_MOVE
+ * @file: with SQSQ_MOVE, a file that has one name, else zero
+ * @reserved: zero
+ *
+ * Each replaces any empty queue of its name, and numbers its messages on from
+ * the higher of the two. Without SQSQ_MOVE it also skips the numbers that the
+ * dumped queue could have given out since.
+ *
+ * Errors: SQSQ_E_DAMAGED if the end is missing, _FILE, _NOT_EMPTY, _STOPPED,
+ * _EXISTS for a temporary queue of that name, _NODE_TAKEN, _NODES.
+ */
+struct sqsq_commit_args {
+	struct sqsq_call call;
+	__s32 file;
+	__u32 reserved;
+};
+
+/**
+ * struct sqsq_progress - how far a dump or restore has got; zero before one
+ * @queues: in all
+ * @messages: in all
+ * @messages_done: those that have been read, or restored
+ * @name: after an error, the queue that it is about, or empty
+ */
+struct sqsq_progress {
+	__aligned_u64 queues;
+	__aligned_u64 messages;
+	__aligned_u64 messages_done;
+	char name[SQSQ_NAME_SIZE];
+};
+
+/**
+ * struct sqsq_progress_args - SQSQ_IOC_PROGRESS
+ * @call: no flags
+ * @progress: points to a struct sqsq_progress to fill
+ */
+struct sqsq_progress_args {
+	struct sqsq_call call;
+	__aligned_u64 progress;
+};
+
 /* The numbers hold no size, since arguments carry their own. */
 #define SQSQ_IOC_TYPE			0xb9
 #define SQSQ_IOC_BIND			_IO(SQSQ_IOC_TYPE, 0x40)
@@ -984,5 +1097,10 @@ struct sqsq_read_args {
 #define SQSQ_IOC_UNPUBLISH		_IO(SQSQ_IOC_TYPE, 0x50)
 #define SQSQ_IOC_TAG			_IO(SQSQ_IOC_TYPE, 0x51)
 #define SQSQ_IOC_TAGS			_IO(SQSQ_IOC_TYPE, 0x52)
+#define SQSQ_IOC_DUMP			_IO(SQSQ_IOC_TYPE, 0x53)
+#define SQSQ_IOC_DUMP_READ		_IO(SQSQ_IOC_TYPE, 0x54)
+#define SQSQ_IOC_RESTORE		_IO(SQSQ_IOC_TYPE, 0x55)
+#define SQSQ_IOC_COMMIT			_IO(SQSQ_IOC_TYPE, 0x56)
+#define SQSQ_IOC_PROGRESS		_IO(SQSQ_IOC_TYPE, 0x57)
 
 #endif /* _UAPI_LINUX_SQSQ_H */

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/* Dump and restore. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+/* Few enough calls, and it stays in the processor's cache. */
+#define READ_SIZE (256 << 10)
+
+struct sqsq_transfer {
+	int fd;
+	uint32_t buffer_size;
+	void *buffer;		/* the records of the last read */
+};
+
+int sqsq_transfer_open(struct sqsq_transfer **transfer)
+{
+	int fd = sqsq_open_device();
+
+	*transfer = NULL;
+	if (fd < 0)
+		return fd;
+	*transfer = calloc(1, sizeof(**transfer));
+	if (!*transfer) {
+		close(fd);
+		return -ENOMEM;
+	}
+	(*transfer)->fd = fd;
+	return 0;
+}
+
+void sqsq_transfer_close(struct sqsq_transfer *transfer)
+{
+	if (!transfer)
+		return;
+	close(transfer->fd);
+	free(transfer->buffer);
+	free(transfer);
+}
+
+int sqsq_get_progress(struct sqsq_transfer *transfer, struct sqsq_progress *progress)
+{
+	struct sqsq_progress_args args = {
+		.call = SQSQ_CALL(args, 0),
+		.progress = (uintptr_t)progress,
+	};
+
+	return sqsq_ioctl(transfer->fd, SQSQ_IOC_PROGRESS, &args.call);
+}
+
+int sqsq_dump_begin(struct sqsq_transfer *transfer, const char *const *names, unsigned int count,
+		    int file)
+{
+	struct sqsq_dump_args args = {
+		.call = SQSQ_CALL(args, file == SQSQ_COPY ? 0 : SQSQ_MOVE),
+		.count = count,
+		.file = file == SQSQ_COPY ? 0 : file,
+	};
+	char (*fields)[SQSQ_NAME_SIZE];
+	int err = 0;
+
+	if (count > SQSQ_BATCH_MAX)
+		return -SQSQ_E_COUNT;
+	fields = calloc(count + 1, sizeof(*fields));
+	if (!fields)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < count && !err; i++)
+		err = sqsq_put_name(fields[i], names[i]);
+	args.names = (uintptr_t)fields;
+	if (!err)
+		err = sqsq_ioctl(transfer->fd, SQSQ_IOC_DUMP, &args.call);
+	free(fields);
+	return err;
+}
+
+int sqsq_dump_read(struct sqsq_transfer *transfer, const void **records)
+{
+	struct sqsq_read_args args = { .buffer.out_needed = READ_SIZE };
+	int result;
+
+	do {
+		if (args.buffer.out_needed > transfer->buffer_size) {
+			void *larger = realloc(transfer->buffer, args.buffer.out_needed);
+
+			if (!larger)
+				return -ENOMEM;
+			transfer->buffer = larger;
+			transfer->buffer_size = args.buffer.out_needed;
+		}
+		args = (struct sqsq_read_args){
+			.call = SQSQ_CALL(args, 0),
+			.buffer.address = (uintptr_t)transfer->buffer,
+			.buffer.len = transfer->buffer_size,
+		};
+		result = sqsq_ioctl(transfer->fd, SQSQ_IOC_DUMP_READ, &args.call);
+	} while (result == -SQSQ_E_SHORT_BUFFER);
+	*records = transfer->buffer;
+	return result;
+}
+
+int sqsq_restore_write(struct sqsq_transfer *transfer, const void *records, uint32_t len)
+{
+	struct sqsq_restore_args args = {
+		.call = SQSQ_CALL(args, 0),
+		.records = (uintptr_t)records,
+		.len = len,
+	};
+
+	return sqsq_ioctl(transfer->fd, SQSQ_IOC_RESTORE, &args.call);
+}
+
+int sqsq_restore_commit(struct sqsq_transfer *transfer, int file)
+{
+	struct sqsq_commit_args args = {
+		.call = SQSQ_CALL(args, file == SQSQ_COPY ? 0 : SQSQ_MOVE),
+		.file = file == SQSQ_COPY ? 0 : file,
+	};
+
+	return sqsq_ioctl(transfer->fd, SQSQ_IOC_COMMIT, &args.call);
+}

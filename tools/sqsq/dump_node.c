@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+#include <errno.h>
+#include <linux/limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "dump_node.h"
+#include "report.h"
+#include "sqsq.h"
+
+#define ACL "system.posix_acl_access"
+
+struct node_block {
+	char name[SQSQ_NAME_SIZE];
+	uint32_t uid, gid, mode;
+	uint32_t acl_len;
+	char acl[XATTR_SIZE_MAX];	/* in the file, only @acl_len of it */
+};
+
+#define ACL_OFFSET offsetof(struct node_block, acl)
+
+struct saved_node {
+	struct saved_node *next;
+	struct node_block block;
+};
+
+void save_node(struct dump_file *file, const char *name)
+{
+	char *path = format_text(SQSQ_NODE_FOLDER "%s", name);
+	struct node_block block = {};
+	struct stat status;
+	ssize_t acl_len;
+
+	if (stat(path, &status) == 0) {
+		acl_len = getxattr(path, ACL, block.acl, sizeof(block.acl));
+		if (acl_len < 0 && errno != ENODATA && errno != ENOTSUP)
+			fail("%s: %s", path, strerror(errno));
+		snprintf(block.name, sizeof(block.name), "%s", name);
+		block.uid = htole32(status.st_uid);
+		block.gid = htole32(status.st_gid);
+		block.mode = htole32(status.st_mode & ACCESSPERMS);
+		block.acl_len = htole32(acl_len < 0 ? 0 : acl_len);
+		write_block(file, BLOCK_NODE, &block, ACL_OFFSET + le32toh(block.acl_len));
+	}
+	free(path);
+}
+
+void note_node(struct saved_node **nodes, const struct dump_file *file)
+{
+	const struct node_block *block = file->block;
+	struct saved_node *node;
+
+	if (file->block_len < ACL_OFFSET || file->block_len > sizeof(*block) ||
+	    file->block_len - ACL_OFFSET != le32toh(block->acl_len) ||
+	    block->name[SQSQ_NAME_MAX] || !*block->name || *block->name == '.' ||
+	    strchr(block->name, '/'))
+		fail("%s is damaged: a block describes no device", file->path);
+	node = must(malloc(sizeof(*node)));
+	memcpy(&node->block, block, file->block_len);
+	node->next = *nodes;
+	*nodes = node;
+}
+
+static bool restore_node(const struct node_block *block)
+{
+	char *path = format_text(SQSQ_NODE_FOLDER "%s", block->name);
+	/* With an ACL, the mode alone could grant the group more than it had. */
+	bool done = !chown(path, le32toh(block->uid), le32toh(block->gid)) &&
+		    !(block->acl_len ? setxattr(path, ACL, block->acl, le32toh(block->acl_len), 0) :
+				       chmod(path, le32toh(block->mode) & ACCESSPERMS));
+
+	if (!done)
+		report("%s: %s; set its permissions again", path, strerror(errno));
+	free(path);
+	return done;
+}
+
+bool restore_nodes(struct saved_node *nodes)
+{
+	bool all_done = true;
+
+	for (struct saved_node *next; nodes; nodes = next) {
+		next = nodes->next;
+		all_done &= restore_node(&nodes->block);
+		free(nodes);
+	}
+	return all_done;
+}

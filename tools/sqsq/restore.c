@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * restore. Removing an evacuation's file is the step that decides its restore:
+ * the module sees to the rest at the close.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "dump.h"
+#include "dump_node.h"
+#include "dump_progress.h"
+#include "output.h"
+#include "report.h"
+
+enum { KEEP };
+
+static struct saved_node *load(struct transfer *transfer, struct dump_file *file)
+{
+	struct saved_node *nodes = NULL;
+
+	for (enum block_type type; (type = read_block(file)) != BLOCK_END;) {
+		if (type == BLOCK_NODE)
+			note_node(&nodes, file);
+		else
+			check_transfer(transfer, sqsq_restore_write(transfer->handle, file->block,
+								    file->block_len));
+		report_progress(transfer);
+	}
+	free(file->block);
+	return nodes;
+}
+
+/* Returns false if the removal may not last. */
+static bool remove_file(const char *path)
+{
+	char *target = realpath(path, NULL);
+	int folder = target ? open_folder_of(target) : -1;
+	bool lasts;
+
+	if (!target || unlink(target))
+		fail("cannot remove %s: %s; nothing was restored; --keep leaves the file", path,
+		     strerror(errno));
+	lasts = !fsync(folder);
+	if (!lasts)
+		report("%s: %s; if it is back after a crash, remove it", path, strerror(errno));
+	close(folder);
+	free(target);
+	return lasts;
+}
+
+static int restore_file(const struct invocation *call, const char *path, bool only_evacuated)
+{
+	struct transfer transfer = start_transfer(path);
+	struct dump_file file = { .path = path, .fd = open(path, O_RDONLY | O_CLOEXEC) };
+	struct saved_node *nodes;
+	bool move, flawless;
+	int result;
+
+	if (file.fd < 0)
+		fail("%s: %s", path, strerror(errno));
+	read_dump_header(&file);
+	if (only_evacuated && !file.evacuated) {
+		/* The first checksum covers the header, in which the flag may be what is damaged. */
+		read_block(&file);
+		free(file.block);
+		report("%s is a copy, and is restored only by its name", path);
+		return EXIT_SUCCESS;
+	}
+	move = file.evacuated && !call->options[KEEP].given;
+
+	nodes = load(&transfer, &file);
+	result = sqsq_restore_commit(transfer.handle, move ? file.fd : SQSQ_COPY);
+	if (result == -SQSQ_E_FILE)
+		fail("%s: %s; --keep restores a copy", path, sqsq_strerror(result));
+	check_transfer(&transfer, result);
+	flawless = restore_nodes(nodes);
+	if (move)
+		flawless &= remove_file(path);
+	finish_transfer(&transfer, call, "restored");
+	return flawless ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* In a process of its own, so that a file which is refused does not hold up the others. */
+static bool restore_apart(const struct invocation *call, const char *folder, const char *name)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		status = restore_file(call, format_text("%s/%s", folder, name), true);
+		finish_output();
+		exit(status);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		fail("%s/%s: %s", folder, name, strerror(errno));
+	return status == 0;
+}
+
+static int is_dump(const struct dirent *entry)
+{
+	return fnmatch("*" DUMP_SUFFIX, entry->d_name, 0) == 0;
+}
+
+/* The newest first: if two have the same queue, it is the older that has to wait. */
+static int restore_folder(const struct invocation *call, const char *folder)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, is_dump, alphasort);
+	bool all_done = true;
+
+	if (count < 0)
+		fail("%s: %s", folder, strerror(errno));
+	while (count--) {
+		all_done &= restore_apart(call, folder, entries[count]->d_name);
+		free(entries[count]);
+	}
+	free(entries);
+	return all_done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run_restore(const struct invocation *call)
+{
+	const char *path = call->operands[0];
+
+	return is_folder(path) ? restore_folder(call, path) : restore_file(call, path, false);
+}
+
+static const struct option_spec restore_options[] = {
+	[KEEP] = { "keep", NULL, "leave an evacuation's file where it is" },
+	{},
+};
+
+const struct command restore_command = {
+	.name = "restore", .operands = "FILE", .min_operands = 1, .max_operands = 1,
+	.summary = "Bring back the queues of a dump (root only)",
+	.details = "All of them come back, or none. A queue of the same name is replaced if it is\n"
+		   "empty, and otherwise stops the restore. The file of an evacuation is removed,\n"
+		   "so that it cannot be restored twice. If FILE is a folder, every evacuation in\n"
+		   "it whose name ends in " DUMP_SUFFIX " is restored.\n",
+	.options = restore_options, .run = run_restore,
+};

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The records that SQSQ_IOC_DUMP_READ writes and SQSQ_IOC_RESTORE reads,
+ * installed as <linux/sqsq_dump.h>. They are kept in files, so a version's
+ * layout never changes and every later module reads it.
+ *
+ *	start
+ *	for each queue, in the order of their names:
+ *		queue
+ *		tag ...
+ *		for each group: group, and its messages in the group's order
+ *		dedup ... (oldest first)
+ *	end
+ *
+ * Numbers are little-endian. Users and groups are those of the initial user
+ * namespace. An age is nanoseconds before the dump, and becomes as many before
+ * the restore. Names are padded with NULs. What follows a record's structure is
+ * in fields of SQSQ_FIELD_SIZE() bytes each, whose padding is ignored.
+ */
+#ifndef _UAPI_LINUX_SQSQ_DUMP_H
+#define _UAPI_LINUX_SQSQ_DUMP_H
+
+#include <linux/types.h>
+
+#define SQSQ_DUMP_VERSION	1
+
+#define SQSQ_DUMP_NAME_SIZE	88
+/* No sequence number or age is higher. */
+#define SQSQ_DUMP_NUMBER_MAX	(1ULL << 60)
+/* For a payer: the queue's own. For an age: there is none. */
+#define SQSQ_DUMP_NO_PAYER	(~0U)
+#define SQSQ_DUMP_NO_AGE	(~0ULL)
+
+enum sqsq_dump_type {
+	SQSQ_DUMP_START = 1,
+	SQSQ_DUMP_QUEUE,
+	SQSQ_DUMP_TAG,		/* a head, and a key and a value with a NUL after each */
+	SQSQ_DUMP_GROUP,
+	SQSQ_DUMP_MESSAGE,
+	SQSQ_DUMP_DEDUP,	/* a head, and 1 to 32 of struct sqsq_dump_dedup_id */
+	SQSQ_DUMP_END,		/* a head alone */
+};
+
+struct sqsq_dump_head {
+	__le32 size;		/* from here to the next record; a multiple of 8 */
+	__le32 type;
+};
+
+struct sqsq_dump_start {
+	struct sqsq_dump_head head;
+	__le32 version;
+	__le32 queues;
+	__le64 messages;
+	__le64 taken_ns;	/* on the wall clock */
+};
+
+#define SQSQ_DUMP_PAUSED	0x0001U	/* a queue or a group */
+#define SQSQ_DUMP_PUBLISHED	0x0002U
+#define SQSQ_DUMP_DLQ_GONE	0x0004U
+#define SQSQ_DUMP_GAP		0x0008U	/* the group's next message follows a gap */
+
+/* The first members of struct sqsq_settings, given to mode, and of struct sqsq_counters. */
+#define SQSQ_DUMP_SETTINGS	14
+#define SQSQ_DUMP_COUNTERS	25
+
+struct sqsq_dump_queue {
+	struct sqsq_dump_head head;
+	char name[SQSQ_DUMP_NAME_SIZE];
+	char dlq[SQSQ_DUMP_NAME_SIZE];	/* or empty */
+	__le64 id;
+	__le64 dlq_id;
+	__le32 flags;
+	__le32 uid;
+	__le32 gid;
+	__le32 payer;		/* the user whose quota it counts against */
+	__le32 dlq_uid;
+	__le32 reserved;
+	__le64 created_ns;
+	__le64 modified_ns;
+	__le64 last_sequence;
+	__le64 dedup_key[2];
+	__le64 other_scope;	/* the oldest dedup ids, from before a change of scope */
+	__le64 settings[SQSQ_DUMP_SETTINGS];
+	__le64 counters[SQSQ_DUMP_COUNTERS];
+};
+
+/* The name follows. The first four numbers are for a FIFO group. */
+struct sqsq_dump_group {
+	struct sqsq_dump_head head;
+	__le64 overtaken_below;	/* a lower sequence number is overtaken */
+	__le64 known_from;	/* @missing counts no lower sequence number */
+	__le64 reprieve_age;	/* since its last hold ended */
+	__le32 missing;		/* messages that left undeleted and have not come back */
+	__le32 payer;
+	__le32 flags;
+	__le32 name_len;	/* zero for the tenant of messages without a group */
+};
+
+enum sqsq_dump_state {
+	SQSQ_DUMP_READY,
+	SQSQ_DUMP_LEASED,	/* comes back ready, as if its holder had closed */
+	SQSQ_DUMP_DELAYED,
+	SQSQ_DUMP_HELD,
+	SQSQ_DUMP_LEAVING,	/* on its way to the dlq */
+};
+
+#define SQSQ_DUMP_HAS_HISTORY	0x0001U
+#define SQSQ_DUMP_HAS_ORIGIN	0x0002U	/* only with a history */
+#define SQSQ_DUMP_AFTER_GAP	0x0004U	/* a message, or an origin */
+#define SQSQ_DUMP_OVERTAKEN	0x0008U	/* in a queue that it has left */
+
+/* Its history and origin follow if it has them, and then the dedup id, attributes and body. */
+struct sqsq_dump_message {
+	struct sqsq_dump_head head;
+	__le64 sequence;
+	__le64 age;		/* since it entered this queue */
+	__le64 sent_ns;
+	__le32 sender_uid;
+	__le32 body_len;
+	__le32 attributes_len;
+	__u8 dedup_id_len;
+	__u8 state;
+	__le16 flags;
+};
+
+/* Only a ready message, or a delayed one of a FIFO queue, can be without. */
+struct sqsq_dump_history {
+	__le64 first_received_ns;
+	__le64 delay_ns;	/* what is left of a standard message's delay */
+	__le32 receive_count;
+	__le32 tries;		/* deliveries from this queue */
+	__le32 flags;		/* SQSQ_MSG_*, without _AFTER_GAP and _OVERTAKEN */
+	__le32 reserved;
+};
+
+/* Of a message that has been moved. An id is a queue's id and a sequence number. */
+struct sqsq_dump_origin {
+	__le64 id[2];
+	__le64 source[2];	/* where a redrive returns it to, or zero */
+	__le64 age;		/* what a standard queue's retention goes by */
+	__le32 payer;
+	__le32 flags;
+};
+
+#define SQSQ_DUMP_DEDUP_IDS_MAX	32
+
+/*
+ * A fingerprint is the 128-bit SipHash-1-3 of the id under the queue's
+ * dedup_key. In the scope of a group, it is that of the group's name under the
+ * id's fingerprint.
+ */
+struct sqsq_dump_dedup_id {
+	__le64 fingerprint[2];
+	__le64 sequence;
+	__le64 age;
+};
+
+#endif /* _UAPI_LINUX_SQSQ_DUMP_H */
