@@ -21,3 +21,6 @@ def size_name:
 	if . >= 1048576 then "\(. / 1048576) MiB"
 	elif . >= 1024 then "\(. / 1024) KiB"
 	else "\(.) B" end;
+
+# The values of a field, in the order in which they first appear.
+def distinct(field): reduce (.[] | field) as $value ([]; if index([$value]) then . else . + [$value] end);
