@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A stand-in for the module, whose answers the fuzzer chooses. */
+#ifndef FUZZ_MODULE_H
+#define FUZZ_MODULE_H
+
+#include <stddef.h>
+
+/* @native, with a NUL after it, serves as a native sender's body and attributes, and as a tag. */
+void module_reset(const char *native, size_t len, unsigned char failing_call);
+
+#endif /* FUZZ_MODULE_H */

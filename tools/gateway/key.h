@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The one key that requests are signed with. */
+#ifndef KEY_H
+#define KEY_H
+
+#define KEY_MAX 128
+
+struct key {
+	char id[KEY_MAX + 1];
+	char secret[KEY_MAX + 1];
+};
+
+/*
+ * Fills @key from the environment or the key file, making that if need be, or
+ * ends the program. Returns the file's absolute path, or NULL if none was used.
+ */
+char *load_key(struct key *key);
+
+#endif /* KEY_H */

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * sqsq-gateway: the JSON protocol of Amazon SQS, over the module's queues.
+ *
+ * A request goes from server.c (connections) through exchange.c (HTTP and the
+ * signature) and request.c (JSON) to its action. Every queue rule, and all that
+ * must outlive the process, is in the module.
+ */
+#include <arpa/inet.h>
+#include <err.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "digest.h"
+#include "loop.h"
+#include "mover.h"
+#include "server.h"
+#include "signature.h"
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+static in_port_t port_of(const union address *address)
+{
+	return ntohs(address->any.sa_family == AF_INET ? address->v4.sin_port :
+							 address->v6.sin6_port);
+}
+
+static union address parse_address(void)
+{
+	union address address = {};
+	int len = sizeof(address);
+
+	/* libevent overlooks what follows the port's digits. */
+	if (evutil_parse_sockaddr_port(options.listen, &address.any, &len) || !port_of(&address) ||
+	    !is_made_of(strrchr(options.listen, ':') + 1, DIGITS, 1, 5))
+		errx(2, "--listen takes an address and a port, as in 127.0.0.1:9324 or [::1]:9324");
+	return address;
+}
+
+static int listen_on(const union address *address)
+{
+	int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
+	    bind(fd, &address->any, sizeof(*address)) || listen(fd, SOMAXCONN))
+		err(1, "cannot listen on %s", options.listen);
+	return fd;
+}
+
+/* Each connection needs a descriptor, and perhaps one for a queue of its own. */
+static unsigned int affordable_connections(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		err(1, "cannot read the limit on open files");
+	files.rlim_cur = files.rlim_max;
+	if (setrlimit(RLIMIT_NOFILE, &files))
+		err(1, "cannot raise the limit on open files");
+	return MIN(options.max_connections, files.rlim_cur / 2);
+}
+
+static void print_quoted(const char *text)
+{
+	putchar('\'');
+	for (; *text; text++)
+		if (*text == '\'')
+			fputs("'\\''", stdout);
+		else
+			putchar(*text);
+	puts("'");
+}
+
+/* For a shell, and without the secret, since this may end up in a log. */
+static void print_setup(const union address *address, const char *key_file)
+{
+	puts("# To point an AWS SDK or the aws command at this gateway:");
+	if (after(options.listen, "0.0.0.0:") || after(options.listen, "[::]:"))
+		printf("export AWS_ENDPOINT_URL_SQS=http://127.0.0.1:%u\n", port_of(address));
+	else
+		printf("export AWS_ENDPOINT_URL_SQS='http://%s'\n", options.listen);
+	printf("export AWS_REGION=%s AWS_DEFAULT_REGION=%s\n", options.region, options.region);
+	if (key_file) {
+		puts("unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_PROFILE");
+		fputs("export AWS_SHARED_CREDENTIALS_FILE=", stdout);
+		print_quoted(key_file);
+	} else {
+		puts("# It needs the gateway's AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
+	}
+	fflush(stdout);
+}
+
+static void on_signal(int signal, short events, void *unused)
+{
+	event_base_loopbreak(loop);
+}
+
+static void stop_on(struct event *event, int signal)
+{
+	evsignal_assign(event, loop, signal, on_signal, NULL);
+	if (event_add(event, NULL))
+		errx(1, "cannot catch signals");
+}
+
+static void start(const union address *address)
+{
+	static struct event interrupt, terminate;
+	struct fault fault = {};
+
+	signal(SIGPIPE, SIG_IGN);
+	digests_init();
+	loop_init();
+	stop_on(&interrupt, SIGINT);
+	stop_on(&terminate, SIGTERM);
+	start_server(listen_on(address), affordable_connections());
+	if (!resume_tasks(&fault))
+		errx(1, "cannot use " SQSQ_DEVICE ": %s", after(fault.message, "sqsq: ") ?: "");
+}
+
+int main(int argc, char **argv)
+{
+	static struct key key;
+	union address address;
+	char *key_file;
+
+	parse_options(argc, argv);
+	address = parse_address();
+	key_file = load_key(&key);
+	signature_init(&key);
+	if (!options.setup_only)
+		start(&address);
+	print_setup(&address, key_file);
+	free(key_file);
+	if (options.setup_only)
+		return 0;
+	if (event_base_dispatch(loop) < 0)
+		errx(1, "the event loop failed");
+	stop_server();
+	return 0;
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The actions that make, find, describe, change and remove queues. */
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "attribute.h"
+#include "request.h"
+#include "settings.h"
+#include "tags.h"
+#include "text.h"
+
+#define LIST_MAX 1000
+
+struct creation {
+	const char *name;
+	json_object *attributes;
+	struct change change;
+	struct sqsq_tag tags[USER_TAGS_MAX + SETTING_TAGS_MAX];
+	unsigned int tag_count;
+};
+
+static bool settings_taken(struct fault *fault, int result)
+{
+	if (result == -SQSQ_E_DELAY)
+		return fail(fault, INVALID_ATTRIBUTE_VALUE,
+			    "DelaySeconds must be less than MessageRetentionPeriod.");
+	return succeeded(fault, result);
+}
+
+static bool add_tags(struct fault *fault, struct sqsq *queue, const struct sqsq_tag *tags,
+		     unsigned int count)
+{
+	return !count || succeeded(fault, sqsq_change_tags(queue, tags, count));
+}
+
+static void create_afresh(struct fault *fault, struct creation *creation)
+{
+	struct change *change = &creation->change;
+	struct sqsq *queue;
+
+	if (!read_change(fault, change, creation->attributes, is_fifo_name(creation->name), NULL))
+		return;
+	change->settings.mode = options.mode;
+	change->settings.max_message = change->settings.max_message ?: MESSAGE_MAX + SIZE_ALLOWANCE;
+	if (!settings_taken(fault, sqsq_open(&queue, creation->name, SQSQ_CREATE | SQSQ_EXCLUSIVE,
+					     &change->settings)))
+		return;
+	memcpy(creation->tags + creation->tag_count, change->tags, sizeof(change->tags));
+	if (!add_tags(fault, queue, creation->tags, creation->tag_count + change->tag_count))
+		sqsq_destroy(queue);
+	sqsq_close(queue);
+}
+
+/* As in SQS, only what the request gives is compared. */
+static void compare_with(struct fault *fault, struct creation *creation, struct queue *queue)
+{
+	struct change *change = &creation->change;
+	struct description current;
+	struct tags tags;
+
+	if (!describe_queue(fault, queue, &current) ||
+	    !read_change(fault, change, creation->attributes, is_fifo(queue), &current))
+		return;
+	/* Or another user could lie in wait for the messages, under a well-known name. */
+	if (queue->stat.info.uid != geteuid())
+		fail(fault, QUEUE_EXISTS, "%s exists and is another user's: use GetQueueUrl.",
+		     creation->name);
+	for (int which = 0; which < QA_COUNT; which++)
+		if (change->given[which] && !equal(change->wanted.values[which], current.values[which]))
+			fail(fault, QUEUE_EXISTS, "%s exists, with a different %s.", creation->name,
+			     queue_attribute_names[which]);
+	load_tags(fault, queue, &tags);
+	for (unsigned int i = 0; i < creation->tag_count; i++) {
+		const char *value = find_tag(&tags, creation->tags[i].key);
+
+		if (!value || !equal(value, creation->tags[i].value))
+			fail(fault, QUEUE_EXISTS, "%s exists, with different tags.", creation->name);
+	}
+	free(tags.list);
+}
+
+static void create_or_compare(struct fault *fault, struct creation *creation)
+{
+	struct queue *queue = open_queue(fault, creation->name);
+
+	if (fault->kind == NO_SUCH_QUEUE) {
+		fault->kind = NO_FAULT;
+		create_afresh(fault, creation);
+		if (fault->kind != QUEUE_EXISTS)
+			return;
+		/* Another process was quicker. */
+		fault->kind = NO_FAULT;
+		queue = open_queue(fault, creation->name);
+	}
+	if (queue)
+		compare_with(fault, creation, queue);
+	close_queue(queue);
+}
+
+void create_queue(struct request *request)
+{
+	struct fault *fault = &request->fault;
+	struct creation creation = {
+		.name = get_string(fault, request->input, "QueueName"),
+		.attributes = get_member(fault, request->input, "Attributes", json_type_object),
+	};
+	const char *fifo = get_string(fault, creation.attributes, "FifoQueue") ?: "";
+
+	creation.tag_count = read_tags(fault, get_member(fault, request->input, "tags",
+							 json_type_object), creation.tags);
+	if (!creation.name)
+		fail(fault, MISSING_PARAMETER, "QueueName is needed.");
+	if (!creation.name || !check_queue_name(fault, creation.name))
+		return;
+	if (is_fifo_name(creation.name) != (strcasecmp(fifo, "true") == 0))
+		fail(fault, INVALID_PARAMETER,
+		     "A name ends in .fifo if and only if the attribute FifoQueue is true.");
+	if (!fault->kind)
+		create_or_compare(fault, &creation);
+	put_url(&request->reply, "QueueUrl", request->host, creation.name);
+}
+
+void get_queue_url(struct request *request)
+{
+	struct fault *fault = &request->fault;
+	const char *name = need_string(fault, request->input, "QueueName");
+	const char *owner = get_string(fault, request->input, "QueueOwnerAWSAccountId");
+
+	if (owner)
+		check_account(fault, owner, strlen(owner));
+	if (name && !is_queue_name(name))
+		fail(fault, NO_SUCH_QUEUE, "No queue can have the name '%.100s'.", name);
+	if (fault->kind)
+		return;
+	request->queue = open_queue(fault, name);
+	put_url(&request->reply, "QueueUrl", request->host, name);
+}
+
+/* Lists the sources of @dlq, or with NULL the queues that have the @prefix. */
+static void put_page(struct request *request, const char *key, const char *prefix, const char *dlq)
+{
+	struct fault *fault = &request->fault;
+	struct listing listing = { .after = get_string(fault, request->input, "NextToken") };
+	int max = get_integer(fault, request->input, "MaxResults", 1, LIST_MAX), count = 0;
+	size_t array = begin_array(&request->reply, key);
+	const struct sqsq_queue_info *info = NULL;
+	char last[SQSQ_NAME_SIZE] = "";
+
+	if (listing.after && *listing.after && !is_queue_name(listing.after))
+		fail(fault, INVALID_PARAMETER, "NextToken is not from an earlier reply.");
+	if (fault->kind)
+		return;
+	while ((info = dlq ? next_source(fault, &listing, dlq) : next_queue(fault, &listing))) {
+		if (!after(info->name, prefix))
+			continue;
+		if (count++ == (max == ABSENT ? LIST_MAX : max))
+			break;
+		put_url(&request->reply, NULL, request->host, info->name);
+		memcpy(last, info->name, sizeof(last));
+	}
+	end_array(&request->reply, array);
+	if (info && max != ABSENT)
+		put_text(&request->reply, "NextToken", last);
+}
+
+void list_queues(struct request *request)
+{
+	const char *prefix = get_string(&request->fault, request->input, "QueueNamePrefix");
+
+	put_page(request, "QueueUrls", prefix ?: "", NULL);
+}
+
+void list_dead_letter_source_queues(struct request *request)
+{
+	put_page(request, "queueUrls", "", request->queue->stat.info.name);
+}
+
+void delete_queue(struct request *request)
+{
+	succeeded(&request->fault, sqsq_destroy(request->queue->native));
+}
+
+void purge_queue(struct request *request)
+{
+	succeeded(&request->fault, sqsq_purge(request->queue->native));
+}
+
+void get_queue_attributes(struct request *request)
+{
+	struct fault *fault = &request->fault;
+	json_object *names = get_strings(fault, request->input, "AttributeNames");
+	size_t object = begin_object(&request->reply, "Attributes");
+	struct description description;
+	unsigned int wanted = 0;
+
+	for (size_t i = 0; i < length_of(names); i++)
+		wanted |= equal(string_at(names, i), "All") ?
+				  ~0U : 1U << find_queue_attribute(fault, string_at(names, i));
+	describe_queue(fault, request->queue, &description);
+	for (int which = 0; which < QA_COUNT; which++)
+		if ((wanted & 1U << which) && *description.values[which])
+			put_text(&request->reply, queue_attribute_names[which],
+				 description.values[which]);
+	end_object(&request->reply, object);
+}
+
+void set_queue_attributes(struct request *request)
+{
+	struct fault *fault = &request->fault;
+	json_object *map = get_member(fault, request->input, "Attributes", json_type_object);
+	struct queue *queue = request->queue;
+	struct description current;
+	struct change change;
+
+	if (!map)
+		fail(fault, MISSING_PARAMETER, "Attributes is needed.");
+	if (describe_queue(fault, queue, &current) &&
+	    read_change(fault, &change, map, is_fifo(queue), &current) &&
+	    settings_taken(fault, sqsq_set(queue->native, &change.settings)))
+		add_tags(fault, queue->native, change.tags, change.tag_count);
+}

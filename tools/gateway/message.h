@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A received message as SQS presents it. */
+#ifndef MESSAGE_H
+#define MESSAGE_H
+
+#include "input.h"
+#include "queue.h"
+#include "reply.h"
+#include "text.h"
+
+/* Which attributes a receive asks for. */
+struct selection {
+	unsigned int system;	/* a bit for each system attribute */
+	struct buffer patterns;	/* for the others, each with a NUL after it */
+};
+
+/* The caller frees selection->patterns, whether or not this fails. */
+void read_selection(struct fault *fault, struct selection *selection, json_object *input);
+void put_message(struct buffer *out, const struct sqsq_message *message, bool fifo,
+		 const struct selection *selection);
+void put_sequence_number(struct buffer *out, uint64_t sequence);
+
+static inline char *format_message_id(char text[UUID_SIZE], const struct sqsq_id *id)
+{
+	return to_uuid(text, id->queue, id->sequence);
+}
+
+#endif /* MESSAGE_H */

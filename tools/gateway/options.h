@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the command line sets. Constant once the server has started. */
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include <stdbool.h>
+
+#define REGION_MAX 32
+
+struct options {
+	const char *listen;
+	const char *region;
+	const char *account;
+	const char *key_file;		/* or NULL for the usual place */
+	unsigned int mode;		/* of the queues that the gateway creates */
+	unsigned int timeout;		/* seconds for a request to arrive, or a reply to leave */
+	unsigned int max_connections;
+	bool setup_only;
+};
+
+extern struct options options;
+
+void parse_options(int argc, char **argv);
+
+#endif /* OPTIONS_H */

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Long polls, as those outside ReceiveMessage see them. */
+#ifndef RECEIVE_H
+#define RECEIVE_H
+
+#include "request.h"
+
+/* Does nothing unless request->poll is set. request->resume is not called. */
+void cancel_long_poll(struct request *request);
+/* Ends every long poll as if its time were up. */
+void end_long_polls(void);
+
+#endif /* RECEIVE_H */

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module's settings as SQS's queue attributes. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "attribute.h"
+#include "settings.h"
+#include "tags.h"
+#include "text.h"
+
+const char *const queue_attribute_names[QA_COUNT] = {
+	[QA_VISIBILITY] = "VisibilityTimeout",
+	[QA_DELAY] = "DelaySeconds",
+	[QA_WAIT] = "ReceiveMessageWaitTimeSeconds",
+	[QA_RETENTION] = "MessageRetentionPeriod",
+	[QA_MAX_SIZE] = "MaximumMessageSize",
+	[QA_REDRIVE] = "RedrivePolicy",
+	[QA_REDRIVE_ALLOW] = "RedriveAllowPolicy",
+	[QA_POLICY] = "Policy",
+	[QA_SSE] = "SqsManagedSseEnabled",
+	[QA_KMS_KEY] = "KmsMasterKeyId",
+	[QA_KMS_REUSE] = "KmsDataKeyReusePeriodSeconds",
+	[QA_FIFO] = "FifoQueue",
+	[QA_CONTENT_DEDUP] = "ContentBasedDeduplication",
+	[QA_DEDUP_SCOPE] = "DeduplicationScope",
+	[QA_THROUGHPUT] = "FifoThroughputLimit",
+	[QA_ARN] = "QueueArn",
+	[QA_CREATED] = "CreatedTimestamp",
+	[QA_MODIFIED] = "LastModifiedTimestamp",
+	[QA_VISIBLE] = "ApproximateNumberOfMessages",
+	[QA_NOT_VISIBLE] = "ApproximateNumberOfMessagesNotVisible",
+	[QA_DELAYED] = "ApproximateNumberOfMessagesDelayed",
+};
+
+enum queue_attribute find_queue_attribute(struct fault *fault, const char *name)
+{
+	enum queue_attribute which = 0;
+
+	while (which < QA_COUNT && !equal(name, queue_attribute_names[which]))
+		which++;
+	if (which == QA_COUNT)
+		fail(fault, INVALID_ATTRIBUTE_NAME, "There is no attribute '%.100s'.", name);
+	return which;
+}
+
+/* Every message of up to this size, as SQS counts, is within the module's max_message. */
+static unsigned int sure_size(const struct queue *queue)
+{
+	uint64_t max_message = queue->stat.settings.max_message;
+
+	return MIN(max_message - MIN(max_message, SIZE_ALLOWANCE), MESSAGE_MAX);
+}
+
+/* If the limit was not set through the gateway, the module judges what is near it. */
+void check_message_size(struct fault *fault, struct queue *queue, size_t size)
+{
+	unsigned int limit = sure_size(queue);
+	const char *as_set;
+	struct tags tags;
+
+	if (size <= limit || fault->kind || !load_tags(fault, queue, &tags))
+		return;
+	as_set = find_tag(&tags, SIZE_TAG);
+	if (size > MIN(queue->stat.settings.max_message, MESSAGE_MAX) ||
+	    (as_set && strtoul(as_set, NULL, 10) == limit))
+		fail(fault, INVALID_PARAMETER,
+		     "The message has %zu bytes, and the queue's MaximumMessageSize is %u.", size,
+		     limit);
+	free(tags.list);
+}
+
+/* Rounded up, and for ever is the most that a client's int holds. */
+static void describe_duration(struct description *description, enum queue_attribute which,
+			      uint64_t ns)
+{
+	SET_VALUE(description, which, "%llu", MIN(ns / SQSQ_SEC + !!(ns % SQSQ_SEC), INT32_MAX));
+}
+
+void describe_redrive(struct description *description, const char *dlq, unsigned int max_receives)
+{
+	char arn[ARN_SIZE];
+
+	SET_VALUE(description, QA_REDRIVE, "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%u}",
+		  format_arn(arn, dlq), max_receives);
+}
+
+static void describe_fifo(struct description *description, const struct sqsq_settings *settings,
+			  const struct tags *tags)
+{
+	bool by_group = settings->dedup_scope == SQSQ_SCOPE_GROUP;
+
+	SET_VALUE(description, QA_FIFO, "true");
+	SET_VALUE(description, QA_CONTENT_DEDUP,
+		  settings->dedup == SQSQ_DEDUP_BODY ? "true" : "false");
+	SET_VALUE(description, QA_DEDUP_SCOPE, by_group ? "messageGroup" : "queue");
+	SET_VALUE(description, QA_THROUGHPUT,
+		  by_group && find_tag(tags, THROUGHPUT_TAG) ? "perMessageGroupId" : "perQueue");
+}
+
+bool describe_queue(struct fault *fault, struct queue *queue, struct description *description)
+{
+	const struct sqsq_settings *settings = &queue->stat.settings;
+	const struct sqsq_stat *stat = &queue->stat;
+	struct tags tags;
+
+	*description = (struct description){};
+	if (!load_tags(fault, queue, &tags))
+		return false;
+	describe_duration(description, QA_VISIBILITY, settings->visibility_ns);
+	describe_duration(description, QA_DELAY, settings->delay_ns);
+	describe_duration(description, QA_WAIT, MIN(settings->wait_ns, WAIT_MAX * SQSQ_SEC));
+	describe_duration(description, QA_RETENTION, settings->retention_ns);
+	SET_VALUE(description, QA_MAX_SIZE, "%u", sure_size(queue));
+	if (*settings->dlq && settings->on_poison == SQSQ_POISON_DEAD_LETTER)
+		describe_redrive(description, settings->dlq, settings->max_receives);
+	if (find_tag(&tags, ALLOW_TAG))
+		SET_VALUE(description, QA_REDRIVE_ALLOW, ALLOW_ALL);
+	SET_VALUE(description, QA_SSE, "false");
+	if (is_fifo(queue))
+		describe_fifo(description, settings, &tags);
+	format_arn(description->values[QA_ARN], stat->info.name);
+	SET_VALUE(description, QA_CREATED, "%llu", stat->created_ns / SQSQ_SEC);
+	SET_VALUE(description, QA_MODIFIED, "%llu", stat->modified_ns / SQSQ_SEC);
+	SET_VALUE(description, QA_VISIBLE, "%llu", stat->gauges.visible);
+	SET_VALUE(description, QA_NOT_VISIBLE, "%llu", stat->gauges.in_flight + stat->gauges.held);
+	SET_VALUE(description, QA_DELAYED, "%llu", stat->gauges.delayed);
+	free(tags.list);
+	return true;
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A task's record is JSON, so that an operator can read it among the queue's tags. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "address.h"
+#include "reply.h"
+#include "tags.h"
+#include "task.h"
+#include "text.h"
+
+#define KEY_PREFIX	OWN_TAG_PREFIX "move:"
+#define KEY_SIZE	(sizeof(KEY_PREFIX) + 20)
+
+const char *const task_status_names[TASK_FAILED + 1] = {
+	[TASK_RUNNING] = "RUNNING",
+	[TASK_COMPLETED] = "COMPLETED",
+	[TASK_CANCELLED] = "CANCELLED",
+	[TASK_FAILED] = "FAILED",
+};
+
+static uint64_t get_count(struct fault *fault, json_object *record, const char *key)
+{
+	return json_object_get_uint64(get_member(fault, record, key, json_type_int));
+}
+
+/* The queue's owner can write anything into a tag, and what is no record is passed over. */
+static bool parse_task(struct task *task, const char *started, const char *value)
+{
+	char text[SQSQ_TAG_VALUE_MAX + 1];
+	struct fault fault = {};
+	json_object *record = parse_object(&fault, text, snprintf(text, sizeof(text), "%s", value));
+	const char *status = get_string(&fault, record, "status") ?: "";
+	const char *destination = get_string(&fault, record, "destination") ?: "";
+	bool is_record = is_made_of(started, DIGITS, 1, 19) &&
+			 (!*destination || is_queue_name(destination));
+
+	*task = (struct task){
+		.started_ms = strtoull(started, NULL, 10),
+		.moved = get_count(&fault, record, "moved"),
+		.to_move = get_count(&fault, record, "to_move"),
+		.rate = get_count(&fault, record, "rate"),
+	};
+	while (task->status <= TASK_FAILED && !equal(status, task_status_names[task->status]))
+		task->status++;
+	snprintf(task->destination, sizeof(task->destination), "%s", destination);
+	snprintf(task->failure, sizeof(task->failure), "%s",
+		 get_string(&fault, record, "failure") ?: "");
+	json_object_put(record);
+	return is_record && !fault.kind && task->status <= TASK_FAILED;
+}
+
+int load_tasks(struct fault *fault, struct queue *queue, struct task tasks[TASKS_KEPT])
+{
+	struct tags tags;
+	int count = 0;
+
+	load_tags(fault, queue, &tags);
+	for (int i = tags.count - 1; i >= 0 && count < TASKS_KEPT; i--) {
+		const char *started = after(tags.list[i].key, KEY_PREFIX);
+
+		count += started && parse_task(&tasks[count], started, tags.list[i].value);
+	}
+	free(tags.list);
+	return count;
+}
+
+/* With a fixed width, so that the keys sort by time. */
+static char *format_key(char key[KEY_SIZE], const struct task *task)
+{
+	snprintf(key, KEY_SIZE, KEY_PREFIX "%013" PRIu64, task->started_ms);
+	return key;
+}
+
+bool save_task(struct fault *fault, struct queue *queue, const struct task *task,
+	       const struct task *dropped)
+{
+	char key[KEY_SIZE], dropped_key[KEY_SIZE];
+	struct sqsq_tag changes[2] = { { .key = format_key(key, task) } };
+	struct buffer record = {};
+	bool saved;
+
+	begin_reply(&record);
+	put_plain(&record, "status", task_status_names[task->status]);
+	put_number(&record, "moved", task->moved);
+	put_number(&record, "to_move", task->to_move);
+	put_number(&record, "rate", task->rate);
+	put_text(&record, "destination", task->destination);
+	put_string(&record, "failure", task->failure);
+	end_reply(&record);
+	changes[0].value = buffer_string(&record);
+	if (dropped)
+		changes[1].key = format_key(dropped_key, dropped);
+	saved = changes[0].value ?
+			succeeded(fault, sqsq_change_tags(queue->native, changes, dropped ? 2 : 1)) :
+			out_of_memory(fault);
+	buffer_free(&record);
+	return saved;
+}
