@@ -87,7 +87,7 @@ $(BUILD)/bin/example-%: private LIBS = -Wl,-rpath,'$$ORIGIN/../lib'
 $(BUILD)/bin/example-%: $(BUILD)/obj/lib/examples/%.o $(SHARED_LIB)
 	$(link)
 
-$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto ncursesw libxxhash)
+$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto libxxhash)
 $(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c) $(STATIC_LIB)
 	$(link)
 
@@ -174,7 +174,7 @@ test:
 # One part at a time, since each fills the machine, and all even if one fails.
 test-all:
 	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-install \
-		test-long
+		test-gateway-fuzz test-boto3 test-long
 	@echo "Every part of test-all passed"
 
 test-newest:

@@ -16,7 +16,9 @@ UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 SYSUSERSDIR ?= $(PREFIX)/lib/sysusers.d
 
 PACKAGING := tools/packaging
-PROGRAMS := $(filter %/sqsq %/sqsq-bench %/sqsq-gateway,$(TOOLS))
+PROGRAMS := $(addprefix $(BUILD)/bin/,sqsq sqsq-bench sqsq-gateway)
+# "sqsq top" runs the last, so it has that subcommand's manual page.
+BINARIES := $(PROGRAMS) $(BUILD)/bin/sqsq-top
 UNITS := $(wildcard tools/*/*.service)
 SYSUSERS := $(wildcard tools/*/*.sysusers)
 MANUAL := $(BUILD)/man
@@ -45,8 +47,8 @@ $(MANUAL)/man1/sqsq.1: $(PACKAGING)/make-manual $(PROGRAMS) $(wildcard docs/*.md
 		lib/libsqsq.map
 	$< $(MANUAL) $(VERSION) $(PROGRAMS)
 
-install: $(PROGRAMS) $(STATIC_LIB) $(SHARED_LIB) manual
-	$(call put,$(PROGRAMS),$(BINDIR),755)
+install: $(BINARIES) $(STATIC_LIB) $(SHARED_LIB) manual
+	$(call put,$(BINARIES),$(BINDIR),755)
 	$(call put,$(STATIC_LIB) $(BUILD)/lib/$(SONAME),$(LIBDIR))
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libsqsq.so'
 	$(call put,lib/sqsq.h,$(INCLUDEDIR))
@@ -67,7 +69,7 @@ install: $(PROGRAMS) $(STATIC_LIB) $(SHARED_LIB) manual
 
 # The queues must be saved while the command that saves them is still there.
 uninstall: $(if $(DESTDIR),,disable)
-	$(call remove,$(BINDIR),$(notdir $(PROGRAMS)))
+	$(call remove,$(BINDIR),$(notdir $(BINARIES)))
 	$(call remove,$(LIBDIR),libsqsq.a libsqsq.so* pkgconfig/sqsq.pc)
 	$(call remove,$(INCLUDEDIR),sqsq.h linux/sqsq*.h)
 	$(call remove,$(UDEVDIR),60-sqsq.rules)

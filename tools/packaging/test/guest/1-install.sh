@@ -45,6 +45,10 @@ test_others_are_kept_out() {
 	says 1 "/dev/sqsq" as carol "sqsq list"
 }
 
+test_top_finds_its_second_program() {
+	says 1 "needs a terminal" sqsq top
+}
+
 test_the_manual_pages_are_there() {
 	matches "$(man sqsq-send)" --dedup-id
 	matches "$(man sqsq_receive)" "int sqsq_receive("

@@ -10,9 +10,21 @@ test_messages_that_were_deleted_are_not_restored_again() {
 	same "$(sqsq list --json)" ""
 }
 
+test_the_gateway_serves_once_it_is_enabled() {
+	systemctl enable --now sqsq-gateway
+	eventually bash -c ': </dev/tcp/127.0.0.1/9324' 2>/dev/null
+	key=$(sed -n 's/^aws_[a-z_]* *= *//p' /var/lib/sqsq-gateway/key | paste -sd :)
+	curl --silent --show-error --fail-with-body --aws-sigv4 aws:amz:us-east-1:sqs --user "$key" \
+		--header 'Content-Type: application/x-amz-json-1.0' \
+		--header 'X-Amz-Target: AmazonSQS.CreateQueue' --data '{"QueueName":"from-sdk"}' \
+		http://127.0.0.1:9324/ >&2
+	matches "$(sqsq stat from-sdk)" "owner *sqsq-gateway"
+}
+
 test_a_removal_leaves_only_the_saved_queues() {
 	as alice "./producer kept"
 	remove_sqsq
+	same "$(systemctl is-active sqsq-gateway)" inactive
 	same "$(find /usr /etc /var/lib/dkms -ipath '*sqsq*' ! -type d)" ""
 	same "$(stat -c '%U %a' /var/lib/sqsq/*)" "root 600"
 }
