@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a dump's records to a queue, its tags, groups and dedup ids. */
-#include <linux/list_sort.h>
-
+#include "arrivals.h"
 #include "dedup.h"
 #include "halt.h"
 #include "rebuild.h"
@@ -83,11 +82,7 @@ int sqsq_rebuild_queue(struct sqsq_rebuild *rebuild, const struct sqsq_dump_queu
 	struct sqsq_queue *q, *dlq;
 	int err;
 
-	*rebuild = (struct sqsq_rebuild){
-		.other_scope = le64_to_cpu(record->other_scope),
-		.dedup_age = SQSQ_DUMP_NUMBER_MAX,
-		.in_order = true,
-	};
+	*rebuild = (struct sqsq_rebuild){ .other_scope = le64_to_cpu(record->other_scope) };
 	if (!is_sound_queue(record))
 		return -SQSQ_E_DAMAGED;
 	dlq = record->dlq[0] ? create_stand_in(record) : NULL;
@@ -235,9 +230,8 @@ static int add_dedup_id(struct sqsq_rebuild *rebuild, const struct sqsq_dump_ded
 	unsigned int refills = 0;
 	int err;
 
-	if (!sequence || sequence > q->last_sequence || age > rebuild->dedup_age)
+	if (!sequence || sequence > q->last_sequence || age > SQSQ_DUMP_NUMBER_MAX)
 		return -SQSQ_E_DAMAGED;
-	rebuild->dedup_age = age;
 	do {
 		q->now = rebuild->now - age;
 		err = sqsq_dedup_add(q, key, sequence);
@@ -261,26 +255,17 @@ int sqsq_rebuild_dedup(struct sqsq_rebuild *rebuild, const struct sqsq_dump_head
 	return err;
 }
 
-static int compare_arrivals(void *comparisons, const struct list_head *a, const struct list_head *b)
-{
-	if (++*(unsigned int *)comparisons % SQSQ_BATCH_MAX == 0)
-		cond_resched();
-	return sqsq_arrived_after(list_entry(a, struct sqsq_message, in_queue),
-				  list_entry(b, struct sqsq_message, in_queue));
-}
-
 /* After the queue's last record. */
 int sqsq_rebuild_finish(struct sqsq_rebuild *rebuild)
 {
 	struct sqsq_queue *q = rebuild->q;
-	unsigned int comparisons = 0;
 
 	sqsq_rebuild_end_group(rebuild);
 	if (rebuild->other_scope > q->dedup.table.count)
 		return -SQSQ_E_DAMAGED;
 	/* Only the timer's worker can reach the queue, and it leaves a stopped one alone. */
-	if (!rebuild->in_order)
-		list_sort(&comparisons, &q->messages, compare_arrivals);
+	if (sqsq_sort_arrivals(&q->messages))
+		return -ENOMEM;
 
 	sqsq_queue_lock(q);
 	q->dedup.other_scope = rebuild->other_scope;

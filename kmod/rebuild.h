@@ -18,8 +18,6 @@ struct sqsq_rebuild {
 	bool gap;			/* for @group, once it has all its messages */
 	u64 last_untouched;		/* the number of its last message without a history */
 	u64 other_scope;
-	u64 dedup_age;			/* of the last id */
-	bool in_order;			/* the messages have come in the order of their arrival */
 };
 
 /* The most of a record that these read from kernel memory. 8 more bytes must be readable. */
@@ -53,12 +51,6 @@ static inline void sqsq_rebuild_lock(struct sqsq_rebuild *rebuild, u64 age)
 {
 	spin_lock(&rebuild->q->lock);
 	rebuild->q->now = rebuild->now - age;
-}
-
-/* Messages of one batch arrive at the same time. */
-static inline bool sqsq_arrived_after(const struct sqsq_message *a, const struct sqsq_message *b)
-{
-	return a->arrived != b->arrived ? a->arrived > b->arrived : a->sequence > b->sequence;
 }
 
 #endif

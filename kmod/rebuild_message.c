@@ -189,7 +189,6 @@ static int add(struct sqsq_rebuild *rebuild, const struct parts *parts)
 {
 	unsigned long words = sqsq_contents_words(&parts->contents);
 	struct sqsq_queue *q = rebuild->q;
-	struct list_head *last = q->messages.prev;
 	u32 cgroup = sqsq_current_cgroup();
 	struct sqsq_message *message;
 
@@ -207,9 +206,6 @@ static int add(struct sqsq_rebuild *rebuild, const struct parts *parts)
 	q->budget.used += sqsq_message_cost(message);
 	q->now = rebuild->now - le64_to_cpu(parts->record->age);
 	sqsq_message_link(q, rebuild->group, message, SQSQ_READY, &rebuild->group->messages);
-	if (last != &q->messages &&
-	    sqsq_arrived_after(list_entry(last, struct sqsq_message, in_queue), message))
-		rebuild->in_order = false;
 	if (parts->record->state != SQSQ_DUMP_READY)
 		enter_state(rebuild, message, parts);
 	return 0;

@@ -145,6 +145,8 @@ static void restore(struct sqsq_queue *target, struct sqsq_group *group,
 	struct sqsq_origin *origin = message->receipt->origin;
 
 	message->sequence = origin->source.sequence;
+	/* The target may have been restored from before the message was sent. */
+	target->last_sequence = max(target->last_sequence, message->sequence);
 	if (target->fifo)
 		fill_gap(group, message, before);
 	if (origin->id.queue == target->info.id && origin->id.sequence == message->sequence) {

@@ -68,8 +68,14 @@ static void check_books(struct sqsq *queue)
 
 static void clear_scene(void)
 {
+	struct dump dump = copy_of(NULL);
+
 	check_books(queues[0]);
 	check_books(queues[1]);
+	destroy_test_queues();
+	/* Whatever state calls can bring a queue to, its dump must be accepted. */
+	must(try_restore_copy(dump));
+	free(dump.bytes);
 	destroy_test_queues();
 	for (int i = 0; i < DESCRIPTORS; i++)
 		sqsq_close(queues[i]);

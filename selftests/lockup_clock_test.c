@@ -132,11 +132,7 @@ CLOCK_TEST(both, a_dump_and_a_restore_give_way)
 	dump = read_dump(transfer);
 	must(sqsq_destroy(self->queue));
 	transfer = new_transfer();
-	/* The last record is the one that puts the messages in order. */
-	dump.len -= sizeof(struct sqsq_dump_head);
 	ASSERT_GIVES_WAY(ticks, must(sqsq_restore_write(transfer, dump.bytes, dump.len)));
-	ASSERT_GIVES_WAY(ticks, must(sqsq_restore_write(transfer, dump.bytes + dump.len,
-							sizeof(struct sqsq_dump_head))));
 	ASSERT_GIVES_WAY(ticks, sqsq_transfer_close(transfer));
 }
 

@@ -59,7 +59,7 @@ TEST_F(fifo, one_spoilt_field_refuses_all)
 	ASSERT_DAMAGED(history->flags, 0);
 	ASSERT_DAMAGED(history->delay_ns, htole64(1));
 	ASSERT_DAMAGED(origin->source[0], queue->id);
-	ASSERT_DAMAGED(id->age, 0);
+	ASSERT_DAMAGED(id->age, ~0ULL);
 	start->version = htole32(SQSQ_DUMP_VERSION + 1);
 	ASSERT_EQ(-SQSQ_E_VERSION, try_restore_copy(dump));
 	start->version = htole32(SQSQ_DUMP_VERSION);

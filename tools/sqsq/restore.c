@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@
 #include "dump_progress.h"
 #include "output.h"
 #include "report.h"
+
+#define USE_KEEP "; nothing was restored, but --keep can restore a copy"
 
 enum { KEEP };
 
@@ -37,20 +40,26 @@ static struct saved_node *load(struct transfer *transfer, struct dump_file *file
 }
 
 /* Returns false if the removal may not last. */
-static bool remove_file(const char *path)
+static bool remove_file(const struct dump_file *file)
 {
-	char *target = realpath(path, NULL);
-	int folder = target ? open_folder_of(target) : -1;
+	char *path = realpath(file->path, NULL);
+	int folder = path ? open_folder_of(path) : -1;
+	struct stat status;
 	bool lasts;
 
-	if (!target || unlink(target))
-		fail("cannot remove %s: %s; nothing was restored; --keep leaves the file", path,
-		     strerror(errno));
+	if (!path || unlink(path))
+		fail("cannot remove %s: %s" USE_KEEP, file->path, strerror(errno));
+	/* NFS only hides a file that is open, and the module would see it as still there. */
+	if (fstat(file->fd, &status) == 0 && status.st_nlink) {
+		if (linkat(file->fd, "", AT_FDCWD, path, AT_EMPTY_PATH))
+			report("cannot put %s back: %s", path, strerror(errno));
+		fail("%s still has a name after its removal" USE_KEEP, path);
+	}
 	lasts = !fsync(folder);
 	if (!lasts)
 		report("%s: %s; if it is back after a crash, remove it", path, strerror(errno));
 	close(folder);
-	free(target);
+	free(path);
 	return lasts;
 }
 
@@ -66,7 +75,7 @@ static int restore_file(const struct invocation *call, const char *path, bool on
 		fail("%s: %s", path, strerror(errno));
 	read_dump_header(&file);
 	if (only_evacuated && !file.evacuated) {
-		/* The first checksum covers the header, in which the flag may be what is damaged. */
+		/* The flag may be damaged, which the first block's checksum would show. */
 		read_block(&file);
 		free(file.block);
 		report("%s is a copy, and is restored only by its name", path);
@@ -77,11 +86,11 @@ static int restore_file(const struct invocation *call, const char *path, bool on
 	nodes = load(&transfer, &file);
 	result = sqsq_restore_commit(transfer.handle, move ? file.fd : SQSQ_COPY);
 	if (result == -SQSQ_E_FILE)
-		fail("%s: %s; --keep restores a copy", path, sqsq_strerror(result));
+		fail("%s: %s" USE_KEEP, path, sqsq_strerror(result));
 	check_transfer(&transfer, result);
 	flawless = restore_nodes(nodes);
 	if (move)
-		flawless &= remove_file(path);
+		flawless &= remove_file(&file);
 	finish_transfer(&transfer, call, "restored");
 	return flawless ? EXIT_SUCCESS : EXIT_FAILURE;
 }
