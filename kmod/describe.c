@@ -7,8 +7,8 @@
 
 static_assert(SQSQ_DEDUP_BLOCK_IDS <= SQSQ_DUMP_DEDUP_IDS_MAX);
 static_assert(SQSQ_DUMP_NAME_SIZE == SQSQ_NAME_SIZE);
-static_assert(SQSQ_DUMP_READY == +SQSQ_READY && SQSQ_DUMP_LEASED == +SQSQ_LEASED &&
-	      SQSQ_DUMP_DELAYED == +SQSQ_DELAYED && SQSQ_DUMP_HELD == +SQSQ_HELD &&
+static_assert(SQSQ_DUMP_READY == (int)SQSQ_READY && SQSQ_DUMP_LEASED == (int)SQSQ_LEASED &&
+	      SQSQ_DUMP_DELAYED == (int)SQSQ_DELAYED && SQSQ_DUMP_HELD == (int)SQSQ_HELD &&
 	      SQSQ_DUMP_LEAVING == SQSQ_LEAVING);
 
 static __le32 user_of(kuid_t user)

@@ -23,7 +23,10 @@
 
 #include "queue.h"
 
-/* These need the queue's lock, and for a queue that is in a registry, that one's too. */
+/*
+ * These need the queue's lock. A queue that is in a registry starts to refuse only
+ * under that one's lock too, so whoever holds it can rely on a refusal of 0.
+ */
 void sqsq_halt_freeze(struct sqsq_queue *q);
 void sqsq_halt_stop(struct sqsq_queue *q);
 

@@ -86,8 +86,8 @@ struct sqsq_queue {
 	unsigned int minor;		/* of its device, or 0 */
 
 	spinlock_t lock ____cacheline_aligned;	/* guards all that follows */
-	int refusal;			/* the error of every call, or 0; set under the registry's too */
-	bool dead;			/* likewise. A queue that refuses may be only stopped */
+	int refusal;			/* the error of every call, or 0. See halt.h */
+	bool dead;			/* it refuses for good */
 	bool paused;
 	bool purging;			/* until the next sqsq_queue_lock() returns */
 	ktime_t now;			/* when the lock was taken */

@@ -234,7 +234,8 @@ int sqsq_rebuild_message(struct sqsq_rebuild *rebuild, struct sqsq_dump_message 
 		err = fetch_blob(contents, user + at);
 	else if (contents->attributes_len)
 		memmove((u8 *)record + at + contents->attributes_len,
-			(u8 *)record + size - SQSQ_FIELD_SIZE(contents->body_len), contents->body_len);
+			(u8 *)record + size - SQSQ_FIELD_SIZE(contents->body_len),
+			contents->body_len);
 	if (!err) {
 		spin_lock(&rebuild->q->lock);
 		do

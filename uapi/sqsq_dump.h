@@ -26,7 +26,7 @@
 
 #define SQSQ_DUMP_NAME_SIZE	88
 /* No sequence number or age is higher. */
-#define SQSQ_DUMP_NUMBER_MAX	(1ULL << 60)
+#define SQSQ_DUMP_NUMBER_MAX	0x1000000000000000ULL
 /* For a payer: the queue's own. For an age: there is none. */
 #define SQSQ_DUMP_NO_PAYER	(~0U)
 #define SQSQ_DUMP_NO_AGE	(~0ULL)
