@@ -42,6 +42,7 @@ struct transport {
 
 extern const struct transport sqsq_transport, mq_transport, sysv_transport, socket_transport;
 extern const struct transport beanstalkd_transport, redis_transport, null_transport;
+extern const struct transport gateway_transport;
 
 /* Of the dedup ids that sqsq_transport makes: that of a UUID. */
 #define DEDUP_ID_LEN 36

@@ -4,8 +4,10 @@
 
 TOOLS += $(BUILD)/bin/sqsq-bench
 
-$(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs jansson smartcols hiredis) -lrt -pthread -lm
-$(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c) $(STATIC_LIB)
+$(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs jansson smartcols hiredis libcrypto) \
+	-lrt -pthread -lm
+$(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c tools/gateway/digest.c tools/gateway/text.c) \
+		$(STATIC_LIB)
 	$(link)
 
 bench:

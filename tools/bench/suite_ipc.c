@@ -14,6 +14,7 @@ static const struct contender contenders[] = {
 	{ .name = "sqsq standard", &sqsq_transport },
 	{ .name = "sqsq standard, 3 calls", &sqsq_transport, .separate_delete = true },
 	{ .name = "sqsq FIFO", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_ID },
+	{ .name = "SQS gateway", &gateway_transport, .slowness = 10 },
 	{ .name = "harness alone", &null_transport },
 	{},
 };

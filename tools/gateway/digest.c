@@ -32,8 +32,11 @@ void digests_init(void)
 		OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, "SHA256", 0),
 		OSSL_PARAM_construct_end(),
 	};
-	EVP_MAC *algorithm = EVP_MAC_fetch(NULL, "HMAC", NULL);
+	EVP_MAC *algorithm;
 
+	if (hmac)
+		return;
+	algorithm = EVP_MAC_fetch(NULL, "HMAC", NULL);
 	hmac = algorithm ? EVP_MAC_CTX_new(algorithm) : NULL;
 	must(hmac && EVP_MAC_CTX_set_params(hmac, sha256));
 	EVP_MAC_free(algorithm);
