@@ -45,7 +45,7 @@ static __always_inline int read_labels(const struct sqsq_queue *q, const struct 
 	labels->group_hash = 0;
 	labels->fingerprint = (struct sqsq_fingerprint){};
 	if (likely(labels->group.len)) {
-		labels->group_hash = sqsq_label_hash(labels->group, &q->keys.group);
+		labels->group_hash = sqsq_group_hash(q, labels->group);
 		if (unlikely(!labels->group_hash))
 			return -SQSQ_E_GROUP;
 	} else if (fifo) {
@@ -196,8 +196,9 @@ static __always_inline int enqueue(struct sqsq_queue *q, struct sqsq_draft *draf
 		draft->sequence = sqsq_dedup_find(q, labels.group, &labels.fingerprint);
 		if (unlikely(draft->sequence)) {
 			q->counters.duplicates++;
-			trace_sqsq_duplicate(q, draft->sequence, labels.group.text, labels.group.len,
-					     labels.dedup_id.text, labels.dedup_id.len);
+			trace_sqsq_duplicate(q, draft->sequence, labels.group.text,
+					     labels.group.len, labels.dedup_id.text,
+					     labels.dedup_id.len);
 			return SQSQ_DUPLICATE;
 		}
 	}

@@ -19,7 +19,7 @@ struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name,
 {
 	if (!name.len)
 		return q->groups.shared;
-	*hash = sqsq_label_hash(name, &q->keys.group);
+	*hash = sqsq_group_hash(q, name);
 	return sqsq_group_look_up(q, name, *hash);
 }
 
@@ -28,6 +28,20 @@ void sqsq_group_end_solitude(struct sqsq_queue *q)
 {
 	q->groups.alone = NULL;
 	sqsq_group_update(q, q->groups.shared);
+}
+
+void sqsq_group_rehash_all(struct sqsq_queue *q)
+{
+	struct sqsq_table_node *node = sqsq_table_unlink_all(&q->groups.table), *next;
+
+	static_assert(SQSQ_FEW_GROUPS < SQSQ_TABLE_ROOT_ENTRIES);
+	q->groups.many = true;
+	for (; node; node = next) {
+		struct sqsq_group *group = container_of(node, struct sqsq_group, node);
+
+		next = node->next;
+		sqsq_table_link(&q->groups.table, node, sqsq_group_hash(q, sqsq_group_name(group)));
+	}
 }
 
 struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label name, u32 hash)
@@ -72,7 +86,10 @@ void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group)
 	q->budget.used -= class * SQSQ_POOL_STEP + SQSQ_TABLE_SHARE;
 	sqsq_table_remove(&q->groups.table, &group->node);
 	sqsq_pool_put(&q->pool, class, group, group->cgroup);
-	if (!q->fifo && !q->groups.table.count) {
+	if (q->groups.table.count)
+		return;
+	q->groups.many = false;
+	if (!q->fifo) {
 		q->groups.alone = q->groups.shared;
 		sqsq_group_leave_list(q, q->groups.alone);
 		sqsq_group_join_list(q, q->groups.alone, SQSQ_NOWHERE);

@@ -18,6 +18,11 @@
 
 /* A tenant is noisy with this many leases, if they are over a tenth of all. */
 #define SQSQ_HEAVY_LEASES 30
+/*
+ * This many groups can do no harm by sharing a bucket, so they get a quick hash.
+ * With one more all get a keyed one, until the last of them has gone.
+ */
+#define SQSQ_FEW_GROUPS 64
 
 struct sqsq_group *sqsq_group_create_shared(void);
 struct sqsq_group *sqsq_group_find(struct sqsq_queue *q, struct sqsq_label name, u32 *hash);
@@ -25,6 +30,7 @@ struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label nam
 struct sqsq_group *sqsq_group_for_dead_letter(struct sqsq_queue *dlq, struct sqsq_label name,
 					      struct sqsq_account *payer);
 void sqsq_group_end_solitude(struct sqsq_queue *q);
+void sqsq_group_rehash_all(struct sqsq_queue *q);
 void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group);
 void sqsq_group_move(struct sqsq_queue *q, struct sqsq_group *group, enum sqsq_place place);
 bool sqsq_group_forget_oldest(struct sqsq_queue *q);
@@ -44,6 +50,12 @@ static __always_inline unsigned long sqsq_group_class(unsigned long name_len)
 static __always_inline unsigned long sqsq_group_cost(unsigned long name_len)
 {
 	return sqsq_group_class(name_len) * SQSQ_POOL_STEP + SQSQ_TABLE_SHARE;
+}
+
+/* Zero if the name is not valid. It holds only until a group is made or freed. */
+static __always_inline u32 sqsq_group_hash(const struct sqsq_queue *q, struct sqsq_label name)
+{
+	return q->groups.many ? sqsq_label_hash(name, &q->keys.group) : sqsq_label_quick_hash(name);
 }
 
 static __always_inline struct sqsq_group *sqsq_group_look_up(struct sqsq_queue *q,
@@ -106,6 +118,8 @@ static __always_inline struct sqsq_group *sqsq_group_create_inline(struct sqsq_q
 	group->name_words = name.len / 8 + 1;
 	sqsq_put_field(group->name, name.text, name.len);
 	sqsq_table_insert(&q->groups.table, &q->pool, &group->node, hash);
+	if (unlikely(q->groups.table.count == SQSQ_FEW_GROUPS + 1 && !q->groups.many))
+		sqsq_group_rehash_all(q);
 	if (unlikely(q->groups.alone))
 		sqsq_group_end_solitude(q);
 	return group;

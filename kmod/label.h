@@ -16,10 +16,14 @@ struct sqsq_fingerprint {
 	u64 low, high;
 };
 
-bool sqsq_label_is_valid(struct sqsq_label label);
-
 /* These check the label in the same pass, and return zero if it is not valid. */
+u32 sqsq_label_quick_hash(struct sqsq_label label);
 u32 sqsq_label_hash(struct sqsq_label label, const siphash_key_t *key);
 struct sqsq_fingerprint sqsq_fingerprint(struct sqsq_label label, const siphash_key_t *key);
+
+static inline bool sqsq_label_is_valid(struct sqsq_label label)
+{
+	return sqsq_label_quick_hash(label);
+}
 
 #endif

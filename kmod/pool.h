@@ -3,7 +3,7 @@
  * DOC: The pool
  *
  * Messages, groups and all else that a queue allocates under its lock come from
- * slab caches that are 32 bytes apart. Each queue keeps a few freed objects, so
+ * slab caches that are 16 bytes apart. Each queue keeps a few freed objects, so
  * a queue that drains as fast as it fills never calls the allocator.
  *
  * Allocating under a spinlock cannot reclaim memory. So a state function first
@@ -24,7 +24,7 @@
 #define SQSQ_GFP	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 #define SQSQ_GFP_LOCKED	(GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN)
 
-#define SQSQ_POOL_STEP		32
+#define SQSQ_POOL_STEP		16
 #define SQSQ_POOL_OBJECT_MAX	1280
 #define SQSQ_POOL_CLASSES	(SQSQ_POOL_OBJECT_MAX / SQSQ_POOL_STEP + 1)
 #define SQSQ_POOL_BYTES		(64 * 1024)

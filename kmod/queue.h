@@ -154,6 +154,7 @@ struct sqsq_queue {
 		unsigned long active;		/* that have any message */
 		unsigned long remembered_bytes;
 		unsigned int passed_over;	/* picks since the second line had a turn */
+		bool many;			/* see SQSQ_FEW_GROUPS */
 		struct hlist_head heavy;	/* tenants that may be noisy */
 		struct sqsq_group *shared;	/* constant: of messages without a group */
 		struct sqsq_group *alone;	/* @shared, while it is the only tenant */

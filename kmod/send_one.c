@@ -30,9 +30,10 @@ static noinline int send_any(struct sqsq_queue *q, const struct sqsq_send_args *
 	struct sqsq_draft draft = { .record = record };
 	int status;
 
-	/* The second is a glance without the lock, only to save a wasted try. */
-	if (!sqsq_send_record_size(buffer, buffer + args->records_len) ||
-	    data_race(sqsq_needs_body_id(q, record)))
+	if (!sqsq_send_record_size(buffer, buffer + args->records_len))
+		return 0;
+	/* A glance without the lock, only to save a wasted try. */
+	if (data_race(sqsq_needs_body_id(q, record)))
 		return 0;
 	if ((record->flags & SQSQ_INDIRECT) && (sqsq_send_record_len(record) > SQSQ_FREE_TRANSIT ||
 						sqsq_blob_from_user(record, &draft.blob)))

@@ -153,3 +153,18 @@ void sqsq_table_shrink(struct sqsq_table *table)
 		remove_buckets(table);
 	while (sqsq_table_is_sparse(table));
 }
+
+/* For a table that is just its root. Returns a chain of its entries, which still count. */
+struct sqsq_table_node *sqsq_table_unlink_all(struct sqsq_table *table)
+{
+	struct sqsq_table_node *chain = NULL;
+	unsigned long index;
+
+	for (index = 0; index < SQSQ_TABLE_FANOUT; index++) {
+		struct sqsq_table_node **bucket = bucket_at(table, index);
+
+		merge(bucket, &chain);
+		swap(*bucket, chain);
+	}
+	return chain;
+}

@@ -22,6 +22,8 @@
 #define SQSQ_TABLE_BITS		6
 #define SQSQ_TABLE_FANOUT	BIT(SQSQ_TABLE_BITS)
 #define SQSQ_TABLE_SHARE	8
+/* A table that has never had more entries is just its root. */
+#define SQSQ_TABLE_ROOT_ENTRIES	(2 * SQSQ_TABLE_FANOUT)
 
 struct sqsq_table_node {
 	struct sqsq_table_node *next;
@@ -40,6 +42,7 @@ struct sqsq_table {
 void sqsq_table_init(struct sqsq_table *table);
 void sqsq_table_grow(struct sqsq_table *table, struct sqsq_pool *pool, unsigned int max);
 void sqsq_table_shrink(struct sqsq_table *table);
+struct sqsq_table_node *sqsq_table_unlink_all(struct sqsq_table *table);
 
 /* The slot on the way to bucket @index in the level that resolves @level_shift. */
 static __always_inline void **sqsq_table_slot(struct sqsq_table *table, unsigned long index,

@@ -59,9 +59,10 @@ static inline void sqsq_want_room(struct sqsq_queue *q, unsigned int cost)
 
 static __always_inline void sqsq_wake(struct sqsq_queue *q)
 {
+	bool waiters = q->wait.receiver_count | q->wait.sender_count | q->wait.poller_cost;
+
 	/* A poller subscribes before it takes the lock, so it cannot be missed here. */
-	if (unlikely((q->wait.receiver_count | q->wait.sender_count | q->wait.poller_cost) ||
-		     waitqueue_active(&q->wait.readable)))
+	if (unlikely(waiters || waitqueue_active(&q->wait.readable)))
 		sqsq_wake_waiters(q);
 	else
 		q->wait.news = 0;

@@ -248,20 +248,21 @@ static inline bool is_plain(const struct sqsq_outgoing *message)
 	return is_simple(message) && !has_labels(message);
 }
 
-/* For a plain message and no result, with none of the loops. Returns 1 or an error. */
+/* One message, with none of the loops. Returns 1 or an error. */
 static inline __attribute__((always_inline))
-int send_plain(struct sqsq *queue, const struct sqsq_outgoing *message, uint64_t wait_ns)
+int send_simple(struct sqsq *queue, const struct sqsq_outgoing *message,
+		struct sqsq_send_result *result, uint64_t wait_ns)
 {
 	_Alignas(8) char record[RECORD_MAX];
 
-	return submit(queue, record, pack_one_simple(record, message), 1, NULL, wait_ns);
+	return submit(queue, record, pack_one_simple(record, message), 1, result, wait_ns);
 }
 
 int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
 		    struct sqsq_send_result *results, uint64_t wait_ns)
 {
 	if (count == 1 && !results && is_plain(messages))
-		return send_plain(queue, messages, wait_ns);
+		return send_simple(queue, messages, NULL, wait_ns);
 	if (count && count <= SQSQ_BATCH_MAX)
 		return send_batch(queue, messages, count, results, wait_ns);
 	if (results)
@@ -277,8 +278,14 @@ static int send_for_status(struct sqsq *queue, const struct sqsq_outgoing *messa
 	int sent;
 
 	result = result ?: &unwanted;
-	sent = send_batch(queue, message, 1, result, 0);
-	return sent < 0 ? sent : result->status;
+	if (is_simple(message))
+		sent = send_simple(queue, message, result, 0);
+	else
+		sent = send_batch(queue, message, 1, result, 0);
+	if (sent >= 0)
+		return result->status;
+	fail_all(result, 1, sent);
+	return sent;
 }
 
 _Static_assert(SQSQ_DONE == 1, "one message sent reads as its status");
@@ -288,6 +295,6 @@ int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
 {
 	/* A message without labels cannot be a duplicate. */
 	if (!result && is_plain(message))
-		return send_plain(queue, message, 0);
+		return send_simple(queue, message, NULL, 0);
 	return send_for_status(queue, message, result);
 }
