@@ -9,6 +9,14 @@ struct sqsq_fingerprint sqsq_dedup_key_in_group(struct sqsq_fingerprint id, stru
 	return sqsq_fingerprint(group, &(siphash_key_t){ { id.low, id.high } });
 }
 
+/* For a queue that still has ids from before a change of scope. */
+u64 sqsq_dedup_find_in_either_scope(struct sqsq_queue *q, struct sqsq_fingerprint id,
+				    struct sqsq_label group)
+{
+	return sqsq_dedup_look_up(sqsq_dedup_slot(q, sqsq_dedup_key_in_group(id, group))) ?:
+	       sqsq_dedup_look_up(sqsq_dedup_slot(q, id));
+}
+
 int sqsq_dedup_add_block(struct sqsq_queue *q)
 {
 	u32 cgroup = sqsq_current_cgroup();

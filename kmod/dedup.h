@@ -33,6 +33,8 @@ struct sqsq_dedup_block {
 
 struct sqsq_fingerprint sqsq_dedup_key_in_group(struct sqsq_fingerprint id,
 						struct sqsq_label group);
+u64 sqsq_dedup_find_in_either_scope(struct sqsq_queue *q, struct sqsq_fingerprint id,
+				    struct sqsq_label group);
 int sqsq_dedup_add_block(struct sqsq_queue *q);
 bool sqsq_dedup_forget_oldest(struct sqsq_queue *q);
 bool sqsq_dedup_advance(struct sqsq_queue *q);
@@ -42,57 +44,69 @@ static inline bool sqsq_dedup_needs_block(const struct sqsq_queue *q)
 	return !q->dedup.newest || q->dedup.end == SQSQ_DEDUP_BLOCK_IDS;
 }
 
-static __always_inline u64 sqsq_dedup_look_up(struct sqsq_queue *q, struct sqsq_fingerprint key)
+/* Where an id is or belongs. It holds until an id is added or forgotten. */
+struct sqsq_dedup_slot {
+	struct sqsq_fingerprint key;
+	struct sqsq_table_node **bucket;
+};
+
+static __always_inline struct sqsq_dedup_slot sqsq_dedup_slot(struct sqsq_queue *q,
+							      struct sqsq_fingerprint key)
+{
+	return (struct sqsq_dedup_slot){ key, sqsq_table_bucket(&q->dedup.table, key.low) };
+}
+
+static __always_inline u64 sqsq_dedup_look_up(struct sqsq_dedup_slot slot)
 {
 	struct sqsq_table_node *node;
 
-	for (node = *sqsq_table_bucket(&q->dedup.table, key.low); node; node = node->next) {
+	for (node = *slot.bucket; node; node = node->next) {
 		struct sqsq_dedup_id *id = container_of(node, struct sqsq_dedup_id, node);
 
-		if (unlikely(node->hash == key.low) && id->fingerprint_high == key.high)
+		if (unlikely(node->hash == slot.key.low) && id->fingerprint_high == slot.key.high)
 			return id->sequence;
 	}
 	return 0;
 }
 
 /*
- * Takes the fingerprint of an id in *@key, and returns the sequence number of
- * the message that it was first sent with. Or else zero, and in *@key what
- * sqsq_dedup_add() should remember.
+ * Returns the sequence number of the message that @id was first sent with. Or
+ * else zero, and in *@slot where to remember it.
  */
-static __always_inline u64 sqsq_dedup_find(struct sqsq_queue *q, struct sqsq_label group,
-					   struct sqsq_fingerprint *key)
+static __always_inline u64 sqsq_dedup_find(struct sqsq_queue *q, struct sqsq_fingerprint id,
+					   struct sqsq_label group, struct sqsq_dedup_slot *slot)
 {
-	struct sqsq_fingerprint plain = *key, in_group;
-	bool by_group = q->settings.dedup_scope == SQSQ_SCOPE_GROUP;
-	u64 sequence;
+	struct sqsq_fingerprint key = id;
 
 	lockdep_assert_held(&q->lock);
-	if (unlikely(by_group || q->dedup.other_scope)) {
-		in_group = sqsq_dedup_key_in_group(plain, group);
-		if (by_group)
-			*key = in_group;
-		sequence = sqsq_dedup_look_up(q, in_group);
-		if (sequence || !q->dedup.other_scope)
-			return sequence;
-	}
-	return sqsq_dedup_look_up(q, plain);
+	if (unlikely(q->settings.dedup_scope == SQSQ_SCOPE_GROUP))
+		key = sqsq_dedup_key_in_group(id, group);
+	*slot = sqsq_dedup_slot(q, key);
+	if (unlikely(q->dedup.other_scope))
+		return sqsq_dedup_find_in_either_scope(q, id, group);
+	return sqsq_dedup_look_up(*slot);
 }
 
 /* If sqsq_dedup_needs_block(), the caller has made sure of room for one. */
-static __always_inline int sqsq_dedup_add(struct sqsq_queue *q, struct sqsq_fingerprint key,
-					  u64 sequence)
+static __always_inline int sqsq_dedup_add_at(struct sqsq_queue *q, struct sqsq_dedup_slot slot,
+					     u64 sequence)
 {
 	struct sqsq_dedup_id *id;
 
 	if (unlikely(sqsq_dedup_needs_block(q)) && sqsq_dedup_add_block(q))
 		return -ENOMEM;
 	id = &q->dedup.newest->ids[q->dedup.end++];
-	id->fingerprint_high = key.high;
+	id->fingerprint_high = slot.key.high;
 	id->sequence = sequence;
 	id->sent = q->now;
-	sqsq_table_insert(&q->dedup.table, &q->pool, &id->node, key.low);
+	sqsq_bucket_link(slot.bucket, &id->node, slot.key.low);
+	sqsq_table_note_linked(&q->dedup.table, &q->pool, 1);
 	return 0;
+}
+
+static inline int sqsq_dedup_add(struct sqsq_queue *q, struct sqsq_fingerprint key, u64 sequence)
+{
+	return sqsq_dedup_add_at(q, sqsq_dedup_slot(q, key), sequence);
 }
 
 #endif

@@ -115,9 +115,9 @@ static __always_inline void commit(struct sqsq_queue *q, struct sqsq_draft *draf
 	trace_sqsq_send(q, message);
 }
 
-/* Takes room and memory for a message that is no duplicate, and queues it. */
+/* Queues a message that is no duplicate, and remembers it if @slot has a bucket. */
 static __always_inline int add(struct sqsq_queue *q, struct sqsq_draft *draft,
-			       const struct labels *labels, bool remember, bool fifo)
+			       const struct labels *labels, struct sqsq_dedup_slot slot, bool fifo)
 {
 	struct sqsq_group *group = q->groups.shared;
 	unsigned long words, class, cost, extra = 0;
@@ -126,7 +126,7 @@ static __always_inline int add(struct sqsq_queue *q, struct sqsq_draft *draft,
 	u32 cgroup;
 	int err;
 
-	if (remember && unlikely(sqsq_dedup_needs_block(q)))
+	if (slot.bucket && unlikely(sqsq_dedup_needs_block(q)))
 		extra = SQSQ_DEDUP_BLOCK_COST;
 	if (likely(labels->group.len)) {
 		group = sqsq_group_look_up(q, labels->group, labels->group_hash);
@@ -155,7 +155,7 @@ static __always_inline int add(struct sqsq_queue *q, struct sqsq_draft *draft,
 			goto put_message;
 	}
 	/* At most one of these two applies, so neither has to be undone. */
-	if (remember && unlikely(sqsq_dedup_add(q, labels->fingerprint, message->sequence)))
+	if (slot.bucket && unlikely(sqsq_dedup_add_at(q, slot, message->sequence)))
 		goto update_group;
 	if (!fifo && unlikely(delay_of(q, draft->record, fifo)) && !sqsq_receipt_ensure(q, message))
 		goto update_group;
@@ -175,7 +175,7 @@ static __always_inline int enqueue(struct sqsq_queue *q, struct sqsq_draft *draf
 {
 	const struct sqsq_send_record *record = draft->record;
 	struct labels labels __uninitialized;
-	bool remember;
+	struct sqsq_dedup_slot slot = {};
 	int err;
 
 	err = check_header(q, record);
@@ -191,9 +191,8 @@ static __always_inline int enqueue(struct sqsq_queue *q, struct sqsq_draft *draf
 	if (unlikely(q->refusal))
 		return q->refusal;
 
-	remember = fifo && q->settings.dedup != SQSQ_DEDUP_OFF;
-	if (remember) {
-		draft->sequence = sqsq_dedup_find(q, labels.group, &labels.fingerprint);
+	if (fifo && q->settings.dedup != SQSQ_DEDUP_OFF) {
+		draft->sequence = sqsq_dedup_find(q, labels.fingerprint, labels.group, &slot);
 		if (unlikely(draft->sequence)) {
 			q->counters.duplicates++;
 			trace_sqsq_duplicate(q, draft->sequence, labels.group.text,
@@ -202,7 +201,7 @@ static __always_inline int enqueue(struct sqsq_queue *q, struct sqsq_draft *draf
 			return SQSQ_DUPLICATE;
 		}
 	}
-	return add(q, draft, &labels, remember, fifo);
+	return add(q, draft, &labels, slot, fifo);
 }
 
 /*

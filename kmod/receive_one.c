@@ -123,9 +123,9 @@ static __always_inline struct sqsq_group *obvious_group(struct sqsq_queue *q)
 }
 
 /* The second try, which also knows of groups, large messages and waiting. */
-static noinline int receive_any(struct sqsq_file *file, struct sqsq_receive_args __user *user,
-				struct receive *receive)
-	__releases(&file->queue->lock)
+static __always_inline int receive_any(struct sqsq_file *file,
+				       struct sqsq_receive_args __user *user,
+				       struct receive *receive)
 {
 	struct sqsq_receive_args *args = &receive->args;
 	struct sqsq_queue *q = file->queue;

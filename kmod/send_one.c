@@ -23,8 +23,8 @@ static __always_inline int report(const struct sqsq_queue *q, const struct sqsq_
 }
 
 /* These three return 1, an error, or 0 having done nothing. */
-static noinline int send_any(struct sqsq_queue *q, const struct sqsq_send_args *args,
-			     const u8 *buffer)
+static __always_inline int send_any(struct sqsq_queue *q, const struct sqsq_send_args *args,
+				    const u8 *buffer)
 {
 	const struct sqsq_send_record *record = (const void *)buffer;
 	struct sqsq_draft draft = { .record = record };

@@ -69,15 +69,19 @@ static __always_inline struct sqsq_table_node **sqsq_table_bucket(struct sqsq_ta
 	return (struct sqsq_table_node **)sqsq_table_slot(table, index, 0);
 }
 
-/* To be followed by sqsq_table_note_linked(). */
-static __always_inline void sqsq_table_link(struct sqsq_table *table, struct sqsq_table_node *node,
-					    u64 hash)
+/* These two are to be followed by sqsq_table_note_linked(). */
+static __always_inline void sqsq_bucket_link(struct sqsq_table_node **bucket,
+					     struct sqsq_table_node *node, u64 hash)
 {
-	struct sqsq_table_node **bucket = sqsq_table_bucket(table, hash);
-
 	node->hash = hash;
 	node->next = *bucket;
 	*bucket = node;
+}
+
+static __always_inline void sqsq_table_link(struct sqsq_table *table, struct sqsq_table_node *node,
+					    u64 hash)
+{
+	sqsq_bucket_link(sqsq_table_bucket(table, hash), node, hash);
 }
 
 static __always_inline bool sqsq_table_is_crowded(const struct sqsq_table *table)

@@ -53,16 +53,24 @@ static int make_attribute_room(struct packer *packer, const struct sqsq_outgoing
 	return packer->attributes ? 0 : -ENOMEM;
 }
 
+/* Not mempcpy(): for a length that it knows to be small, gcc inlines a slow one. */
+static inline char *append(char *out, const void *bytes, size_t len)
+{
+	return (char *)memmove(out, bytes, len) + len;
+}
+
 /*
  * The module judges labels, so that a bad one fails its own entry. What a
  * record cannot express is therefore passed on as something else that is bad.
  */
 static inline char *put_label(char *out, uint8_t *len, const char *label)
 {
-	size_t label_len = strnlen(label, UINT8_MAX);
+	size_t label_len = strlen(label);
 
-	*len = label_len ? label_len : 1;
-	return mempcpy(out, label, *len);
+	if (label_len - 1 >= UINT8_MAX)
+		label_len = label_len ? UINT8_MAX : 1;
+	*len = label_len;
+	return append(out, label, label_len);
 }
 
 static inline char *put_labels(char *out, struct sqsq_send_record *record,
@@ -143,6 +151,24 @@ static inline bool has_labels(const struct sqsq_outgoing *message)
 	return (uintptr_t)message->group | (uintptr_t)message->dedup_id;
 }
 
+/* These three are for a simple message, and the last two return the end of its record. */
+static inline struct sqsq_send_record *start_record(char *out, const struct sqsq_outgoing *message)
+{
+	struct sqsq_send_record *record = (struct sqsq_send_record *)out;
+
+	*record = (struct sqsq_send_record){
+		.body_len = message->body_len, .delay_ns = message->delay_ns,
+	};
+	return record;
+}
+
+static inline char *put_body(struct sqsq_send_record *record, const struct sqsq_outgoing *message)
+{
+	size_t len = message->body_len;
+
+	return (char *)memmove(record + 1, message->body, len) + ((len + 7) & ~(size_t)7);
+}
+
 /* Out of line, since its calls would cost the loop below its registers. */
 __attribute__((noinline))
 static char *put_labels_and_body(struct sqsq_send_record *record,
@@ -153,19 +179,6 @@ static char *put_labels_and_body(struct sqsq_send_record *record,
 	return pad(mempcpy(out, message->body, message->body_len));
 }
 
-/* Returns the end of the record. */
-static inline char *pack_one_simple(char *out, const struct sqsq_outgoing *message)
-{
-	struct sqsq_send_record *record = (struct sqsq_send_record *)out;
-	size_t len = message->body_len;
-
-	*record = (struct sqsq_send_record){ .body_len = len, .delay_ns = message->delay_ns };
-	if (has_labels(message))
-		return put_labels_and_body(record, message);
-	/* Not memcpy(): for a length that it knows to be small, gcc inlines a slow one. */
-	return (char *)memmove(record + 1, message->body, len) + ((len + 7) & ~(size_t)7);
-}
-
 /* Returns the first message that is not simple, or has no room. */
 static inline const struct sqsq_outgoing *pack_simple(char **next, const char *end,
 						      const struct sqsq_outgoing *message,
@@ -173,8 +186,12 @@ static inline const struct sqsq_outgoing *pack_simple(char **next, const char *e
 {
 	char *out = *next;
 
-	for (end -= RECORD_MAX; message <= last && out <= end && is_simple(message); message++)
-		out = pack_one_simple(out, message);
+	for (end -= RECORD_MAX; message <= last && out <= end && is_simple(message); message++) {
+		struct sqsq_send_record *record = start_record(out, message);
+
+		out = has_labels(message) ? put_labels_and_body(record, message) :
+					    put_body(record, message);
+	}
 	*next = out;
 	return message;
 }
@@ -243,26 +260,21 @@ static int send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, 
 	return result;
 }
 
-static inline bool is_plain(const struct sqsq_outgoing *message)
-{
-	return is_simple(message) && !has_labels(message);
-}
-
-/* One message, with none of the loops. Returns 1 or an error. */
-static inline __attribute__((always_inline))
-int send_simple(struct sqsq *queue, const struct sqsq_outgoing *message,
-		struct sqsq_send_result *result, uint64_t wait_ns)
+/* For a simple message without labels, whose result nobody wants. */
+__attribute__((noinline))
+static int send_plain(struct sqsq *queue, const struct sqsq_outgoing *message, uint64_t wait_ns)
 {
 	_Alignas(8) char record[RECORD_MAX];
 
-	return submit(queue, record, pack_one_simple(record, message), 1, result, wait_ns);
+	return submit(queue, record, put_body(start_record(record, message), message), 1, NULL,
+		      wait_ns);
 }
 
 int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
 		    struct sqsq_send_result *results, uint64_t wait_ns)
 {
-	if (count == 1 && !results && is_plain(messages))
-		return send_simple(queue, messages, NULL, wait_ns);
+	if (count == 1 && !results && !has_labels(messages) && is_simple(messages))
+		return send_plain(queue, messages, wait_ns);
 	if (count && count <= SQSQ_BATCH_MAX)
 		return send_batch(queue, messages, count, results, wait_ns);
 	if (results)
@@ -274,12 +286,14 @@ __attribute__((noinline))
 static int send_for_status(struct sqsq *queue, const struct sqsq_outgoing *message,
 			   struct sqsq_send_result *result)
 {
+	_Alignas(8) char record[RECORD_MAX];
 	struct sqsq_send_result unwanted;
 	int sent;
 
 	result = result ?: &unwanted;
 	if (is_simple(message))
-		sent = send_simple(queue, message, result, 0);
+		sent = submit(queue, record,
+			      put_labels_and_body(start_record(record, message), message), 1, result, 0);
 	else
 		sent = send_batch(queue, message, 1, result, 0);
 	if (sent >= 0)
@@ -294,7 +308,7 @@ int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
 	      struct sqsq_send_result *result)
 {
 	/* A message without labels cannot be a duplicate. */
-	if (!result && is_plain(message))
-		return send_simple(queue, message, NULL, 0);
+	if (!result && !has_labels(message) && is_simple(message))
+		return send_plain(queue, message, 0);
 	return send_for_status(queue, message, result);
 }
