@@ -156,6 +156,15 @@ TEST_F(by_body, the_id_is_the_sha256_of_the_body_in_hex)
 	ASSERT_STREQ(SHA256_MILLION, got(million)->dedup_id);
 }
 
+TEST_F(by_body, attributes_of_any_size_are_left_out_of_the_id)
+{
+	struct sqsq_attribute attribute = { "name", NULL, repeated('v', 100 * KIB), 100 * KIB };
+
+	must(try_put(self->queue, "abc", .attributes = &attribute, .attribute_count = 1));
+	ASSERT_STREQ("abc", take(self->queue, 1));
+	ASSERT_STREQ(SHA256_ABC, got("abc")->dedup_id);
+}
+
 TEST_F(by_body, hashes_and_explicit_ids_share_one_namespace)
 {
 	put(self->queue, "abc");

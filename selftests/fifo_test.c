@@ -117,4 +117,17 @@ TEST_F(fifo, groups_that_differ_in_case_or_length_are_distinct)
 	ASSERT_STREQ("a1 A1 aa1", take_all(self->queue, .flags = SQSQ_ONE_PER_GROUP));
 }
 
+/* Beyond 64 groups, their names are hashed in another way. */
+TEST_F(fifo, groups_are_found_again_as_their_number_rises_and_falls)
+{
+	for (int round = 0; round < 2; round++) {
+		for (unsigned int groups = 62; groups < 68; groups++) {
+			put_many(self->queue, .count = 2 * groups, .groups = groups);
+			ASSERT_EQ(groups, gauges(self->queue).active_groups);
+		}
+		drain(self->queue, NULL);
+		ASSERT_EQ(0, gauges(self->queue).active_groups);
+	}
+}
+
 TEST_HARNESS_MAIN

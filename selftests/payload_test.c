@@ -46,6 +46,39 @@ TEST_F(both, a_batch_of_bodies_of_every_size_arrives_whole)
 		assert_arrives(_metadata, self->queue, &batch[i], &message);
 }
 
+/* Each size class of a message or segment ends near one of these sizes. */
+LARGE_TEST(both, single_bodies_around_the_end_of_every_size_class_arrive_whole)
+{
+	struct sqsq_outgoing outgoing = message_of(33 * KIB);
+	struct sqsq_message message;
+
+	for (size_t objects = 1; objects <= 32; objects++) {
+		for (size_t less = 0; less < 80; less += 7) {
+			outgoing.body_len = 32 * KIB / objects - less;
+			must(sqsq_send(self->queue, &outgoing, NULL));
+			assert_arrives(_metadata, self->queue, &outgoing, &message);
+		}
+	}
+	ASSERT_LE(gauges(self->queue).bytes, IDLE_BYTES);
+}
+
+TEST_F(both, a_large_body_that_cannot_be_copied_out_stays_in_the_queue)
+{
+	struct request *request = new_request(SQSQ_IOC_RECEIVE);
+	struct sqsq_outgoing outgoing = message_of(8 * KIB);
+	struct sqsq_message message;
+
+	/* The first leaves spare objects, without which a receive goes the slow way. */
+	for (int i = 0; i < 2; i++) {
+		must(sqsq_send(self->queue, &outgoing, NULL));
+		request->receive.buffer.address = (uintptr_t)before_a_hole(4 * KIB);
+		request->receive.buffer.len = MIB;
+		ASSERT_REFUSED(self->queue, EFAULT, submit(self->queue, request));
+		assert_arrives(_metadata, self->queue, &outgoing, &message);
+		ASSERT_EQ(1, message.receive_count);
+	}
+}
+
 TEST_F(standard, max_message_can_be_raised_to_sixteen_mib)
 {
 	struct sqsq_outgoing outgoing = message_of(SQSQ_MAX_MESSAGE_MAX);

@@ -223,6 +223,22 @@ TEST_F(fifo, other_labels_are_refused)
 	}
 }
 
+/* Labels are checked eight bytes at a time, and a carry between them must hide nothing. */
+TEST_F(fifo, a_bad_byte_is_found_at_any_place_beside_any_good_one)
+{
+	configure(self->queue, .dedup = SQSQ_DEDUP_ID);
+	for (const char *bad = "\x01 \x7f\x80\xa0\xa1\xfe\xff"; *bad; bad++) {
+		for (size_t place = 0; place < 11; place++) {
+			char *label = repeated(place % 2 ? '!' : '~', 11);
+
+			label[place] = *bad;
+			ASSERT_FAILS(SQSQ_E_GROUP,
+				     try_put(self->queue, "1", .group = label, .dedup_id = "x"));
+			ASSERT_FAILS(SQSQ_E_DEDUP_ID, try_put(self->queue, "a1", .dedup_id = label));
+		}
+	}
+}
+
 TEST_F(fifo, a_message_needs_a_group)
 {
 	ASSERT_REFUSED(self->queue, SQSQ_E_NEED_GROUP, try_put(self->queue, "1"));

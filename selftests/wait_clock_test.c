@@ -114,6 +114,34 @@ CLOCK_TEST(standard, the_timer_rearms_for_the_next_deadline)
 	ASSERT_ABOUT(2 * WAIT, elapsed());
 }
 
+/* The first receiver to sleep is the one that the timer wakes. */
+CLOCK_TEST(standard, the_timer_reaches_other_receivers_after_the_first_has_gone)
+{
+	struct child first = waiting_receiver(self->queue);
+	struct child second = waiting_receiver(self->queue);
+
+	start_clock();
+	must(try_put(self->queue, "1", .delay_ns = SQSQ_SEC));
+	kill_child(first);
+	ASSERT_EQ(1, join(second));
+	ASSERT_ABOUT(SQSQ_SEC, elapsed());
+}
+
+CLOCK_TEST(standard, the_receiver_that_the_timer_wakes_passes_on_the_rest_and_rearms_it)
+{
+	struct child receivers[3];
+
+	for (size_t i = 0; i < ARRAY_SIZE(receivers); i++)
+		receivers[i] = waiting_receiver(self->queue);
+	start_clock();
+	must(try_put(self->queue, "1", .delay_ns = SQSQ_SEC));
+	must(try_put(self->queue, "2", .delay_ns = SQSQ_SEC));
+	must(try_put(self->queue, "3", .delay_ns = 2 * SQSQ_SEC));
+	for (size_t i = 0; i < ARRAY_SIZE(receivers); i++)
+		ASSERT_EQ(1, join(receivers[i]));
+	ASSERT_ABOUT(2 * SQSQ_SEC, elapsed());
+}
+
 CLOCK_TEST(standard, close_deadlines_share_runs_of_the_timer)
 {
 	for (uint64_t i = 0; i < 1000; i++)
