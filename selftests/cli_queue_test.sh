@@ -16,6 +16,10 @@ test_every_command_has_help() {
 	done
 }
 
+test_it_tells_its_version() {
+	matches "$(sqsq --version)" "sqsq [0-9]*.[0-9]*.[0-9]"
+}
+
 test_mistakes_in_grammar_exit_2() {
 	says 2 "Usage: sqsq COMMAND" sqsq
 	says 2 "'recieve' is not a command" sqsq recieve "$q"

@@ -344,6 +344,34 @@ test_it_lets_the_module_go_and_binds_again() {
 	matches "$(cat log)" "the job was stopped*module is not loaded; waiting*$q is back"
 }
 
+test_it_works_through_a_dump_and_takes_up_again_after_an_evacuation() {
+	destroy-queues
+	sqsq create "$q.fifo" --dedup off
+	seq 2 | sqsq send "$q.fifo" --lines --group g
+	start_worker "$q.fifo" --concurrency 2 --until-empty -- \
+		sh -c 'echo "$(cat).$SQSQ_RECEIVE_COUNT" >>runs; sleep 20'
+	eventually test -s runs
+	sqsq dump copy
+	sleep 5
+	same "$(cat log)" ""
+	sqsq dump --evacuate saved
+	sleep 0.1
+	rmmod sqsq
+	insmod /rig/sqsq.ko
+	chgrp sqsq /dev/sqsq
+	sqsq restore saved
+	wait "$worker"
+	same "$(cat runs)" 1.1 1.2 2.1
+}
+
+test_a_published_queue_is_worked_by_its_path() {
+	sqsq create "$q"
+	sqsq publish "$q"
+	chmod 444 "/dev/sqs/$q"
+	sqsq send "$q" hello
+	same "$(su carol -c "sqsq work /dev/sqs/$q --until-empty -- cat")" hello
+}
+
 test_it_does_not_bind_to_another_users_queue_of_the_same_name() {
 	sqsq create "$q"
 	start_worker "$q" -- true
