@@ -101,8 +101,9 @@ static bool has_dead_letters(const struct patient *patient)
 		return false;
 	if (!is_mixed(patient))
 		return true;
-	count = sqsq_open(&queue, patient->name, SQSQ_READ, NULL) ?:
-		sqsq_peek(queue, NULL, 0, page, ARRAY_SIZE(page));
+	if (sqsq_open(&queue, patient->name, SQSQ_READ, NULL))
+		return false;
+	count = sqsq_peek(queue, NULL, 0, page, ARRAY_SIZE(page));
 	for (int i = 0; i < count; i++)
 		found |= page[i].flags & SQSQ_MSG_DEAD_LETTER;
 	sqsq_close(queue);
@@ -173,16 +174,17 @@ static enum verdict judge_held(const struct patient *patient, struct finding *fi
 	if (!GAUGE(held))
 		return ABSENT;
 	if (!patient->held.count) {
-		finding->evidence = format_text(COUNT_FORMAT " held",
-						COUNT_OF(GAUGE(held), "message"));
+		finding->evidence = format_text(
+			COUNT_FORMAT " held",
+			COUNT_OF(GAUGE(held), "message"));
 		finding->next = command_line("groups", patient->name, "--stuck", NULL);
 		return PRESENT;
 	}
-	finding->evidence = format_text(COUNT_FORMAT " held in " COUNT_FORMAT "; the oldest is %s, "
-					"with " COUNT_FORMAT " and an age of %s",
-					COUNT_OF(GAUGE(held), "message"),
-					COUNT_OF(GAUGE(held_groups), "group"), group_name(oldest),
-					COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns));
+	finding->evidence = format_text(
+		COUNT_FORMAT " held in " COUNT_FORMAT "; the oldest is %s, with " COUNT_FORMAT
+		" and an age of %s",
+		COUNT_OF(GAUGE(held), "message"), COUNT_OF(GAUGE(held_groups), "group"),
+		group_name(oldest), COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns));
 	finding->next = command_for_group(patient, "peek", oldest);
 	return PRESENT;
 }
@@ -196,11 +198,12 @@ static enum verdict judge_stalled(const struct patient *patient, struct finding 
 		return ABSENT;
 	if (oldest->holder_pid)
 		snprintf(holder, sizeof(holder), ", leased by pid %u", oldest->holder_pid);
-	finding->evidence = format_text(COUNT_FORMAT " stalled; the oldest is %s, with " COUNT_FORMAT
-					", the first %s old, received " COUNT_FORMAT "%s",
-					COUNT_OF(patient->stalled.count, "group"), group_name(oldest),
-					COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns),
-					COUNT_OF(oldest->head_receive_count, "time"), holder);
+	finding->evidence = format_text(
+		COUNT_FORMAT " stalled; the oldest is %s, with " COUNT_FORMAT ", the first %s "
+		"old, received " COUNT_FORMAT "%s",
+		COUNT_OF(patient->stalled.count, "group"), group_name(oldest),
+		COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns),
+		COUNT_OF(oldest->head_receive_count, "time"), holder);
 	finding->next = command_for_group(patient, "peek", oldest);
 	return LIKELY;
 }
@@ -210,16 +213,18 @@ static enum verdict judge_paused(const struct patient *patient, struct finding *
 	const struct sqsq_group_info *oldest = &patient->paused.oldest;
 
 	if (HAS_FLAG(SQSQ_QUEUE_PAUSED) && GAUGE(visible)) {
-		finding->evidence = format_text("the queue is paused with " COUNT_FORMAT " visible",
-						COUNT_OF(GAUGE(visible), "message"));
+		finding->evidence = format_text(
+			"the queue is paused with " COUNT_FORMAT " visible",
+			COUNT_OF(GAUGE(visible), "message"));
 		finding->next = command_line("resume", patient->name, NULL, NULL);
 		return PRESENT;
 	}
 	if (!patient->paused.count)
 		return ABSENT;
-	finding->evidence = format_text(COUNT_FORMAT " paused with messages; the oldest is %s, with "
-					COUNT_FORMAT, COUNT_OF(patient->paused.count, "group"),
-					oldest->name, COUNT_OF(oldest->depth, "message"));
+	finding->evidence = format_text(
+		COUNT_FORMAT " paused with messages; the oldest is %s, with " COUNT_FORMAT,
+		COUNT_OF(patient->paused.count, "group"), oldest->name,
+		COUNT_OF(oldest->depth, "message"));
 	finding->next = command_for_group(patient, "resume", oldest);
 	return PRESENT;
 }
@@ -230,10 +235,10 @@ static enum verdict judge_few_groups(const struct patient *patient, struct findi
 	if (!HAS_FLAG(SQSQ_QUEUE_FIFO) || !is_delivering(patient) || !GAUGE(visible) ||
 	    !GAUGE(in_flight_groups) || GAUGE(waiting_receivers) <= GAUGE(active_groups))
 		return ABSENT;
-	finding->evidence = format_text(COUNT_FORMAT " idle beside " COUNT_FORMAT " waiting in "
-					COUNT_FORMAT, COUNT_OF(GAUGE(waiting_receivers), "consumer"),
-					COUNT_OF(GAUGE(visible), "message"),
-					COUNT_OF(GAUGE(active_groups), "group"));
+	finding->evidence = format_text(
+		COUNT_FORMAT " idle beside " COUNT_FORMAT " waiting in " COUNT_FORMAT,
+		COUNT_OF(GAUGE(waiting_receivers), "consumer"), COUNT_OF(GAUGE(visible), "message"),
+		COUNT_OF(GAUGE(active_groups), "group"));
 	finding->next = command_line("groups", patient->name, NULL, NULL);
 	return LIKELY;
 }
@@ -251,10 +256,10 @@ static enum verdict judge_no_consumers(const struct patient *patient, struct fin
 	/* They have only just come. */
 	if (!patient->first.stat.gauges.available_groups)
 		return UNCLEAR;
-	finding->evidence = format_text(COUNT_FORMAT " visible, the oldest %s old; no lease, nobody "
-					"waiting, and no receive in %s",
-					COUNT_OF(GAUGE(visible), "message"),
-					AGE(GAUGE(oldest_age_ns)), WATCHED);
+	finding->evidence = format_text(
+		COUNT_FORMAT " visible, the oldest %s old; no lease, nobody waiting, and no "
+		"receive in %s",
+		COUNT_OF(GAUGE(visible), "message"), AGE(GAUGE(oldest_age_ns)), WATCHED);
 	finding->next = format_text("sqsq work %s -- COMMAND", patient->name);
 	return TOTAL(received) || TOTAL(empty_receives) ? LIKELY : PRESENT;
 }
@@ -284,10 +289,11 @@ static enum verdict judge_leak(const struct patient *patient, struct finding *fi
 		return rising ? UNCLEAR : ABSENT;
 	if (!rising && leases_tended(last))
 		return UNCLEAR;
-	finding->evidence = format_text(COUNT_FORMAT ", of which %" PRIu64 " began in the last %s; "
-					"none has ended or been extended %s",
-					COUNT_OF(GAUGE(in_flight), "lease"), RECENT(received), WATCHED,
-					leases_tended(last) ? "in that time" : "ever");
+	finding->evidence = format_text(
+		COUNT_FORMAT ", of which %" PRIu64 " began in the last %s; none has ended or "
+		"been extended %s",
+		COUNT_OF(GAUGE(in_flight), "lease"), RECENT(received), WATCHED,
+		leases_tended(last) ? "in that time" : "ever");
 	finding->next = command_line("groups", patient->name, NULL, NULL);
 	return LIKELY;
 }
@@ -299,9 +305,10 @@ static enum verdict judge_in_flight_limit(const struct patient *patient, struct 
 	if (!RECENT(limited_receives) &&
 	    MIN(GAUGE(in_flight), patient->first.stat.gauges.in_flight) < limit)
 		return ABSENT;
-	finding->evidence = format_text(COUNT_FORMAT " of the %" PRIu64 " allowed; " COUNT_FORMAT
-					" met the limit in %s", COUNT_OF(GAUGE(in_flight), "lease"),
-					limit, COUNT_OF(RECENT(limited_receives), "receive"), WATCHED);
+	finding->evidence = format_text(
+		COUNT_FORMAT " of the %" PRIu64 " allowed; " COUNT_FORMAT " met the limit in %s",
+		COUNT_OF(GAUGE(in_flight), "lease"), limit,
+		COUNT_OF(RECENT(limited_receives), "receive"), WATCHED);
 	finding->next = command_line("set", patient->name, "--max-in-flight",
 				     AS_TEXT(count_type, 2 * limit));
 	return PRESENT;
@@ -344,14 +351,14 @@ static enum verdict judge_redelivery(const struct patient *patient, struct findi
 		return ABSENT;
 	if (verdict != LIKELY)
 		return verdict;
-	finding->evidence = format_text(COUNT_FORMAT " for " COUNT_FORMAT " (%" PRIu64 " for %" PRIu64
-					" in the last %s); " COUNT_FORMAT " ran out, with a "
-					"visibility of %s, and %" PRIu64 " were released",
-					COUNT_OF(TOTAL(received), "receive"),
-					COUNT_OF(TOTAL(deleted), "delete"), RECENT(received),
-					RECENT(deleted), WATCHED,
-					COUNT_OF(TOTAL(leases_expired), "lease"),
-					AS_TEXT(duration_type, SETTING(visibility_ns)), TOTAL(released));
+	finding->evidence = format_text(
+		COUNT_FORMAT " for " COUNT_FORMAT " (%" PRIu64 " for %" PRIu64 " in the last "
+		"%s); " COUNT_FORMAT " ran out, with a visibility of %s, and %" PRIu64
+		" were released",
+		COUNT_OF(TOTAL(received), "receive"), COUNT_OF(TOTAL(deleted), "delete"),
+		RECENT(received), RECENT(deleted), WATCHED,
+		COUNT_OF(TOTAL(leases_expired), "lease"),
+		AS_TEXT(duration_type, SETTING(visibility_ns)), TOTAL(released));
 	/* Consumers that set the ends of their leases, as a back-off does, are not surprised. */
 	if (TOTAL(leases_expired) > TOTAL(released) + TOTAL(extended))
 		finding->next = command_line("set", patient->name, "--visibility",
@@ -370,10 +377,10 @@ static enum verdict judge_dead_letters(const struct patient *patient, struct fin
 
 	if (!has_dead_letters(patient))
 		return ABSENT;
-	finding->evidence = format_text("%s" COUNT_FORMAT ", the oldest here for %s",
-					mixed ? "dead letters among " : "",
-					COUNT_OF(depth, mixed ? "message" : "dead letter"),
-					AGE(GAUGE(oldest_age_ns)));
+	finding->evidence = format_text(
+		"%s" COUNT_FORMAT ", the oldest here for %s",
+		mixed ? "dead letters among " : "",
+		COUNT_OF(depth, mixed ? "message" : "dead letter"), AGE(GAUGE(oldest_age_ns)));
 	finding->next = command_line("peek", patient->name, "--max", "10");
 	return PRESENT;
 }
@@ -382,9 +389,11 @@ static enum verdict judge_dlq_gone(const struct patient *patient, struct finding
 {
 	if (!HAS_FLAG(SQSQ_QUEUE_DLQ_GONE))
 		return ABSENT;
-	finding->evidence = format_text("%s has been destroyed; link a queue that exists",
-					patient->last.stat.settings.dlq);
-	finding->next = command_line("set", patient->name, "--dlq", patient->last.stat.settings.dlq);
+	finding->evidence = format_text(
+		"%s has been destroyed; link a queue that exists",
+		patient->last.stat.settings.dlq);
+	finding->next = command_line("set", patient->name, "--dlq",
+				     patient->last.stat.settings.dlq);
 	return PRESENT;
 }
 
@@ -396,10 +405,10 @@ static enum verdict judge_expiry(const struct patient *patient, struct finding *
 
 	if (!near && !RECENT(expired))
 		return ABSENT;
-	finding->evidence = format_text("the oldest message is %s old, and the retention is %s; %"
-					PRIu64 " expired in the last %s", AGE(age),
-					AS_TEXT(endless_duration_type, retention), RECENT(expired),
-					WATCHED);
+	finding->evidence = format_text(
+		"the oldest message is %s old, and the retention is %s; %" PRIu64
+		" expired in the last %s",
+		AGE(age), AS_TEXT(endless_duration_type, retention), RECENT(expired), WATCHED);
 	finding->next = command_line("set", patient->name, "--retention",
 				     retention > SQSQ_RETENTION_MAX / 2 ? "forever" :
 				     AS_TEXT(duration_type, 2 * retention));
@@ -419,11 +428,11 @@ static enum verdict judge_duplicates(const struct patient *patient, struct findi
 		return ABSENT;
 	if (verdict != LIKELY)
 		return verdict;
-	finding->evidence = format_text("%" PRIu64 " of " COUNT_FORMAT " dropped as duplicates (%"
-					PRIu64 " of %" PRIu64 " in the last %s); check the dedup_id of "
-					"those that got in", TOTAL(duplicates),
-					COUNT_OF(TOTAL(duplicates) + TOTAL(sent), "send"),
-					RECENT(duplicates), RECENT(duplicates) + RECENT(sent), WATCHED);
+	finding->evidence = format_text(
+		"%" PRIu64 " of " COUNT_FORMAT " dropped as duplicates (%" PRIu64 " of %" PRIu64
+		" in the last %s); check the dedup_id of those that got in",
+		TOTAL(duplicates), COUNT_OF(TOTAL(duplicates) + TOTAL(sent), "send"),
+		RECENT(duplicates), RECENT(duplicates) + RECENT(sent), WATCHED);
 	finding->next = command_line("peek", patient->name, "--json --max", "10");
 	return LIKELY;
 }
@@ -440,12 +449,13 @@ static enum verdict judge_dedup_memory(const struct patient *patient, struct fin
 {
 	if (GAUGE(dedup_bytes) <= SETTING(max_bytes) / 2)
 		return ABSENT;
-	finding->evidence = format_text(COUNT_FORMAT " take %" PRIu64 "%% of %s, and each stays for "
-					"the dedup window of %s",
-					COUNT_OF(GAUGE(dedup_ids), "dedup id"),
-					100 * GAUGE(dedup_bytes) / SETTING(max_bytes),
-					AS_TEXT(size_type, SETTING(max_bytes)),
-					AS_TEXT(duration_type, SETTING(dedup_window_ns)));
+	finding->evidence = format_text(
+		COUNT_FORMAT " take %" PRIu64 "%% of %s, and each stays for the dedup window of "
+		"%s",
+		COUNT_OF(GAUGE(dedup_ids), "dedup id"),
+		100 * GAUGE(dedup_bytes) / SETTING(max_bytes),
+		AS_TEXT(size_type, SETTING(max_bytes)),
+		AS_TEXT(duration_type, SETTING(dedup_window_ns)));
 	finding->next = command_to_grow(patient);
 	return PRESENT;
 }
@@ -455,11 +465,11 @@ static enum verdict judge_full(const struct patient *patient, struct finding *fi
 {
 	if (RECENT(sent) || (!GAUGE(waiting_senders) && !RECENT(refused_full)))
 		return ABSENT;
-	finding->evidence = format_text("no message got in for %s, with %" PRIu64 " bytes of %s in "
-					"use; " COUNT_FORMAT " waiting and " COUNT_FORMAT " refused",
-					WATCHED, GAUGE(bytes), AS_TEXT(size_type, SETTING(max_bytes)),
-					COUNT_OF(GAUGE(waiting_senders), "sender"),
-					COUNT_OF(RECENT(refused_full), "send"));
+	finding->evidence = format_text(
+		"no message got in for %s, with %" PRIu64 " bytes of %s in use; " COUNT_FORMAT
+		" waiting and " COUNT_FORMAT " refused",
+		WATCHED, GAUGE(bytes), AS_TEXT(size_type, SETTING(max_bytes)),
+		COUNT_OF(GAUGE(waiting_senders), "sender"), COUNT_OF(RECENT(refused_full), "send"));
 	finding->next = command_to_grow(patient);
 	return LIKELY;
 }
@@ -468,14 +478,14 @@ const struct condition conditions[CONDITION_COUNT] = {
 	{ "no-consumers", "there is a backlog, and nobody receives", judge_no_consumers },
 	{ "lease-leak", "leases pile up and never end; a consumer does not delete", judge_leak },
 	{ "in-flight-limit", "receives are held back by max-in-flight", judge_in_flight_limit },
-	{ "redeliveries", "messages are received again and again; the visibility is too short, or "
-	  "the work fails", judge_redelivery },
+	{ "redeliveries", "messages are received again and again; the visibility is too short, "
+	  "or the work fails", judge_redelivery },
 	{ "held-group", "messages are held until an operator retries or skips them", judge_held },
 	{ "stalled-group", "a group's first message keeps failing, or its consumer hangs",
 	  judge_stalled },
 	{ "paused", "messages wait behind a pause", judge_paused },
-	{ "few-groups", "there are more waiting consumers than active groups; the group key is too "
-	  "wide", judge_few_groups },
+	{ "few-groups", "there are more waiting consumers than active groups; the group key is "
+	  "too wide", judge_few_groups },
 	{ "dead-letters", "dead letters wait to be looked at and redriven", judge_dead_letters },
 	{ "dlq-gone", "failing messages are held, since the dlq is gone", judge_dlq_gone },
 	{ "expiring", "messages are about to expire", judge_expiry },

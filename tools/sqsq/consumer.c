@@ -248,25 +248,24 @@ static void run_job(struct attempt *attempt)
 	} while (job_is_alive(&attempt->job));
 }
 
-/* Frees @outcome. */
-static void report_attempt(const struct attempt *attempt, char *outcome)
+static void report_attempt(const struct attempt *attempt, const char *outcome, const char *detail)
 {
 	const struct sqsq_message *message = &attempt->message;
+	bool timed_out = !attempt->lease_error && !self.aborting;
 	int status = attempt->job.status;
 	char id[SQSQ_ID_TEXT_SIZE], *end;
 
 	if (attempt->cut_short)
-		end = format_text(attempt->lease_error || self.aborting ? "was stopped" : "timed out");
+		end = format_text(timed_out ? "timed out" : "was stopped");
 	else if (WIFSIGNALED(status))
 		end = format_text("died of signal %d (%s)", WTERMSIG(status),
 				  strsignal(WTERMSIG(status)));
 	else
 		end = format_text("exited with %d", WEXITSTATUS(status));
-	report("%s: message %s%s%s, delivery %" PRIu32 ": the job %s; %s", self.order->queue,
+	report("%s: message %s%s%s, delivery %" PRIu32 ": the job %s; %s%s", self.order->queue,
 	       sqsq_format_id(id, &message->id), *message->group ? " of group " : "",
-	       message->group, message->receive_count, end, outcome);
+	       message->group, message->receive_count, end, outcome, detail);
 	free(end);
-	free(outcome);
 }
 
 static uint64_t back_off_after(uint32_t deliveries)
@@ -296,9 +295,10 @@ static int retry(const struct attempt *attempt)
 	int result = extend_lease(attempt, wait_ns);
 	char text[VALUE_TEXT_SIZE];
 
-	if (result >= 0)
-		report_attempt(attempt, last ? format_text("that was its last delivery") :
-			       format_text("retry in %s", format_value(&duration_type, wait_ns, text)));
+	if (result >= 0 && last)
+		report_attempt(attempt, "that was its last delivery", "");
+	else if (result >= 0)
+		report_attempt(attempt, "retry in ", format_value(&duration_type, wait_ns, text));
 	return result;
 }
 
@@ -317,20 +317,20 @@ static void settle(const struct attempt *attempt)
 	if (exited_with(attempt, EX_OK)) {
 		result = sqsq_delete(self.queue, handle);
 		if (result == SQSQ_LATE)
-			report_attempt(attempt, format_text("deleted late, so it may have run twice"));
+			report_attempt(attempt, "deleted late, so it may have run twice", "");
 	} else if (exited_with(attempt, EX_DATAERR)) {
 		result = sqsq_reject(self.queue, handle);
 		if (result >= 0)
-			report_attempt(attempt, format_text("rejected"));
+			report_attempt(attempt, "rejected", "");
 	} else if (self.orphaned) {
 		return;
 	} else if (!result && self.aborting) {
-		report_attempt(attempt, format_text("released"));
+		report_attempt(attempt, "released", "");
 	} else if (!result) {
 		result = retry(attempt);
 	}
 	if (result < 0)
-		report_attempt(attempt, format_text("its lease is lost: %s", sqsq_strerror(result)));
+		report_attempt(attempt, "its lease is lost: ", sqsq_strerror(result));
 	if (means_unbound(result))
 		exit(EXIT_UNBOUND);
 }

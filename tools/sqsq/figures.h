@@ -15,7 +15,8 @@ struct figure {
 };
 
 #define FIGURE(part, field, metric, help) \
-	{ #field, offsetof(struct sqsq_stat, part.field), (metric), (help) }
+	{ #field, offsetof(struct sqsq_stat, part) + offsetof(struct sqsq_##part, field), \
+	  (metric), (help) }
 
 extern const struct figure gauge_figures[], counter_figures[];
 

@@ -37,7 +37,8 @@ static int lifeline[2];
 static pid_t launch_child(int (*become)(void *launch), struct launch *launch)
 {
 	static _Alignas(16) char stack[64 * 1024];
-	pid_t child = clone(become, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+	int flags = CLONE_VM | CLONE_VFORK | SIGCHLD;
+	pid_t child = clone(become, stack + sizeof(stack), flags, launch);
 
 	if (child < 0)
 		launch->error = errno;

@@ -66,8 +66,8 @@ static void print_figures(const struct survey *survey, const struct figure *figu
 			  const char *type)
 {
 	for (; figure->name; figure++) {
-		void (*end)(uint64_t value) = strstr(figure->metric, "_seconds") ? end_with_seconds :
-										   end_with_count;
+		bool is_time = strstr(figure->metric, "_seconds");
+		void (*end)(uint64_t value) = is_time ? end_with_seconds : end_with_count;
 
 		start_metric(figure->metric, type, figure->help);
 		for (size_t i = 0; i < survey->count; i++) {
@@ -141,9 +141,9 @@ static void print_stuck_groups(const struct survey *survey, const char *operand)
 	start_metric("stuck_groups", "gauge", "Groups that 'sqsq groups --stuck' lists");
 	for (size_t i = 0; i < survey->count; i++) {
 		const struct sample *sample = &survey->samples[i];
+		const char *name = operand ?: sample->stat.info.name;
 
-		if (sample->error || visit_groups(operand ?: sample->stat.info.name, SQSQ_ONLY_STUCK,
-						  note_stuck_group, &all[i]))
+		if (sample->error || visit_groups(name, SQSQ_ONLY_STUCK, note_stuck_group, &all[i]))
 			continue;
 		start_series("stuck_groups", sample);
 		end_with_count(all[i].count);

@@ -20,7 +20,8 @@ struct sample *add_sample(struct survey *survey, const char *name)
 
 	if (survey->count == survey->room) {
 		survey->room = 2 * survey->room + 2;
-		survey->samples = must(reallocarray(survey->samples, survey->room, sizeof(*sample)));
+		survey->samples = must(reallocarray(survey->samples, survey->room,
+						    sizeof(*sample)));
 	}
 	sample = &survey->samples[survey->count++];
 	*sample = (struct sample){};

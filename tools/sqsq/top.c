@@ -30,8 +30,8 @@ static int run_top(const struct invocation *call)
 const struct command top_command = {
 	.name = "top", .operands = "[NAME]", .max_operands = 1,
 	.summary = "Watch the queues, and one queue's groups, on a terminal",
-	.details = "Arrows, PgUp, PgDn, Home and End move. Enter opens a queue's groups, the stuck\n"
-		   "ones first, and Esc goes back. s changes the order of the queues, and q quits.\n"
-		   "With NAME it starts at that queue's groups.\n",
+	.details = "Arrows, PgUp, PgDn, Home and End move. Enter opens a queue's groups, the\n"
+		   "stuck ones first, and Esc goes back. s changes the order of the queues, and\n"
+		   "q quits. With NAME it starts at that queue's groups.\n",
 	.options = options, .run = run_top, .no_json = true,
 };

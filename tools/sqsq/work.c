@@ -25,7 +25,8 @@
 enum { OPT_CONCURRENCY, OPT_TIMEOUT, OPT_UNTIL_EMPTY };
 
 static const struct option_spec options[] = {
-	[OPT_CONCURRENCY] = { "concurrency", &count_type, .help = "jobs at a time, up to 1024 (1)" },
+	[OPT_CONCURRENCY] = { "concurrency", &count_type,
+			      .help = "jobs at a time, up to 1024 (1)" },
 	[OPT_TIMEOUT] = { "timeout", &duration_type,
 			  .help = "stop a job after this long, and retry it (none)" },
 	[OPT_UNTIL_EMPTY] = { "until-empty", .help = "end when no message is left to work on" },
@@ -258,9 +259,10 @@ const struct command work_command = {
 	.max_operands = ANY_NUMBER,
 	.summary = "Run a command for each message",
 	.details = "The body is on its standard input, and the rest in SQSQ_ID, SQSQ_GROUP,\n"
-		   "SQSQ_RECEIVE_COUNT, SQSQ_FLAGS, SQSQ_ATTR_name and more. Exit status 0 deletes\n"
-		   "the message, 65 rejects it, and any other retries it after 1s, doubling up to\n"
-		   "5m. Leases are renewed and FIFO order is kept. SIGTERM lets running jobs\n"
-		   "finish. If the queue is stopped or destroyed, the worker waits for its return.\n",
+		   "SQSQ_RECEIVE_COUNT, SQSQ_FLAGS, SQSQ_ATTR_name and more. Exit status 0\n"
+		   "deletes the message, 65 rejects it, and any other retries it after 1s,\n"
+		   "doubling up to 5m. Leases are renewed and FIFO order is kept. SIGTERM lets\n"
+		   "running jobs finish. If the queue is stopped or destroyed, the worker waits\n"
+		   "for its return.\n",
 	.options = options, .run = run_work, .no_json = true,
 };

@@ -19,9 +19,10 @@ static char *queue_name;
 
 static json_t *describe_row(size_t index)
 {
-	json_t *values = group_row(&groups[index]);
+	const struct sqsq_group_info *group = &groups[index];
+	json_t *values = group_row(group);
 
-	json_object_set_new(values, "trouble", json_boolean(groups[index].flags & SQSQ_GROUP_STUCK));
+	json_object_set_new(values, "trouble", json_boolean(group->flags & SQSQ_GROUP_STUCK));
 	return values;
 }
 
@@ -98,7 +99,7 @@ static char *make_title(const struct sample *sample)
 
 	return format_text("%s: " COUNT_FORMAT ", %" PRIu64 " stuck%s%s", sample->stat.info.name,
 			   COUNT_OF(total, "group"), stuck_count,
-			   sample->stat.info.flags & SQSQ_QUEUE_PAUSED ? "; the queue is paused" : "",
+			   sample->stat.info.flags & SQSQ_QUEUE_PAUSED ? "; all are paused" : "",
 			   total > GROUPS_MAX ? "; 'sqsq groups' lists them all" : "");
 }
 

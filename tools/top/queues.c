@@ -64,7 +64,8 @@ static char *describe_selected(void)
 	json_array_insert_new(names, 0, json_string(kind_name(&stat->info)));
 	flags = cell_text(names, NULL);
 	text = format_text("%s; " COUNT_FORMAT ", %llu delayed, " COUNT_FORMAT ", %llu%% full: %s",
-			   flags, COUNT_OF(stat->gauges.active_groups, "group"), stat->gauges.delayed,
+			   flags, COUNT_OF(stat->gauges.active_groups, "group"),
+			   stat->gauges.delayed,
 			   COUNT_OF(stat->gauges.waiting_receivers, "waiting receiver"),
 			   100 * stat->gauges.bytes / stat->settings.max_bytes, stat->info.name);
 	json_decref(names);
@@ -118,7 +119,8 @@ static int compare_rows(const void *left, const void *right)
 static void arrange(const char *selected)
 {
 	static const char *const names[] = {
-		[BY_NAME] = "name", [BY_DEPTH] = "depth", [BY_AGE] = "age", [BY_TRAFFIC] = "traffic",
+		[BY_NAME] = "name", [BY_DEPTH] = "depth", [BY_AGE] = "age",
+		[BY_TRAFFIC] = "traffic",
 	};
 	uint64_t messages = 0;
 
@@ -131,8 +133,9 @@ static void arrange(const char *selected)
 	queue_listing.count = survey.count;
 	move_selection(&queue_listing, 0);
 	replace_text(&queue_listing.title, survey_error ? explain(survey_error, "") :
-		     format_text(COUNT_FORMAT " by %s, " COUNT_FORMAT, COUNT_OF(survey.count, "queue"),
-				 names[order], COUNT_OF(messages, "message")));
+		     format_text(COUNT_FORMAT " by %s, " COUNT_FORMAT,
+				 COUNT_OF(survey.count, "queue"), names[order],
+				 COUNT_OF(messages, "message")));
 }
 
 void change_queue_order(void)

@@ -32,7 +32,8 @@ void open_screen(void)
 		fail("top needs a terminal; for a script use 'sqsq list' or 'sqsq metrics'");
 	setlocale(LC_CTYPE, "");
 	if (!newterm(NULL, stdout, stdin))
-		fail("terminfo does not know the terminal '%s'; try TERM=xterm", getenv("TERM") ?: "");
+		fail("terminfo does not know the terminal '%s'; try TERM=xterm",
+		     getenv("TERM") ?: "");
 	if (!tigetstr("cup")) {
 		endwin();
 		fail("the terminal '%s' cannot move its cursor; use 'sqsq list'", termname());
@@ -105,8 +106,9 @@ static void fill_row(struct listing *listing, struct shown_row *row, json_t *val
 {
 	for (int i = 0; listing->columns[i].heading; i++) {
 		const struct column *column = &listing->columns[i];
+		const json_t *value = json_object_get(values, column->key);
 
-		row->cells[i] = values ? cell_text(json_object_get(values, column->key), column->type) :
+		row->cells[i] = values ? cell_text(value, column->type) :
 					 must(strdup(column->heading));
 		listing->widths[i] = MAX(listing->widths[i], (int)strlen(row->cells[i]));
 	}
