@@ -6,6 +6,8 @@
 #include "command.h"
 #include "output.h"
 #include "report.h"
+#include "tag.h"
+#include "dump.h"
 
 static const struct {
 	const char *heading;
@@ -13,6 +15,7 @@ static const struct {
 } sections[] = {
 	{ "Queues", { &create_command, &set_command, &list_command, &stat_command, &purge_command,
 		      &destroy_command, &publish_command, &unpublish_command } },
+	{ "X", { &tag_command, &untag_command, &dump_command, &restore_command } },
 	{ "Messages", { &send_command, &receive_command, &delete_command, &release_command,
 			&extend_command, &reject_command, &work_command } },
 	{ "Seeing trouble", { &top_command, &doctor_command, &metrics_command } },
