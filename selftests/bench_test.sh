@@ -65,7 +65,7 @@ test_a_lost_message_fails_the_run() {
 	eventually steal_a_request $bench
 	wait $bench || status=$?
 	same "$status $(head -n 1 stderr)" \
-		"1 sqsq-bench: sqsq, no spin: a message is lost: nothing has arrived for 2 s"
+		"1 sqsq-bench: sqsq, no spin: a message is lost: none has come for 2 s"
 }
 
 test_parallel_gives_each_process_a_queue() {
@@ -117,7 +117,7 @@ test_idle_counts_the_waiters_that_wake() {
 
 test_the_command_and_the_operators_tasks_leave_no_queue() {
 	exits 0 sqsq-bench --json --messages 50 command operator
-	same "$(rows_with send) $(rows_with receive) $(rows_with time)" "3 3 4"
+	same "$(rows_with send) $(rows_with receive) $(rows_with time)" "3 3 7"
 	same "$(sqsq list --json | grep -c sqsq-bench)" 0
 }
 

@@ -77,6 +77,11 @@ static inline uint64_t now_ns(void)
 /* Lets the kernel finish what it put off, such as freeing a queue. */
 void settle(void);
 
+/* Names a file in a new, private folder. Removing it removes the folder too. */
+#define PRIVATE_PATH_SIZE 32
+void private_path_choose(char path[PRIVATE_PATH_SIZE]);
+void private_path_remove(char path[PRIVATE_PATH_SIZE]);
+
 /* Zeroed memory. Like every helper here, it ends the program if it fails. */
 void *allocate(size_t count, size_t size);
 /* The same, but shared with the processes forked later. Free it with munmap(). */

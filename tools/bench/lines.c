@@ -50,12 +50,12 @@ void lines_create(struct lines *lines, const struct workload *load, bool fifo)
 		.max_bytes = room_for(&(struct workload){ .size = load->size,
 							  .depth = load->messages }),
 	};
-	struct sqsq *queue;
 
 	lines->count = load->messages;
-	snprintf(lines->name, sizeof(lines->name), "sqsq-bench-%d%s", getpid(), fifo ? ".fifo" : "");
-	lines_must(lines, sqsq_open(&queue, lines->name, SQSQ_CREATE | SQSQ_EXCLUSIVE, &settings));
-	sqsq_close(queue);
+	snprintf(lines->name, sizeof(lines->name), "sqsq-bench-%d%s", getpid(),
+		 fifo ? ".fifo" : "");
+	lines_must(lines,
+		   sqsq_open(&lines->queue, lines->name, SQSQ_CREATE | SQSQ_EXCLUSIVE, &settings));
 	lines->janitor = janitor_start(destroy_queue, lines->name);
 	lines->input = memfd_create("input", MFD_CLOEXEC);
 	lines->output = memfd_create("output", MFD_CLOEXEC);
@@ -64,6 +64,7 @@ void lines_create(struct lines *lines, const struct workload *load, bool fifo)
 
 void lines_destroy(struct lines *lines)
 {
+	sqsq_close(lines->queue);
 	destroy_queue(lines->name);
 	child_stop(lines->janitor);
 	close(lines->input);

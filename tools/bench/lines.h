@@ -10,6 +10,7 @@
 
 struct lines {
 	char name[SQSQ_NAME_SIZE];
+	struct sqsq *queue;
 	pid_t janitor;
 	unsigned int count;
 	int input;	/* each line has a "group" and an "id" */

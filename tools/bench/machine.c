@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The clock, the CPUs and the memory of the machine under test. */
+/* The clock, the CPUs, the files and the memory of the machine under test. */
 #include <err.h>
+#include <libgen.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,21 @@ uint64_t clock_ns(clockid_t clock)
 void settle(void)
 {
 	usleep(SETTLE_US);
+}
+
+void private_path_choose(char path[PRIVATE_PATH_SIZE])
+{
+	char folder[] = "/tmp/sqsq-bench.XXXXXX";
+
+	if (!mkdtemp(folder))
+		err(1, "cannot make a folder in /tmp");
+	snprintf(path, PRIVATE_PATH_SIZE, "%s/file", folder);
+}
+
+void private_path_remove(char path[PRIVATE_PATH_SIZE])
+{
+	unlink(path);
+	rmdir(dirname(path));
 }
 
 void *allocate(size_t count, size_t size)

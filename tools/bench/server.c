@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starting the server behind a contender, and reaching it. */
 #include <err.h>
-#include <libgen.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench.h"
 #include "server.h"
 
 #define RETRY_US 10000
@@ -33,12 +31,8 @@ int server_connect(pid_t pid, const void *address, socklen_t len)
 
 void server_choose_socket(struct sockaddr_un *address)
 {
-	char folder[] = "/tmp/sqsq-bench.XXXXXX";
-
-	if (!mkdtemp(folder))
-		err(1, "cannot make a folder in /tmp");
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
-	memcpy(stpcpy(address->sun_path, folder), "/socket", sizeof("/socket"));
+	private_path_choose(address->sun_path);
 }
 
 int server_open(pid_t *pid, const char *const argv[], struct sockaddr_un *address)
@@ -47,7 +41,6 @@ int server_open(pid_t *pid, const char *const argv[], struct sockaddr_un *addres
 
 	*pid = server_start(argv);
 	fd = *pid < 0 ? *pid : server_connect(*pid, address, sizeof(*address));
-	unlink(address->sun_path);
-	rmdir(dirname(address->sun_path));
+	private_path_remove(address->sun_path);
 	return fd;
 }

@@ -36,9 +36,9 @@ const struct suite ipc_suite = {
 	.name = "ipc",
 	.summary = "send, receive and delete in one process (the default)",
 	.title = "time to send, receive and delete a message, as a backlog grows to --depth\n"
-		 "and drains. The kernel's own queues have no lease to delete. Elsewhere the delete\n"
-		 "rides on the next receive, except in \"3 calls\". Each FIFO message has a fresh\n"
-		 "36-byte dedup id. Every row includes the harness. Over 1x is faster.",
+		 "and drains. The kernel's own queues have no lease to delete. Elsewhere the\n"
+		 "delete rides on the next receive, except in \"3 calls\". Each FIFO message has\n"
+		 "a fresh 36-byte dedup id. Every row includes the harness. Over 1x is faster.",
 	.contenders = contenders,
 	.columns = (const struct column[]){
 		{ .key = "time", .heading = "time" },

@@ -51,7 +51,7 @@ static bool find_accounts(char path[PATH_MAX])
 	snprintf(path, PATH_MAX, "/sys/fs/cgroup%s/memory.current", cgroup);
 	if (!look_up(path, ""))
 		return false;
-	strcpy(strrchr(path, '.'), ".stat");
+	memcpy(strrchr(path, '.'), ".stat", sizeof(".stat"));
 	return look_up(path, "kernel ");
 }
 
@@ -103,7 +103,8 @@ static void measure(const struct contender *contender, const struct workload *lo
 
 	figures = json_pack("{sf sf}",
 			    "message", (full.charged - drained.charged) / count - own_bytes,
-			    "message_machine", (full.machine - drained.machine) / count - own_bytes);
+			    "message_machine",
+			    (full.machine - drained.machine) / count - own_bytes);
 	if (contender->fifo_dedup) {
 		json_object_update_new(figures, json_pack("{sf sf}", "id", drained.charged / count,
 							  "id_machine", drained.machine / count));
@@ -119,9 +120,9 @@ static void measure(const struct contender *contender, const struct workload *lo
 const struct suite memory_suite = {
 	.name = "memory",
 	.summary = "bytes for a message and a dedup id; needs a memory cgroup",
-	.title = "bytes of kernel memory charged to this cgroup, with --depth messages: for each\n"
-		 "beyond its body and dedup id, for each remembered id, in all, and once they have gone.\n"
-		 "\"by slab\" is the growth of the whole machine's slabs and vmalloc areas instead.",
+	.title = "bytes of kernel memory charged to this cgroup, with --depth messages: for\n"
+		 "each beyond its body and dedup id, for each remembered id, in all, and once\n"
+		 "they have gone. \"by slab\" is the growth of all slabs and vmalloc areas.",
 	.contenders = contenders,
 	.columns = (const struct column[]){
 		{ .key = "message", .heading = "a message", .decimals = 1 },

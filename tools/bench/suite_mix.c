@@ -114,9 +114,9 @@ const struct suite mix_suite = {
 	.name = "mix",
 	.summary = "the same with mixed sizes, skewed groups, attributes and retries",
 	.title = "time for a message's whole cycle, as a backlog grows to --depth and drains.\n"
-		 "Mixed sizes run from 16 bytes to 8 KiB, as many in each doubling. The nth skewed\n"
-		 "group gets 1/n of what the first does. There are three attributes. One batch in\n"
-		 "ten is sent twice (duplicates), or is released once (redeliveries).",
+		 "Mixed sizes run from 16 bytes to 8 KiB, as many in each doubling. The nth\n"
+		 "skewed group gets 1/n of what the first does. There are three attributes. One\n"
+		 "batch in ten is sent twice (duplicates), or is released once (redeliveries).",
 	.contenders = contenders,
 	.columns = (const struct column[]){
 		{ .key = "time", .heading = "time" },

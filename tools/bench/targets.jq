@@ -94,7 +94,7 @@ def judge($run):
 		(amount("Of 64 waiters, those woken by one message"; need("sqsq"; "woken"); "") +
 		 {measure: "wake-ups"} | at_most(1))
 	elif $run == "command" then
-		ratio("The command's cost a line / the library's unbatched";
+		ratio("A line through the command / an unbatched cycle";
 		      need("plain"; "send") + need("plain"; "receive");
 		      need("sqsq standard"; "time")) | at_most(1)
 	else

@@ -94,7 +94,8 @@ static int send_messages(struct channel *channel, unsigned int count)
 	payloads_stamp(payloads, count);
 	for (unsigned int i = 0; i < count; i++) {
 		redisAppendFormattedCommand(self->redis, self->add, self->add_len);
-		redisAppendFormattedCommand(self->redis, outgoing_slot(payloads, i), payloads->size);
+		redisAppendFormattedCommand(self->redis, outgoing_slot(payloads, i),
+					    payloads->size);
 		redisAppendFormattedCommand(self->redis, "\r\n", 2);
 	}
 	finish_acks(channel);
@@ -128,7 +129,9 @@ static int receive_messages(struct channel *channel, unsigned int max)
 {
 	struct redis_channel *self = to_redis(channel);
 	char count[16];
-	const char *read[] = { "XREADGROUP", "GROUP", "g", "c", "COUNT", count, "STREAMS", "s", ">" };
+	const char *read[] = {
+		"XREADGROUP", "GROUP", "g", "c", "COUNT", count, "STREAMS", "s", ">",
+	};
 	redisReply *streams;
 
 	snprintf(count, sizeof(count), "%u", max);

@@ -50,7 +50,7 @@ void watchdog_init(unsigned int patience_s)
 void watchdog_start(const char *name)
 {
 	complaint_len = snprintf(complaint, sizeof(complaint),
-				 "sqsq-bench: %.64s: a message is lost: nothing has arrived for %u s\n",
+				 "sqsq-bench: %.64s: a message is lost: none has come for %u s\n",
 				 name, patience);
 	arrivals_before = all_arrivals();
 	alarm(patience);
