@@ -57,7 +57,7 @@ static const char options_help[] =
 	"  --json          one object a row\n"
 	"\n"
 	"A peer that cannot take a workload is skipped. Root can give the peers more room.\n"
-	"beanstalkd and redis-server join in if they are on PATH.\n";
+	"beanstalkd, redis-server and sqsq-gateway join in if they are on PATH.\n";
 
 static regex_t wanted_cases;
 
