@@ -5,9 +5,9 @@
  * LIKELY, and one look that finds them absent clears them.
  */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
+#include "advice.h"
 #include "conditions.h"
 #include "queue.h"
 #include "report.h"
@@ -16,9 +16,6 @@
 #define EVENTS_MIN		5
 /* Fewer leases than this may well be one consumer's batch. */
 #define LEAKED_LEASES_MIN	10
-#define STALLED_RECEIVES	3
-/* A lease that holds nothing up is suspect only after this many visibility periods. */
-#define LONE_LEASE_PERIODS	10
 #define DEAD_LETTER_SEARCH_MAX	64
 
 #define GAUGE(field) ((uint64_t)patient->last.stat.gauges.field)
@@ -31,38 +28,6 @@
 #define AS_TEXT(type, number) format_value(&(type), (number), (char[VALUE_TEXT_SIZE]){ 0 })
 #define AGE(ns) AS_TEXT(age_type, ns)
 #define WATCHED AGE(patient->last.taken_at - patient->first.taken_at)
-
-/* A sender chooses the group, and an operator will paste it into a shell. */
-static char *quote_for_shell(const char *word)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789-_./:,@+";
-	char *quoted, *out;
-
-	if (!word[strspn(word, plain)])
-		return must(strdup(word));
-	out = quoted = must(malloc(strlen(word) * strlen("'\\''") + sizeof("''")));
-	*out++ = '\'';
-	for (; *word; word++)
-		out = *word == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, word, 1);
-	memcpy(out, "'", sizeof("'"));
-	return quoted;
-}
-
-/* "sqsq VERB NAME OPTION VALUE". Both of the last two may be NULL. */
-static char *command_line(const char *verb, const char *name, const char *option, const char *value)
-{
-	char *operand = quote_for_shell(name), *quoted = quote_for_shell(value ?: "");
-	char *options = format_text("%s%s%s%s", option ? " " : "", option ?: "", value ? " " : "",
-				    quoted);
-	char *line = *name == '-' ? format_text("sqsq %s%s -- %s", verb, options, operand) :
-				    format_text("sqsq %s %s%s", verb, operand, options);
-
-	free(operand);
-	free(quoted);
-	free(options);
-	return line;
-}
 
 static char *command_for_group(const struct patient *patient, const char *verb,
 			       const struct sqsq_group_info *group)
@@ -112,61 +77,6 @@ static bool has_dead_letters(const struct patient *patient)
 
 /* ---- Groups ------------------------------------------------------------ */
 
-/* The module calls a group stuck after one failure, which a retry usually mends. */
-static bool is_stalled(const struct patient *patient, const struct sqsq_group_info *group)
-{
-	bool blocks_others = HAS_FLAG(SQSQ_QUEUE_FIFO) && group->depth > group->in_flight;
-
-	return group->head_receive_count >= STALLED_RECEIVES ||
-	       (group->head_state == SQSQ_LEASED &&
-		group->age_ns > SETTING(visibility_ns) * (blocks_others ? 1 : LONE_LEASE_PERIODS));
-}
-
-/* Notes the head at the first look, and afterwards tells whether it was noted. */
-static bool has_not_moved(struct patient *patient, const struct sqsq_id *head)
-{
-	if (patient->looks == 1) {
-		if (patient->suspect_count < SUSPECTS_MAX)
-			patient->suspects[patient->suspect_count++] = *head;
-		return true;
-	}
-	for (unsigned int i = 0; i < patient->suspect_count; i++)
-		if (memcmp(&patient->suspects[i], head, sizeof(*head)) == 0)
-			return true;
-	return false;
-}
-
-static void tally(struct group_tally *groups, const struct sqsq_group_info *group)
-{
-	if (!groups->count++)
-		groups->oldest = *group;
-}
-
-static bool note_stuck_group(const struct sqsq_group_info *group, void *context)
-{
-	struct patient *patient = context;
-
-	if (group->held)
-		tally(&patient->held, group);
-	else if (group->flags & SQSQ_GROUP_PAUSED && group->depth)
-		tally(&patient->paused, group);
-	/* All are counted once one is known not to have moved, since it is older. */
-	else if (is_stalled(patient, group) &&
-		 (has_not_moved(patient, &group->head_id) || patient->stalled.count))
-		tally(&patient->stalled, group);
-	return true;
-}
-
-void look_again(struct patient *patient)
-{
-	take_sample(&patient->last, patient->name);
-	patient->looks++;
-	patient->held = patient->paused = patient->stalled = (struct group_tally){};
-	if (!patient->last.error && depth_of(&patient->last.stat))
-		patient->groups_error = visit_groups(patient->name, SQSQ_ONLY_STUCK,
-						     note_stuck_group, patient);
-}
-
 static enum verdict judge_held(const struct patient *patient, struct finding *finding)
 {
 	const struct sqsq_group_info *oldest = &patient->held.oldest;
@@ -174,9 +84,8 @@ static enum verdict judge_held(const struct patient *patient, struct finding *fi
 	if (!GAUGE(held))
 		return ABSENT;
 	if (!patient->held.count) {
-		finding->evidence = format_text(
-			COUNT_FORMAT " held",
-			COUNT_OF(GAUGE(held), "message"));
+		finding->evidence = format_text(COUNT_FORMAT " held",
+						COUNT_OF(GAUGE(held), "message"));
 		finding->next = command_line("groups", patient->name, "--stuck", NULL);
 		return PRESENT;
 	}
@@ -390,7 +299,7 @@ static enum verdict judge_dlq_gone(const struct patient *patient, struct finding
 	if (!HAS_FLAG(SQSQ_QUEUE_DLQ_GONE))
 		return ABSENT;
 	finding->evidence = format_text(
-		"%s has been destroyed; link a queue that exists",
+		"%s has been destroyed; create it again, and then link it",
 		patient->last.stat.settings.dlq);
 	finding->next = command_line("set", patient->name, "--dlq",
 				     patient->last.stat.settings.dlq);
@@ -450,8 +359,7 @@ static enum verdict judge_dedup_memory(const struct patient *patient, struct fin
 	if (GAUGE(dedup_bytes) <= SETTING(max_bytes) / 2)
 		return ABSENT;
 	finding->evidence = format_text(
-		COUNT_FORMAT " take %" PRIu64 "%% of %s, and each stays for the dedup window of "
-		"%s",
+		COUNT_FORMAT " take %" PRIu64 "%% of %s, and each stays for the dedup window, %s",
 		COUNT_OF(GAUGE(dedup_ids), "dedup id"),
 		100 * GAUGE(dedup_bytes) / SETTING(max_bytes),
 		AS_TEXT(size_type, SETTING(max_bytes)),

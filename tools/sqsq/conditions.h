@@ -3,27 +3,7 @@
 #ifndef CONDITIONS_H
 #define CONDITIONS_H
 
-#include "survey.h"
-
-#define SUSPECTS_MAX 32
-
-/* The groups of one kind that a listing has met. */
-struct group_tally {
-	uint64_t count;
-	struct sqsq_group_info oldest;
-};
-
-/* A queue under watch. */
-struct patient {
-	const char *name;		/* what opens it */
-	struct sample first, last;
-	unsigned int looks;		/* samples since the first */
-	struct group_tally held, paused, stalled;	/* as of the last */
-	int groups_error;		/* why they could not be listed, or 0 */
-	/* The heads of the oldest groups that were stalled at the first look. */
-	struct sqsq_id suspects[SUSPECTS_MAX];
-	unsigned int suspect_count;
-};
+#include "patient.h"
 
 /* The caller frees both. */
 struct finding {
@@ -47,8 +27,5 @@ struct condition {
 
 #define CONDITION_COUNT 14
 extern const struct condition conditions[CONDITION_COUNT];
-
-/* Takes the patient's next sample, and lists its stuck groups. */
-void look_again(struct patient *patient);
 
 #endif

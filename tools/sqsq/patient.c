@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "patient.h"
+#include "queue.h"
+
+#define STALLED_RECEIVES	3
+/* A lease that holds nothing up is suspect only after this many visibility periods. */
+#define LONE_LEASE_PERIODS	10
+
+/* The module calls a group stuck after one failure, which a retry usually mends. */
+static bool is_stalled(const struct patient *patient, const struct sqsq_group_info *group)
+{
+	const struct sqsq_stat *stat = &patient->last.stat;
+	bool blocks_others = stat->info.flags & SQSQ_QUEUE_FIFO && group->depth > group->in_flight;
+	uint64_t too_old = stat->settings.visibility_ns * (blocks_others ? 1 : LONE_LEASE_PERIODS);
+
+	return group->head_receive_count >= STALLED_RECEIVES ||
+	       (group->head_state == SQSQ_LEASED && group->age_ns > too_old);
+}
+
+/* Notes the head at the first look, and afterwards tells whether it was noted. */
+static bool has_not_moved(struct patient *patient, const struct sqsq_id *head)
+{
+	if (patient->looks == 1) {
+		if (patient->suspect_count < SUSPECTS_MAX)
+			patient->suspects[patient->suspect_count++] = *head;
+		return true;
+	}
+	for (unsigned int i = 0; i < patient->suspect_count; i++)
+		if (memcmp(&patient->suspects[i], head, sizeof(*head)) == 0)
+			return true;
+	return false;
+}
+
+static void tally(struct group_tally *groups, const struct sqsq_group_info *group)
+{
+	if (!groups->count++)
+		groups->oldest = *group;
+}
+
+static bool note_stuck_group(const struct sqsq_group_info *group, void *context)
+{
+	struct patient *patient = context;
+
+	if (group->held)
+		tally(&patient->held, group);
+	else if (group->flags & SQSQ_GROUP_PAUSED && group->depth)
+		tally(&patient->paused, group);
+	/* All are counted once one is known not to have moved, since it is older. */
+	else if (is_stalled(patient, group) &&
+		 (has_not_moved(patient, &group->head_id) || patient->stalled.count))
+		tally(&patient->stalled, group);
+	return true;
+}
+
+void look_again(struct patient *patient)
+{
+	take_sample(&patient->last, patient->name);
+	patient->looks++;
+	patient->held = patient->paused = patient->stalled = (struct group_tally){};
+	if (!patient->last.error && depth_of(&patient->last.stat))
+		patient->groups_error = visit_groups(patient->name, SQSQ_ONLY_STUCK,
+						     note_stuck_group, patient);
+}

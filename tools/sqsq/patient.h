@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What doctor has seen of one queue. */
+#ifndef PATIENT_H
+#define PATIENT_H
+
+#include "survey.h"
+
+#define SUSPECTS_MAX 32
+
+/* The groups of one kind that a listing has met. */
+struct group_tally {
+	uint64_t count;
+	struct sqsq_group_info oldest;
+};
+
+struct patient {
+	const char *name;		/* what opens it */
+	struct sample first, last;
+	unsigned int looks;		/* samples since the first */
+	struct group_tally held, paused, stalled;	/* as of the last */
+	int groups_error;		/* why they could not be listed, or 0 */
+	/* The heads of the oldest groups that were stalled at the first look. */
+	struct sqsq_id suspects[SUSPECTS_MAX];
+	unsigned int suspect_count;
+};
+
+/* Takes the patient's next sample, and lists its stuck groups. */
+void look_again(struct patient *patient);
+
+#endif
