@@ -4,24 +4,25 @@
 #include <string.h>
 
 #include "command.h"
+#include "dump.h"
 #include "output.h"
 #include "report.h"
 #include "tag.h"
-#include "dump.h"
 
 static const struct {
 	const char *heading;
-	const struct command *commands[9];
+	const struct command *commands[11];
 } sections[] = {
 	{ "Queues", { &create_command, &set_command, &list_command, &stat_command, &purge_command,
-		      &destroy_command, &publish_command, &unpublish_command } },
-	{ "X", { &tag_command, &untag_command, &dump_command, &restore_command } },
+		      &destroy_command, &tag_command, &untag_command, &publish_command,
+		      &unpublish_command } },
 	{ "Messages", { &send_command, &receive_command, &delete_command, &release_command,
 			&extend_command, &reject_command, &work_command } },
 	{ "Seeing trouble", { &top_command, &doctor_command, &metrics_command } },
 	{ "When something is stuck", { &peek_command, &groups_command, &pause_command,
 				       &resume_command, &retry_command, &skip_command,
 				       &redrive_command } },
+	{ "Across a reboot", { &dump_command, &restore_command } },
 };
 
 static void print_overview(FILE *stream)
