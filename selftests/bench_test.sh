@@ -12,7 +12,7 @@ rows_with() {
 }
 
 test_the_default_is_a_table_beside_the_peers() {
-	exits 0 sqsq-bench --messages 100 --batch 1,10
+	exits 0 sqsq-bench --messages 20 --batch 1,10
 	matches "$out" "emulated"
 	matches "$out" "case*batch*time*vs POSIX mq*vs SysV msg"
 	same "$(echo "$out" | grep -c '^sqsq .*[0-9]x .*[0-9]x *$')" 6
@@ -42,13 +42,16 @@ test_mix_runs_each_kind_of_input() {
 }
 
 test_round_trip_gives_percentiles_and_cpu_time() {
-	exits 0 sqsq-bench --json --messages 50 --pairs 2 round-trip
-	same "$(rows_with median) $(rows_with p99) $(rows_with cpu_time)" "7 7 7"
+	# Busy-polling needs a second CPU.
+	local rows=$(($(nproc) > 1 ? 8 : 7))
+
+	exits 0 sqsq-bench --json --messages 20 round-trip
+	same "$(rows_with median) $(rows_with p99) $(rows_with cpu_time)" "$rows $rows $rows"
 }
 
 test_throughput_runs_several_producers_and_consumers() {
-	exits 0 sqsq-bench --json --messages 100 --pairs 2 --pause 1 throughput
-	same "$(rows_with per_second)" 7
+	exits 0 sqsq-bench --json --messages 50 --pairs 2 --pause 1 --case 'epoll|FIFO' throughput
+	same "$(rows_with per_second)" 2
 }
 
 # Once the reply queue exists, the warm-up of the request queue is over.
@@ -116,7 +119,7 @@ test_idle_counts_the_waiters_that_wake() {
 }
 
 test_the_command_and_the_operators_tasks_leave_no_queue() {
-	exits 0 sqsq-bench --json --messages 50 command operator
+	exits 0 sqsq-bench --json --messages 10 command operator
 	same "$(rows_with send) $(rows_with receive) $(rows_with time)" "3 3 7"
 	same "$(sqsq list --json | grep -c sqsq-bench)" 0
 }

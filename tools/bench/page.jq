@@ -8,6 +8,7 @@ def line: "| \(join(" | ")) |";
 
 # Takes an array of lines of cells. All but the first $labels columns are figures.
 def table($labels; $headings):
+	if length == 0 then error("the results lack a table's rows: run make bench-page") else . end |
 	($headings | line),
 	"|\([range($headings | length) | if . < $labels then "---" else "--:" end] | join("|"))|",
 	(.[] | line);
