@@ -299,18 +299,22 @@ TEST_F(standard, temporary_queues_and_other_namespaces_are_left_out)
 	must(sqsq_destroy(self->queue));
 }
 
-/* The messages go round and round between two queues. */
-static int keep_moving(struct sqsq *queue, struct sqsq *dlq)
+/* The messages go round and round between two queues, until a call fails but for @excused. */
+static int keep_moving(struct sqsq *queue, struct sqsq *dlq, int excused)
 {
+	struct sqsq_redrive_result moved;
 	struct sqsq_message message;
+	int result;
 
-	for (;;) {
-		while (must(sqsq_receive(queue, &message, 1, NULL)))
-			must(sqsq_reject(queue, &message.handle));
-		while (must(sqsq_redrive(dlq, NULL, NULL, 0, &(struct sqsq_redrive_result){}, 1)))
-			;
-	}
-	return 0;
+	do {
+		result = sqsq_receive(queue, &message, 1, NULL);
+		if (!result)
+			result = sqsq_redrive(dlq, NULL, NULL, 0, &moved, 1);
+		else if (result > 0)
+			while ((result = sqsq_reject(queue, &message.handle)) == excused)
+				;
+	} while (result >= 0 || result == excused);
+	return result;
 }
 
 static void count_bodies(struct dump dump, unsigned int *tally)
@@ -324,28 +328,41 @@ static void count_bodies(struct dump dump, unsigned int *tally)
 	}
 }
 
-LARGE_TEST(standard, a_copy_of_busy_queues_has_each_message_once_and_fails_no_call)
+static void assert_consistent(struct __test_metadata *_metadata, struct sqsq *queue, int file)
 {
-	struct sqsq *dlq = add_dlq(self->queue, 3);
+	struct sqsq *dlq = add_dlq(queue, 3);
 	unsigned int tally[300] = {};
 	struct child mover;
 
-	put_many(self->queue, .count = ARRAY_SIZE(tally));
-	mover = spawn(keep_moving(self->queue, dlq));
-	for (unsigned int copies = 1; copies <= 5 + scaled(200); copies++) {
-		uint64_t moves = counters(self->queue).rejected + counters(dlq).redriven_out;
+	put_many(queue, .count = ARRAY_SIZE(tally));
+	mover = spawn(keep_moving(queue, dlq, file == SQSQ_COPY ? 0 : -SQSQ_E_STOPPED));
+	for (unsigned int dumps = 1; dumps <= 20 + scaled(100); dumps++) {
+		uint64_t moves = counters(queue).rejected;
+		struct sqsq_transfer *transfer;
 		struct dump dump;
 
-		await(counters(self->queue).rejected + counters(dlq).redriven_out > moves);
-		dump = copy_of(NULL);
+		await(counters(queue).rejected > moves);
+		transfer = begin_dump(NULL, file);
+		dump = read_dump(transfer);
+		sqsq_transfer_close(transfer);
 		count_bodies(dump, tally);
 		free(dump.bytes);
 		for (size_t i = 0; i < ARRAY_SIZE(tally); i++) {
-			ASSERT_EQ(copies, tally[i]);
+			ASSERT_EQ(dumps, tally[i]);
 		}
 	}
 	ASSERT_FALSE(has_ended(mover));
 	kill_child(mover);
+}
+
+LARGE_TEST(standard, a_copy_of_busy_queues_has_each_message_once_and_fails_no_call)
+{
+	assert_consistent(_metadata, self->queue, SQSQ_COPY);
+}
+
+LARGE_TEST(standard, an_evacuation_of_busy_queues_has_each_message_once)
+{
+	assert_consistent(_metadata, self->queue, new_witness());
 }
 
 TEST_F(standard, a_copy_that_nobody_reads_holds_up_nobody)
