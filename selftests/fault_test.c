@@ -555,7 +555,9 @@ TEST_F_TIMEOUT(no_memory, a_restore_is_all_or_nothing_at_every_step, 3600)
 	write->restore.records = (uintptr_t)dump.bytes;
 	write->restore.len = dump.len;
 	for (unsigned int step = 2; reached; step++) {
-		reached = try_transfer(write, commit, (struct fault){ step / 2, step % 2 }, &result);
+		struct fault fault = { .nth = step / 2, .lasting = step % 2 };
+
+		reached = try_transfer(write, commit, fault, &result);
 		ASSERT_EQ(result ? 0 : 2, sqsq_list(NULL, infos, 2));
 		if (!result) {
 			ASSERT_EQ(messages, depth(open_with(PREFIX ".fifo", 0, NULL)));

@@ -116,7 +116,7 @@ static int run_dump(const struct invocation *call)
 }
 
 static const struct option_spec dump_options[] = {
-	[EVACUATE] = { "evacuate", NULL, "stop the queues, and destroy them once they are saved" },
+	[EVACUATE] = { "evacuate", .help = "stop the queues, and destroy them once saved" },
 	{},
 };
 

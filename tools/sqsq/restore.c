@@ -141,7 +141,7 @@ static int run_restore(const struct invocation *call)
 }
 
 static const struct option_spec restore_options[] = {
-	[KEEP] = { "keep", NULL, "leave an evacuation's file where it is" },
+	[KEEP] = { "keep", .help = "leave an evacuation's file where it is" },
 	{},
 };
 
