@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # sqsq doctor. The guest skips idle time, so its watching costs nothing.
+# Kernels: one
 # Needs: build/selftests/programs/steady-consumer
 
 # shellcheck source=selftests/tap.sh
@@ -110,8 +111,7 @@ test_no_consumers() {
 	alarms "$q" no-consumers
 	matches "$out" "no receive in 5.0s"
 	exits 4 sqsq doctor "$q" --json --watch 2s
-	same "$(echo "$out" | jq -r '.queue, .condition, (keys | join(" "))')" \
-		"$q" no-consumers "condition evidence meaning next queue"
+	matches "$out" '{"queue":"'"$q"'","condition":"no-consumers","meaning":"*","evidence":"*2.0s","next":"*"}'
 }
 
 test_leases_that_never_end() {

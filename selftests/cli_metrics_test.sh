@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # sqsq metrics.
+# Kernels: one
 # Needs: fetch:promtool
 
 # shellcheck source=selftests/tap.sh

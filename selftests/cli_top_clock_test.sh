@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # sqsq top, as tmux shows it.
+# Kernels: one
 # Needs: tmux
 
 # shellcheck source=selftests/tap.sh

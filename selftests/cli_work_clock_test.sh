@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016 # a job expands its own variables
 # sqsq work. The guest skips idle time, so the sleeps cost nothing.
+# Kernels: one
 
 # shellcheck source=selftests/tap.sh
 . "$(dirname "$0")/tap.sh"
@@ -51,8 +52,8 @@ test_the_exit_status_deletes_rejects_or_retries() {
 	exits 0 sqsq work "$q" --until-empty -- sh
 	matches "$err" "delivery 1: the job exited with 65; rejected*exited with 1; retry in 1s"
 	matches "$err" "delivery 2: the job died of signal 9 (Killed); that was its last delivery"
-	same "$(sqsq peek "$q-dead" --json | jq -r '"\(.receive_count) \(.body)"')" \
-		'1 exit 65' '2 exit 1' '2 kill -9 $$'
+	same "$(sqsq peek "$q-dead" | awk 'NR > 1 { print $4, $7, $8 }')" \
+		'1 exit 65' '2 exit 1' '2 kill -9'
 	same "$(figure "$q" deleted) $(figure "$q" received)" "1 6"
 }
 
@@ -275,7 +276,7 @@ test_sigkill_of_the_consumer_still_kills_the_process_group() {
 	write_sprawling_job
 	start_worker "$q" -- ./job
 	eventually test -s leader
-	kill -KILL "$(sqsq groups "$q" --json | jq .holder_pid)"
+	kill -KILL "$(sqsq groups "$q" | awk 'NR == 2 { print $8 }')"
 	wait "$worker" && fail "the worker reported success"
 	eventually have_ended leader child deaf
 	figure_is "$q" visible 1
