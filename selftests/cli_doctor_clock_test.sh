@@ -174,6 +174,10 @@ test_a_held_group_and_advice_that_is_safe_to_paste() {
 	matches "$out" "held-group: *1 message held in 1 group*1 alarm in 1 queue"
 	matches "$(take_advice)" "held*the-body"
 	[ ! -e injected ]
+	sqsq retry --all -- "-$q.fifo"
+	exits 4 sqsq doctor -- "-$q.fifo"
+	matches "$out" "next: *sqsq work -- -$q.fifo COMMAND"
+	same "$(sqsq work --until-empty -- "-$q.fifo" cat)" the-body
 }
 
 test_a_group_whose_consumer_hangs() {

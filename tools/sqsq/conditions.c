@@ -169,7 +169,8 @@ static enum verdict judge_no_consumers(const struct patient *patient, struct fin
 		COUNT_FORMAT " visible, the oldest %s old; no lease, nobody waiting, and no "
 		"receive in %s",
 		COUNT_OF(GAUGE(visible), "message"), AGE(GAUGE(oldest_age_ns)), WATCHED);
-	finding->next = format_text("sqsq work %s -- COMMAND", patient->name);
+	finding->next = format_text(*patient->name == '-' ? "sqsq work -- %s COMMAND" :
+				    "sqsq work %s -- COMMAND", patient->name);
 	return TOTAL(received) || TOTAL(empty_receives) ? LIKELY : PRESENT;
 }
 
