@@ -17,22 +17,30 @@ char *sqsq_format_id(char text[SQSQ_ID_TEXT_SIZE], const struct sqsq_id *id)
 
 char *sqsq_format_handle(char text[SQSQ_HANDLE_TEXT_SIZE], const struct sqsq_handle *handle)
 {
-	snprintf(text, SQSQ_HANDLE_TEXT_SIZE, "%016llx%016llx%016llx",
-		 (unsigned long long)handle->opaque[0], (unsigned long long)handle->opaque[1],
-		 (unsigned long long)handle->opaque[2]);
+	/* Not by printf, which would cost more than the receive that gave the handle. */
+	for (size_t i = 0; i < 3; i++) {
+		uint64_t word = handle->opaque[i];
+
+		for (int digit = WORD_DIGITS - 1; digit >= 0; digit--, word >>= 4)
+			text[i * WORD_DIGITS + digit] = "0123456789abcdef"[word & 15];
+	}
+	text[SQSQ_HANDLE_TEXT_SIZE - 1] = '\0';
 	return text;
 }
 
+/* Is right for hex digits of either case. */
 static uint64_t parse_word(const char *text)
 {
-	char digits[WORD_DIGITS + 1] = { 0 };
+	uint64_t word = 0;
 
-	return strtoull(memcpy(digits, text, WORD_DIGITS), NULL, 16);
+	for (int i = 0; i < WORD_DIGITS; i++)
+		word = word << 4 | ((text[i] + (text[i] & 0x40 ? 9 : 0)) & 15);
+	return word;
 }
 
 /*
- * strtoull() forgives signs, spaces and overflow, so both parsers accept only
- * the text that the value formats to.
+ * parse_word() takes any bytes, and strtoull() signs, spaces and overflow, so
+ * both parsers accept only the text that the value formats to.
  */
 int sqsq_parse_id(struct sqsq_id *id, const char *text)
 {
