@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * No lock is held across any user copy: every pointer of every call is aimed in
+ * No queue is locked across any user copy: every pointer of every call is aimed in
  * turn at a page that never arrives. stall_test.c has the calls that then go on.
  */
 #include <fcntl.h>
@@ -30,9 +30,9 @@ static int stall_in(int fd, unsigned long number, void *argument)
 }
 
 /* The child shares the descriptor, and with it whatever that keeps for its calls. */
-static struct child stalled(struct sqsq *queue, unsigned long number, void *argument)
+static struct child stalled(int fd, unsigned long number, void *argument)
 {
-	struct child child = spawn(stall_in(sqsq_fd(queue), number, argument));
+	struct child child = spawn(stall_in(fd, number, argument));
 	const char *wchan = text("/proc/%d/wchan", child.pid);
 
 	await(strcmp(read_file(wchan), "handle_userfault") == 0);
@@ -48,8 +48,15 @@ static struct child stalled_at(struct sqsq *queue, const struct shape *shape, si
 		request->receive.attempt_id = (uintptr_t)"try";
 		request->receive.attempt_id_len = 3;
 	}
+	if (shape->number == SQSQ_IOC_TAG) {
+		request->tag.remove = request->tag.set;
+		request->tag.remove_len = sizeof("key");
+	}
 	FIELD(__u64, request, pointer) = (uintptr_t)missing_page;
-	return stalled(queue, shape->number, &request->call);
+	/* A descriptor makes only one dump or restore. */
+	return stalled(shape->number < SQSQ_IOC_DUMP ? sqsq_fd(queue) :
+						       open_device_for(shape->number),
+		       shape->number, &request->call);
 }
 
 static struct child stalled_in_a_body(struct sqsq *queue)
@@ -67,7 +74,7 @@ static struct child stalled_in_a_body(struct sqsq *queue)
 
 	request->send.records = (uintptr_t)&record;
 	request->send.records_len = sizeof(record);
-	return stalled(queue, SQSQ_IOC_SEND, &request->call);
+	return stalled(sqsq_fd(queue), SQSQ_IOC_SEND, &request->call);
 }
 
 static size_t stall_everywhere(struct sqsq *queue, struct child *children)
@@ -75,7 +82,7 @@ static size_t stall_everywhere(struct sqsq *queue, struct child *children)
 	size_t count = 0;
 
 	/* All calls read their argument in the same way. */
-	children[count++] = stalled(queue, SQSQ_IOC_BIND, missing_page);
+	children[count++] = stalled(sqsq_fd(queue), SQSQ_IOC_BIND, missing_page);
 	children[count++] = stalled_in_a_body(queue);
 	for (const struct shape *shape = shapes; shape < shapes + SHAPES; shape++) {
 		size_t pointers[] = { shape->inputs[0], shape->inputs[1], shape->output };
@@ -96,10 +103,12 @@ LARGE_TEST(fifo, callers_stalled_at_every_pointer_of_every_call_hold_up_nobody)
 	missing_page = mmap(NULL, MISSING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			    -1, 0);
 	configure(queue, .visibility_ns = SQSQ_HOUR);
+	set_tag(queue, "team", "billing");
 	count = stall_everywhere(queue, children);
 
 	/* The send that is stuck at its results has queued a1, and a receive has leased it. */
 	put_and_reject(queue, "b1");
+	set_tag(queue, "team", NULL);
 	ASSERT_EQ(1, try_redrive(dlq));
 	ASSERT_STREQ("a1 b1", peek(queue, NULL));
 	ASSERT_STREQ("a b", list_groups(queue, 0));
