@@ -18,18 +18,5 @@ test_a_restart_reloads_the_module_and_keeps_the_messages() {
 	same "$(drain jobs)" restarted
 }
 
-test_a_removal_that_cannot_save_the_queues_is_refused() {
-	as alice "./producer precious"
-	chattr +i /var/lib/sqsq
-	trap 'chattr -i /var/lib/sqsq' EXIT
-	if remove_sqsq 2>complaints; then
-		fail "sqsq was removed"
-	fi
-	matches "$(cat complaints)" "could not be saved"
-	chattr -i /var/lib/sqsq
-	same "$(systemctl is-active sqsq)" active
-	same "$(drain jobs)" precious
-}
-
 touch /run/crash
 run_tests

@@ -21,8 +21,21 @@ test_the_gateway_serves_once_it_is_enabled() {
 	matches "$(sqsq stat from-sdk)" "owner *sqsq-gateway"
 }
 
+test_a_removal_that_cannot_save_the_queues_is_refused() {
+	as alice "./producer precious"
+	chattr +i /var/lib/sqsq
+	trap 'chattr -i /var/lib/sqsq' EXIT
+	if remove_sqsq 2>complaints; then
+		fail "sqsq was removed"
+	fi
+	matches "$(cat complaints)" "could not be saved"
+	chattr -i /var/lib/sqsq
+	same "$(systemctl is-active sqsq)" active
+	same "$(drain jobs)" precious
+}
+
 test_a_removal_leaves_only_the_saved_queues() {
-	as alice "./producer kept"
+	as alice "sqsq send jobs kept"
 	remove_sqsq
 	same "$(systemctl is-active sqsq-gateway)" inactive
 	same "$(find /usr /etc /var/lib/dkms -ipath '*sqsq*' ! -type d)" ""
