@@ -55,7 +55,9 @@ test('other protocols are told what works', async () => {
 });
 
 test('malformed JSON and HTTP are refused', async () => {
-	for (const body of ['', '{', '[]', 'null', '{} x', '{}\0', '{"a":"\\', '{"a":"\\ud800', "{'a':1}", '['.repeat(100),
+	for (const body of ['', '{', '[]', 'null', '{} x', '{}\0', '{"a":"\\', '{"a":"\\ud800', "{'a':1}", '['.repeat(2000),
+		'{"QueueUrl":"shape\\uZZZZ"}', '{"QueueUrl":"shape\0"}',
+		'{"QueueUrl":"shape","Entries":[{"Id":"a","MessageBody":"x","MessageAttributes":{"b":{},"b":{}}}]}',
 		'{"QueueUrl":7}', '{"QueueUrl":"shape","Entries":{}}', '{"QueueUrl":"shape","Entries":[null]}',
 		'{"QueueUrl":"shape","Entries":[{"Id":"a","MessageBody":"x"},{"Id":"b","MessageBody":7}]}',
 		'{"QueueUrl":"shape","Entries":[{"Id":"a","MessageBody":"x","MessageAttributes":{"b":{"DataType":"Binary","BinaryValue":"A=AA"}}}]}'])
@@ -72,7 +74,7 @@ test('oversized requests are refused, the largest before their body is sent', as
 
 	assert.equal((await exchange(announce(7 * MIB + 1))).status, 413);
 	assert.equal((await raw('ListQueues', '{}', chunked(range(8).map(() => ' '.repeat(MIB))))).status, 413);
-	assert.equal((await raw('ListQueues', { a: range(5000).map(() => ({})) })).status, 413);
+	assert.equal((await raw('ListQueues', { a: range(20000).map(() => ({})) })).status, 413);
 	assert.equal((await raw('ListQueues', {}, { headers })).status, 413);
 	assert.equal((await exchange(`POST / HTTP/1.1\r\nX: ${'x'.repeat(40000)}\r\n\r\n`))?.status ?? 431, 431);
 });
@@ -90,6 +92,21 @@ test('unfinished uploads have a bound on their memory, and shut out no small req
 		assert.equal(await attempt(signed('ListQueues', {})), 200);
 		uploads.forEach(upload => upload.socket.destroy());
 		await eventually(async () => await attempt(large) === 200);
+	}));
+
+test('past the limit on connections, a client waits for its turn', () =>
+	withSpareGateway('--max-connections 1', async () => {
+		const request = await signed('ListQueues', {}), order = [];
+		const first = await Connection.open(request, sparePort);
+
+		await first.response();
+		const second = exchange(request, sparePort).then(({ status }) => order.push(status));
+
+		await eventually(async () => /:246D 0+:0000 0A 0+:0+1 /.test(await sh('cat /proc/net/tcp')));
+		order.push('closed');
+		first.socket.destroy();
+		await second;
+		assert.deepEqual(order, ['closed', 200]);
 	}));
 
 test('slow clients are cut off, however they trickle, and long polls are not', () =>

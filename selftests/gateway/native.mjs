@@ -72,6 +72,20 @@ test('a queue that is destroyed and made again is found at once', async () => {
 	await refused(queue.send('x'), 'NonExistentQueue');
 });
 
+test('a long poll is told when its queue is evacuated, and a restore brings all back', async () => {
+	const queue = await Queue.create('evacuated', { MaximumMessageSize: '1024' });
+
+	await queue.send('kept', { DelaySeconds: 900 });
+	const before = await queue.attributes();
+	const waiting = refused(queue.receive({ WaitTimeSeconds: 20 }), 'ServiceUnavailable');
+
+	await queue.untilPolled(1);
+	await sh('sqsq dump --evacuate evacuated.dump evacuated');
+	await waiting;
+	await sh('sqsq restore evacuated.dump');
+	assert.deepEqual(await queue.attributes(), before);
+});
+
 test('a full queue throttles, and a FIFO batch stops there to keep its order', async () => {
 	const queue = await Queue.native('full.fifo', '--max-bytes 64K --dedup off');
 	const entry = size => ({ MessageBody: 'x'.repeat(size), MessageGroupId: 'g' });

@@ -22,21 +22,23 @@ static void read_id(struct fault *fault, struct entry *entries, unsigned int ind
 unsigned int read_entries(struct request *request, struct entry entries[BATCH_MAX])
 {
 	struct fault *fault = &request->fault;
-	json_object *array = get_member(fault, request->input, "Entries", json_type_array);
+	const cJSON *array = get_member(fault, request->input, "Entries", cJSON_Array);
 	size_t count = length_of(array);
+	unsigned int index = 0;
 
 	if (!count)
 		fail(fault, BATCH_EMPTY, "A batch needs at least one entry.");
 	if (count > BATCH_MAX)
 		fail(fault, BATCH_TOO_MANY, "A batch has at most %d entries, not %zu.", BATCH_MAX,
 		     count);
-	for (unsigned int i = 0; i < count && !fault->kind; i++) {
-		entries[i].input = of_type(fault, json_object_array_get_idx(array, i),
-					   json_type_object, "An entry");
-		entries[i].fault.kind = NO_FAULT;
-		read_id(fault, entries, i);
+	if (fault->kind)
+		return 0;
+	for_each_child(element, array) {
+		entries[index].input = of_type(fault, element, cJSON_Object, "An entry");
+		entries[index].fault.kind = NO_FAULT;
+		read_id(fault, entries, index++);
 	}
-	return fault->kind ? 0 : count;
+	return fault->kind ? 0 : index;
 }
 
 void single_entry(struct request *request, struct entry *entry)

@@ -9,7 +9,7 @@
 
 struct entry {
 	const char *id;
-	json_object *input;
+	const cJSON *input;
 	struct fault fault;
 };
 

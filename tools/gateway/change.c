@@ -66,11 +66,11 @@ static void refuse_protection(const struct given *given, const char *reason)
 }
 
 /* Returns NULL, with a fault of that @kind, unless the value is a JSON object. */
-static json_object *parse_policy(const struct given *given, enum fault_kind kind)
+static cJSON *parse_policy(const struct given *given, enum fault_kind kind)
 {
 	char *copy = strdup(given->value);
 	struct fault why = {};
-	json_object *policy;
+	cJSON *policy;
 
 	if (!copy) {
 		out_of_memory(given->fault);
@@ -86,9 +86,9 @@ static json_object *parse_policy(const struct given *given, enum fault_kind kind
 static void read_redrive_policy(const struct given *given)
 {
 	struct sqsq_settings *settings = &given->change->settings;
-	json_object *policy, *count;
+	cJSON *policy;
 	struct fault ignored = {};
-	const char *arn, *dlq;
+	const char *arn, *count, *dlq;
 	int max_receives;
 
 	settings->given |= SQSQ_SET_DLQ | SQSQ_SET_MAX_RECEIVES | SQSQ_SET_ON_POISON;
@@ -97,10 +97,11 @@ static void read_redrive_policy(const struct given *given)
 	policy = parse_policy(given, INVALID_PARAMETER);
 	arn = get_string(&ignored, policy, "deadLetterTargetArn");
 	/* The count may be a number or a string. */
-	count = json_object_object_get(policy, "maxReceiveCount");
-	max_receives = count ? parse_number(json_object_get_string(count)) : ABSENT;
+	count = get_string(&ignored, policy, "maxReceiveCount");
+	max_receives = count ? parse_number(count) :
+			       get_integer(&ignored, policy, "maxReceiveCount", 0, INT32_MAX);
 	if (!arn || max_receives < 1 || max_receives > SQSQ_MAX_RECEIVES_MAX ||
-	    count_members(policy) != 2)
+	    length_of(policy) != 2)
 		fail(given->fault, INVALID_PARAMETER,
 		     "RedrivePolicy has a deadLetterTargetArn and a maxReceiveCount of 1 to %d.",
 		     SQSQ_MAX_RECEIVES_MAX);
@@ -110,24 +111,24 @@ static void read_redrive_policy(const struct given *given)
 		settings->max_receives = max_receives;
 		describe_redrive(&given->change->wanted, dlq, max_receives);
 	}
-	json_object_put(policy);
+	free(policy);
 }
 
 static void read_allow_policy(const struct given *given)
 {
 	struct fault ignored = {};
-	json_object *policy;
+	cJSON *policy;
 
 	keep_in_tag(given, ALLOW_TAG, *given->value);
 	if (!*given->value)
 		return;
 	policy = parse_policy(given, INVALID_ATTRIBUTE_VALUE);
 	if (!equal(get_string(&ignored, policy, "redrivePermission") ?: "", "allowAll") ||
-	    count_members(policy) != 1)
+	    length_of(policy) != 1)
 		refuse_protection(given,
 				  "in sqsq whoever may send to a queue may make it a dead-letter queue, so only allowAll is true");
 	SET_VALUE(&given->change->wanted, QA_REDRIVE_ALLOW, ALLOW_ALL);
-	json_object_put(policy);
+	free(policy);
 }
 
 static void read_attribute(const struct given *given)
@@ -195,15 +196,14 @@ static const char *value_after(const struct change *change, const struct descrip
 	return (change->given[which] || !current ? &change->wanted : current)->values[which];
 }
 
-bool read_change(struct fault *fault, struct change *change, json_object *map, bool fifo,
+bool read_change(struct fault *fault, struct change *change, const cJSON *map, bool fifo,
 		 const struct description *current)
 {
 	*change = (struct change){};
-	if (!map)
-		return !fault->kind;
-	json_object_object_foreach(map, name, value) {
+	for_each_child(member, map) {
+		const char *name = member->string;
 		struct given given = { fault, change, find_queue_attribute(fault, name), name,
-				       as_string(fault, value, name) };
+				       as_string(fault, member) };
 
 		if (!fifo && given.which >= QA_FIFO && given.which <= QA_THROUGHPUT)
 			fail(fault, INVALID_ATTRIBUTE_NAME, "%s is for FIFO queues.", name);

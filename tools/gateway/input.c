@@ -1,15 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a JSON request, with json-c. */
-#include <json-c/json_tokener.h>
-#include <json-c/json_util.h>
+/* Reading a JSON request, with cJSON. */
+#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "input.h"
 #include "text.h"
 
-/* json-c spends up to a kilobyte on each. The largest proper request has about 450. */
-#define VALUES_MAX 4096
-#define ESCAPE_LEN 6
+/* There is room for this many values. The largest proper request has about 700. */
+#define VALUES_MAX	4096
+/* For its node, and the padding of that, its key and its string. */
+#define VALUE_ROOM	(sizeof(cJSON) + 64)
+#define MEMBERS_MAX	100
+#define ESCAPE_LEN	6
+
+/*
+ * What is left of the block that holds the tree being parsed. One block is much
+ * cheaper than a malloc() for each value, and is a bound on memory too.
+ */
+static struct {
+	char *next, *end;
+	bool exhausted;
+} arena;
+
+/* The gap after each piece lets ASan see an overrun. */
+static void *allocate(size_t size)
+{
+	size_t taken = roundup(size, 8) + 8;
+	char *piece = arena.next;
+
+	arena.exhausted |= taken > (size_t)(arena.end - arena.next);
+	if (arena.exhausted)
+		return NULL;
+	arena.next += taken;
+	ASAN_UNPOISON_MEMORY_REGION(piece, size);
+	return piece;
+}
+
+static void keep(void *piece)
+{
+	(void)piece;
+}
 
 /* Returns the value of the \uXXXX at @text, or -1 if there is none. */
 static int32_t escape_at(const char *text)
@@ -32,145 +63,96 @@ static int32_t escape_at(const char *text)
 }
 
 /*
- * json-c silently changes three kinds of escape. It cuts a key at \u0000 and
- * makes U+FFFD of a lone surrogate: both become U+FFFF here, which SQS allows
- * nowhere. It also makes U+FFFD of some proper pairs, such as that of U+1D800,
- * so pairs become UTF-8 here.
+ * cJSON would silently cut a string at a NUL, at \u0000 or at a \u with bad
+ * digits, and would refuse a whole batch for one lone surrogate. Returns false
+ * for what is not JSON. The rest becomes U+FFFF, which SQS allows nowhere either.
  */
-static void copy_escape(char **to, const char **from)
+static bool mend_escapes(char *text, size_t len)
 {
-	int32_t code = escape_at(*from), low;
-	size_t len = (*from)[1] ? 2 : 1;
+	char *at = text;
 
-	if (code && (code < 0xd800 || code > 0xdfff)) {
-		memmove(*to, *from, len);
-		*to += len;
-		*from += len;
-		return;
+	while (*(at = strchrnul(at, '\\')) && at[1]) {
+		int32_t code = escape_at(at);
+
+		if (code < 0 && at[1] == 'u')
+			return false;
+		if ((code & ~0x3ff) == 0xd800 && (escape_at(at + ESCAPE_LEN) & ~0x3ff) == 0xdc00)
+			at += ESCAPE_LEN;
+		else if (!code || (code & ~0x7ff) == 0xd800)
+			memset(at + 2, 'f', 4);
+		at += 2;
 	}
-	*from += ESCAPE_LEN;
-	low = code && code < 0xdc00 ? escape_at(*from) : -1;
-	if (low < 0xdc00 || low > 0xdfff) {
-		*to = mempcpy(*to, "\xef\xbf\xbf", 3);
-		return;
-	}
-	*from += ESCAPE_LEN;
-	code = 0x10000 + ((code & 0x3ff) << 10) + (low & 0x3ff);
-	*(*to)++ = 0xf0 | code >> 18;
-	for (int shift = 12; shift >= 0; shift -= 6)
-		*(*to)++ = 0x80 | (code >> shift & 0x3f);
+	return at == text + len;
 }
 
-/* Copies a string's contents and its closing quote, if there is one. */
-static void copy_string(char **to, const char **from)
+/* The root is copied to the start of the block, so that freeing it frees all. */
+cJSON *parse_object(struct fault *fault, char *text, size_t len)
 {
-	for (;;) {
-		size_t plain = strcspn(*from, "\"\\");
+	size_t room = len + MIN(len / 2 + 1, VALUES_MAX) * VALUE_ROOM;
+	cJSON *root = malloc(sizeof(*root) + room), *parsed = NULL;
 
-		if (*to != *from)
-			memmove(*to, *from, plain);
-		*to += plain;
-		*from += plain;
-		if (**from != '\\')
-			break;
-		copy_escape(to, from);
-	}
-	if (**from)
-		*(*to)++ = *(*from)++;
-}
-
-/* Makes @text safe for json-c, in place, and returns its new length. */
-static size_t prepare(struct fault *fault, char *text, size_t len)
-{
-	unsigned int values = 0;
-	const char *from = text;
-	char *to = text, c;
-
-	/* json-c would take a single quote as the start of a key. */
-	while ((c = *from) && c != '\'') {
-		*to++ = *from++;
-		if (c == '"')
-			copy_string(&to, &from);
-		else if (c == ',' || c == '{' || c == '[')
-			values++;
-	}
-	if (from != text + len)
-		fail(fault, MALFORMED_INPUT, "The JSON has a stray character at byte %td.",
-		     from - text);
-	if (values > VALUES_MAX)
-		fail(fault, REQUEST_TOO_LARGE, "The JSON has more than %d values.", VALUES_MAX);
-	*to = '\0';
-	return to - text;
-}
-
-json_object *parse_object(struct fault *fault, char *text, size_t len)
-{
-	json_object *object;
-	json_tokener *parser;
-
-	len = prepare(fault, text, len);
-	if (fault->kind)
-		return NULL;
-	parser = json_tokener_new();
-	if (!parser) {
+	if (!root) {
 		out_of_memory(fault);
 		return NULL;
 	}
-	json_tokener_set_flags(parser, JSON_TOKENER_STRICT);
-	object = json_tokener_parse_ex(parser, text, len + 1);
-	if (json_tokener_get_error(parser))
-		fail(fault, MALFORMED_INPUT, "The JSON is malformed: %s.",
-		     json_tokener_error_desc(json_tokener_get_error(parser)));
-	json_tokener_free(parser);
-	if (of_type(fault, object, json_type_object, "The JSON"))
-		return object;
-	json_object_put(object);
+	arena = (typeof(arena)){ (char *)(root + 1), (char *)(root + 1) + room, false };
+	ASAN_POISON_MEMORY_REGION(arena.next, room);
+	cJSON_InitHooks(&(cJSON_Hooks){ allocate, keep });
+	if (mend_escapes(text, len))
+		parsed = cJSON_ParseWithLengthOpts(text, len + 1, NULL, true);
+	if (cJSON_IsObject(parsed))
+		return memcpy(root, parsed, sizeof(*root));
+	if (arena.exhausted)
+		fail(fault, REQUEST_TOO_LARGE, "The JSON has more than %d values.", VALUES_MAX);
+	fail(fault, MALFORMED_INPUT, "That is not a JSON object.");
+	free(root);
 	return NULL;
 }
 
-json_object *of_type(struct fault *fault, json_object *value, json_type type, const char *name)
+static const char *name_of_type(int type)
 {
-	if (json_object_is_type(value, type))
+	if (type == cJSON_Object || type == cJSON_Array)
+		return type == cJSON_Object ? "an object" : "a list";
+	return type == cJSON_String ? "a string" : "a number";
+}
+
+const cJSON *of_type(struct fault *fault, const cJSON *value, int type, const char *name)
+{
+	if (value && value->type == type)
 		return value;
-	fail(fault, MALFORMED_INPUT, "%.100s must be of type %s.", name, json_type_to_name(type));
+	fail(fault, MALFORMED_INPUT, "%.100s must be %s.", name, name_of_type(type));
 	return NULL;
 }
 
-const char *as_string(struct fault *fault, json_object *value, const char *name)
+const char *as_string(struct fault *fault, const cJSON *member)
 {
-	return of_type(fault, value, json_type_string, name) ? json_object_get_string(value) : "";
+	return of_type(fault, member, cJSON_String, member->string) ? member->valuestring : "";
 }
 
-/* Most members are absent, and objects are small: comparing keys costs less than hashing. */
-static json_object *find(json_object *object, const char *key)
+/* Most members that are asked for are absent, and the first letter shows it. */
+const cJSON *find_member(const cJSON *object, const char *key)
 {
-	struct lh_table *table = json_object_get_object(object);
-
-	for (struct lh_entry *entry = table ? lh_table_head(table) : NULL; entry;
-	     entry = lh_entry_next(entry)) {
-		const char *name = lh_entry_k(entry);
-
-		if (*name == *key && equal(name, key))
-			return lh_entry_v(entry);
-	}
+	for_each_child(member, object)
+		if (*member->string == *key && equal(member->string, key))
+			return member;
 	return NULL;
 }
 
-json_object *get_member(struct fault *fault, json_object *object, const char *key, json_type type)
+const cJSON *get_member(struct fault *fault, const cJSON *object, const char *key, int type)
 {
-	json_object *value = find(object, key);
+	const cJSON *value = find_member(object, key);
 
-	return value ? of_type(fault, value, type, key) : NULL;
+	return value && value->type != cJSON_NULL ? of_type(fault, value, type, key) : NULL;
 }
 
-const char *get_string(struct fault *fault, json_object *object, const char *key)
+const char *get_string(struct fault *fault, const cJSON *object, const char *key)
 {
-	json_object *value = get_member(fault, object, key, json_type_string);
+	const cJSON *value = get_member(fault, object, key, cJSON_String);
 
-	return value ? json_object_get_string(value) : NULL;
+	return value ? value->valuestring : NULL;
 }
 
-const char *need_string(struct fault *fault, json_object *object, const char *key)
+const char *need_string(struct fault *fault, const cJSON *object, const char *key)
 {
 	const char *text = get_string(fault, object, key);
 
@@ -180,7 +162,7 @@ const char *need_string(struct fault *fault, json_object *object, const char *ke
 	return NULL;
 }
 
-const char *get_label(struct fault *fault, json_object *object, const char *key)
+const char *get_label(struct fault *fault, const cJSON *object, const char *key)
 {
 	const char *text = get_string(fault, object, key);
 
@@ -190,12 +172,12 @@ const char *get_label(struct fault *fault, json_object *object, const char *key)
 	return text;
 }
 
-json_object *get_strings(struct fault *fault, json_object *object, const char *key)
+const cJSON *get_strings(struct fault *fault, const cJSON *object, const char *key)
 {
-	json_object *array = get_member(fault, object, key, json_type_array);
+	const cJSON *array = get_member(fault, object, key, cJSON_Array);
 
-	for (size_t i = 0; i < length_of(array); i++) {
-		if (!json_object_is_type(json_object_array_get_idx(array, i), json_type_string)) {
+	for_each_child(element, array) {
+		if (element->type != cJSON_String) {
 			fail(fault, MALFORMED_INPUT, "%s must be a list of strings.", key);
 			return NULL;
 		}
@@ -203,18 +185,32 @@ json_object *get_strings(struct fault *fault, json_object *object, const char *k
 	return array;
 }
 
-int get_integer(struct fault *fault, json_object *object, const char *key, int min, int max)
+const cJSON *get_map(struct fault *fault, const cJSON *object, const char *key)
 {
-	json_object *value = find(object, key);
-	double number;
+	const cJSON *map = get_member(fault, object, key, cJSON_Object);
 
-	/* SQS takes 5.0 for 5. */
-	if (!value || !(json_object_is_type(value, json_type_double) ||
-			of_type(fault, value, json_type_int, key)))
+	if (length_of(map) > MEMBERS_MAX) {
+		fail(fault, INVALID_PARAMETER, "%s has too many members.", key);
+		return NULL;
+	}
+	for_each_child(member, map) {
+		if (find_member(map, member->string) != member) {
+			fail(fault, MALFORMED_INPUT, "%s has '%.100s' twice.", key, member->string);
+			return NULL;
+		}
+	}
+	return map;
+}
+
+/* SQS takes 5.0 for 5. */
+int get_integer(struct fault *fault, const cJSON *object, const char *key, int min, int max)
+{
+	const cJSON *value = get_member(fault, object, key, cJSON_Number);
+
+	if (!value)
 		return ABSENT;
-	number = json_object_get_double(value);
-	if (number >= min && number <= max && number == (int)number)
-		return (int)number;
+	if (value->valueint >= min && value->valueint <= max && value->valueint == value->valuedouble)
+		return value->valueint;
 	fail(fault, INVALID_PARAMETER, "%s must be a whole number from %d to %d.", key, min, max);
 	return ABSENT;
 }

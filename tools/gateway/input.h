@@ -8,47 +8,45 @@
 #ifndef INPUT_H
 #define INPUT_H
 
-#include <json-c/json_object.h>
-#include <json-c/linkhash.h>
+#include <cjson/cJSON.h>
 #include <stdint.h>
 
 #include "fault.h"
 
 #define ABSENT (-1)
 
-/* @text has a NUL after its @len bytes, and is overwritten. Returns an object, or NULL. */
-json_object *parse_object(struct fault *fault, char *text, size_t len);
+/* An array's elements or an object's members. NULL has none. */
+#define for_each_child(each, parent) \
+	for (const cJSON *each = (parent) ? (parent)->child : NULL; (each); (each) = (each)->next)
+
+static inline size_t length_of(const cJSON *parent)
+{
+	return parent ? cJSON_GetArraySize(parent) : 0;
+}
+
+/*
+ * @text has a NUL after its @len bytes, and may be changed. Returns an object,
+ * which is for free() and not for cJSON_Delete(), or else NULL.
+ */
+cJSON *parse_object(struct fault *fault, char *text, size_t len);
 
 /* Returns @value if it has that type, or else NULL; @name is for the fault. */
-json_object *of_type(struct fault *fault, json_object *value, json_type type, const char *name);
+const cJSON *of_type(struct fault *fault, const cJSON *value, int type, const char *name);
 /* Returns "" for what is not a string. */
-const char *as_string(struct fault *fault, json_object *value, const char *name);
+const char *as_string(struct fault *fault, const cJSON *member);
 
 /* These return NULL if there is no such member. @object may be NULL. */
-json_object *get_member(struct fault *fault, json_object *object, const char *key, json_type type);
-const char *get_string(struct fault *fault, json_object *object, const char *key);
+const cJSON *find_member(const cJSON *object, const char *key);
+const cJSON *get_member(struct fault *fault, const cJSON *object, const char *key, int type);
+const char *get_string(struct fault *fault, const cJSON *object, const char *key);
 /* It is a fault if this one is absent or empty. */
-const char *need_string(struct fault *fault, json_object *object, const char *key);
-const char *get_label(struct fault *fault, json_object *object, const char *key);
-/* Every element is a string. */
-json_object *get_strings(struct fault *fault, json_object *object, const char *key);
+const char *need_string(struct fault *fault, const cJSON *object, const char *key);
+const char *get_label(struct fault *fault, const cJSON *object, const char *key);
+/* An array of strings. */
+const cJSON *get_strings(struct fault *fault, const cJSON *object, const char *key);
+/* An object whose keys are the client's to choose. No two are the same. */
+const cJSON *get_map(struct fault *fault, const cJSON *object, const char *key);
 /* Returns ABSENT unless there is a number in the range. */
-int get_integer(struct fault *fault, json_object *object, const char *key, int min, int max);
-
-/* Both take NULL as empty. */
-static inline size_t length_of(json_object *array)
-{
-	return array ? json_object_array_length(array) : 0;
-}
-
-static inline size_t count_members(json_object *object)
-{
-	return object ? json_object_object_length(object) : 0;
-}
-
-static inline const char *string_at(json_object *array, size_t index)
-{
-	return json_object_get_string(json_object_array_get_idx(array, index));
-}
+int get_integer(struct fault *fault, const cJSON *object, const char *key, int min, int max);
 
 #endif /* INPUT_H */

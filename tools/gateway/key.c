@@ -104,7 +104,7 @@ char *load_key(struct key *key)
 	const char *id = variable("AWS_ACCESS_KEY_ID"), *secret = variable("AWS_SECRET_ACCESS_KEY");
 	char *path, *absolute;
 
-	if (!options.key_file && (id || secret)) {
+	if (id || secret) {
 		if (!id || !secret)
 			errx(1, "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither");
 		if (!memccpy(key->id, id, '\0', sizeof(key->id)) ||

@@ -14,7 +14,7 @@
 
 struct creation {
 	const char *name;
-	json_object *attributes;
+	const cJSON *attributes;
 	struct change change;
 	struct sqsq_tag tags[USER_TAGS_MAX + SETTING_TAGS_MAX];
 	unsigned int tag_count;
@@ -103,12 +103,11 @@ void create_queue(struct request *request)
 	struct fault *fault = &request->fault;
 	struct creation creation = {
 		.name = get_string(fault, request->input, "QueueName"),
-		.attributes = get_member(fault, request->input, "Attributes", json_type_object),
+		.attributes = get_map(fault, request->input, "Attributes"),
 	};
 	const char *fifo = get_string(fault, creation.attributes, "FifoQueue") ?: "";
 
-	creation.tag_count = read_tags(fault, get_member(fault, request->input, "tags",
-							 json_type_object), creation.tags);
+	creation.tag_count = read_tags(fault, get_map(fault, request->input, "tags"), creation.tags);
 	if (!creation.name)
 		fail(fault, MISSING_PARAMETER, "QueueName is needed.");
 	if (!creation.name || !check_queue_name(fault, creation.name))
@@ -189,14 +188,14 @@ void purge_queue(struct request *request)
 void get_queue_attributes(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	json_object *names = get_strings(fault, request->input, "AttributeNames");
+	const cJSON *names = get_strings(fault, request->input, "AttributeNames");
 	size_t object = begin_object(&request->reply, "Attributes");
 	struct description description;
 	unsigned int wanted = 0;
 
-	for (size_t i = 0; i < length_of(names); i++)
-		wanted |= equal(string_at(names, i), "All") ?
-				  ~0U : 1U << find_queue_attribute(fault, string_at(names, i));
+	for_each_child(name, names)
+		wanted |= equal(name->valuestring, "All") ?
+				  ~0U : 1U << find_queue_attribute(fault, name->valuestring);
 	describe_queue(fault, request->queue, &description);
 	for (int which = 0; which < QA_COUNT; which++)
 		if ((wanted & 1U << which) && *description.values[which])
@@ -208,7 +207,7 @@ void get_queue_attributes(struct request *request)
 void set_queue_attributes(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	json_object *map = get_member(fault, request->input, "Attributes", json_type_object);
+	const cJSON *map = get_map(fault, request->input, "Attributes");
 	struct queue *queue = request->queue;
 	struct description current;
 	struct change change;

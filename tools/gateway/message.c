@@ -46,28 +46,28 @@ struct contents {
 	const char *trace;
 };
 
-static unsigned int system_bits(json_object *names)
+static unsigned int system_bits(const cJSON *names)
 {
 	unsigned int bits = 0;
 
-	for (size_t i = 0; i < length_of(names); i++)
+	for_each_child(name, names)
 		for (size_t bit = 0; bit < ARRAY_SIZE(system_names); bit++)
-			if (equal(string_at(names, i), "All") ||
-			    equal(string_at(names, i), system_names[bit]))
+			if (equal(name->valuestring, "All") ||
+			    equal(name->valuestring, system_names[bit]))
 				bits |= 1U << bit;
 	return bits;
 }
 
-void read_selection(struct fault *fault, struct selection *selection, json_object *input)
+void read_selection(struct fault *fault, struct selection *selection, const cJSON *input)
 {
-	json_object *names = get_strings(fault, input, "MessageAttributeNames");
+	const cJSON *names = get_strings(fault, input, "MessageAttributeNames");
 
 	*selection = (struct selection){
 		.system = system_bits(get_strings(fault, input, "MessageSystemAttributeNames")) |
 			  system_bits(get_strings(fault, input, "AttributeNames")),
 	};
-	for (size_t i = 0; i < length_of(names); i++)
-		buffer_add(&selection->patterns, string_at(names, i), strlen(string_at(names, i)) + 1);
+	for_each_child(name, names)
+		buffer_add(&selection->patterns, name->valuestring, strlen(name->valuestring) + 1);
 	if (selection->patterns.failed)
 		out_of_memory(fault);
 }

@@ -17,7 +17,7 @@
 #define PAGE_MAX	256
 #define TASK_LIMIT_MS	(36 * SQSQ_HOUR / SQSQ_MSEC)
 #define RETRY_NS	SQSQ_SEC
-/* A move by id searches past all the messages that stayed, so a pass stops at this many. */
+/* Each pass, and each move by id, goes past all the messages that stayed. This many end it. */
 #define STAYED_MAX	1000
 
 struct pass {
@@ -117,7 +117,7 @@ static void move_page(struct mover *mover, struct queue *queue, struct task *tas
 		}
 		note(pass, task, status, is_fifo(queue));
 	}
-	pass->over |= home && pass->stayed >= STAYED_MAX;
+	pass->over |= pass->stayed >= STAYED_MAX;
 }
 
 static void give_up(struct task *task, const char *reason)

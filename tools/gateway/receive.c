@@ -160,7 +160,7 @@ static void start_long_poll(struct request *request, struct order *order, uint64
 void receive_message(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	json_object *input = request->input;
+	const cJSON *input = request->input;
 	int max = get_integer(fault, input, "MaxNumberOfMessages", 1, BATCH_MAX);
 	int wait = get_integer(fault, input, "WaitTimeSeconds", 0, WAIT_MAX);
 	const char *attempt_id = get_label(fault, input, "ReceiveRequestAttemptId");

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Writing a JSON reply from front to back. A tree of json-c's objects would
- * cost more than all the rest of a request.
+ * Writing a JSON reply from front to back. Building a tree to print would cost
+ * more than the action itself.
  *
  * Each call adds one value: a member named @key, or with NULL an element of an
  * array. A key must be text by SQS's rules.

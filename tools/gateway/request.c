@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a request's target and body to its reply. */
+#include <stdlib.h>
+
 #include "address.h"
 #include "receive.h"
 #include "request.h"
@@ -50,10 +52,11 @@ const struct action *find_action(struct fault *fault, const char *target)
 void run_action(struct request *request, const struct action *action, char *body, size_t len)
 {
 	struct fault *fault = &request->fault;
+	cJSON *input = parse_object(fault, body, len);
 
-	request->input = parse_object(fault, body, len);
-	if (request->input && (action->flags & ON_QUEUE)) {
-		const char *name = name_in_url(fault, need_string(fault, request->input, "QueueUrl"));
+	request->input = input;
+	if (input && (action->flags & ON_QUEUE)) {
+		const char *name = name_in_url(fault, need_string(fault, input, "QueueUrl"));
 
 		request->queue = name ? open_queue(fault, name) : NULL;
 	}
@@ -61,7 +64,7 @@ void run_action(struct request *request, const struct action *action, char *body
 		begin_reply(&request->reply);
 		action->run(request);
 	}
-	json_object_put(request->input);
+	free(input);
 	request->input = NULL;
 }
 

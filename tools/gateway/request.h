@@ -15,7 +15,7 @@ struct request {
 	void (*resume)(struct request *request);	/* called when its long poll ends */
 
 	/* For the action */
-	json_object *input;
+	const cJSON *input;
 	struct queue *queue;		/* that QueueUrl names, if the action has one */
 	struct long_poll *poll;		/* while it waits */
 

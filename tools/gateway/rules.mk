@@ -4,7 +4,7 @@
 
 TOOLS += $(BUILD)/bin/sqsq-gateway
 
-GATEWAY_LIBS = $(shell pkg-config --libs libmicrohttpd libevent_core json-c libcrypto)
+GATEWAY_LIBS = $(shell pkg-config --libs libmicrohttpd libevent_core libcjson libcrypto)
 
 $(BUILD)/bin/sqsq-gateway: LIBS = $(GATEWAY_LIBS)
 $(BUILD)/bin/sqsq-gateway: $(call objects,tools/gateway/*.c) $(STATIC_LIB)

@@ -18,18 +18,18 @@ struct draft {
 
 /* A binary value is decoded where it lies, in the request. */
 static void read_attribute(struct fault *fault, struct sqsq_attribute *attribute, const char *name,
-			   json_object *input)
+			   const cJSON *input)
 {
 	const char *type, *text, *encoded;
 	ssize_t len;
 
-	input = of_type(fault, input, json_type_object, name);
+	input = of_type(fault, input, cJSON_Object, name);
 	type = get_string(fault, input, "DataType") ?: "";
 	text = get_string(fault, input, "StringValue") ?: "";
 	encoded = get_string(fault, input, "BinaryValue") ?: "";
 	if ((*text && *encoded) ||
-	    length_of(get_member(fault, input, "StringListValues", json_type_array)) ||
-	    length_of(get_member(fault, input, "BinaryListValues", json_type_array)))
+	    length_of(get_member(fault, input, "StringListValues", cJSON_Array)) ||
+	    length_of(get_member(fault, input, "BinaryListValues", cJSON_Array)))
 		fail(fault, INVALID_PARAMETER, "The attribute '%.100s' may have only one value.", name);
 	*attribute = (struct sqsq_attribute){ name, type, text, strlen(text) };
 	if (!is_binary_type(type))
@@ -41,17 +41,17 @@ static void read_attribute(struct fault *fault, struct sqsq_attribute *attribute
 	attribute->value_len = len < 0 ? 0 : len;
 }
 
-static void read_attributes(struct fault *fault, struct draft *draft, json_object *input)
+static void read_attributes(struct fault *fault, struct draft *draft, const cJSON *input)
 {
-	json_object *map = get_member(fault, input, "MessageAttributes", json_type_object);
+	const cJSON *map = get_map(fault, input, "MessageAttributes");
 
-	if (count_members(map) > ATTRIBUTES_MAX)
+	if (length_of(map) > ATTRIBUTES_MAX)
 		fail(fault, INVALID_PARAMETER, "A message has at most %d attributes.", ATTRIBUTES_MAX);
-	if (!map || fault->kind)
+	if (fault->kind)
 		return;
-	json_object_object_foreach(map, name, value) {
+	for_each_child(value, map) {
 		struct sqsq_attribute *attribute = &draft->attributes[draft->own_count++];
-		const char *flaw;
+		const char *name = value->string, *flaw;
 
 		read_attribute(fault, attribute, name, value);
 		flaw = attribute_flaw(attribute);
@@ -67,16 +67,16 @@ static struct sqsq_attribute trace_attribute(const char *name, const char *value
 }
 
 /* A proxy may have added the @header, so a bad one is no reason to refuse the message. */
-static void read_trace(struct fault *fault, struct draft *draft, json_object *input,
+static void read_trace(struct fault *fault, struct draft *draft, const cJSON *input,
 		       const char *header)
 {
-	json_object *map = get_member(fault, input, "MessageSystemAttributes", json_type_object);
+	const cJSON *map = get_member(fault, input, "MessageSystemAttributes", cJSON_Object);
 	struct sqsq_attribute given;
 
-	if (count_members(map)) {
-		json_object *value = get_member(fault, map, TRACE_NAME, json_type_object);
+	if (length_of(map)) {
+		const cJSON *value = get_member(fault, map, TRACE_NAME, cJSON_Object);
 
-		if (!value || count_members(map) > 1)
+		if (!value || length_of(map) > 1)
 			fail(fault, INVALID_PARAMETER, "The only system attribute is " TRACE_NAME ".");
 		read_attribute(fault, &given, TRACE_NAME, value);
 		if (equal(given.type, "String") && is_trace_header(given.value, given.value_len))
@@ -105,7 +105,7 @@ static void check_fifo(struct fault *fault, const struct queue *queue,
 }
 
 static void read_routing(struct fault *fault, const struct queue *queue,
-			 struct sqsq_outgoing *message, json_object *input, bool in_batch)
+			 struct sqsq_outgoing *message, const cJSON *input, bool in_batch)
 {
 	int delay = get_integer(fault, input, "DelaySeconds", 0, DELAY_MAX);
 

@@ -104,7 +104,8 @@ static void on_request_over(void *unused, struct MHD_Connection *connection, voi
 	if (!client)
 		return;
 	free_exchange(&client->exchange);
-	enter(client, IDLE, IDLE_NS);
+	/* Only one who has the key may hold a connection for long. */
+	enter(client, IDLE, client->exchange.action ? IDLE_NS : options.timeout * SQSQ_SEC);
 }
 
 static enum MHD_Result on_header(void *head, enum MHD_ValueKind kind, const char *name,

@@ -65,7 +65,7 @@ bool describe_queue(struct fault *fault, struct queue *queue, struct description
 void check_message_size(struct fault *fault, struct queue *queue, size_t size);
 
 /* change.c. @map may be NULL, and so may @current, for a queue that is to be created. */
-bool read_change(struct fault *fault, struct change *change, json_object *map, bool fifo,
+bool read_change(struct fault *fault, struct change *change, const cJSON *map, bool fifo,
 		 const struct description *current);
 
 /* The tags that a change writes and a description reads. */

@@ -51,15 +51,15 @@ static bool check_count(struct fault *fault, size_t count)
 	       fail(fault, INVALID_PARAMETER, "A queue has at most %d tags.", USER_TAGS_MAX);
 }
 
-unsigned int read_tags(struct fault *fault, json_object *map, struct sqsq_tag list[USER_TAGS_MAX])
+unsigned int read_tags(struct fault *fault, const cJSON *map, struct sqsq_tag list[USER_TAGS_MAX])
 {
 	unsigned int count = 0;
 
-	if (!map || !check_count(fault, count_members(map)))
+	if (!check_count(fault, length_of(map)))
 		return 0;
-	json_object_object_foreach(map, key, value) {
-		list[count] = (struct sqsq_tag){ key, as_string(fault, value, key) };
-		check_key(fault, key);
+	for_each_child(member, map) {
+		list[count] = (struct sqsq_tag){ member->string, as_string(fault, member) };
+		check_key(fault, member->string);
 		if (!fits(list[count++].value, VALUE_CHARACTERS_MAX))
 			fail(fault, INVALID_PARAMETER, "A tag's value is at most %d characters of text.",
 			     VALUE_CHARACTERS_MAX);
@@ -70,7 +70,7 @@ unsigned int read_tags(struct fault *fault, json_object *map, struct sqsq_tag li
 void tag_queue(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	json_object *map = get_member(fault, request->input, "Tags", json_type_object);
+	const cJSON *map = get_map(fault, request->input, "Tags");
 	struct sqsq_tag changes[USER_TAGS_MAX];
 	unsigned int count = read_tags(fault, map, changes), total = count;
 	struct tags old;
@@ -80,8 +80,7 @@ void tag_queue(struct request *request)
 	if (fault->kind || !load_tags(fault, request->queue, &old))
 		return;
 	for (int i = 0; i < old.count; i++)
-		total += is_user_key(old.list[i].key) &&
-			 !json_object_object_get_ex(map, old.list[i].key, NULL);
+		total += is_user_key(old.list[i].key) && !find_member(map, old.list[i].key);
 	free(old.list);
 	if (check_count(fault, total))
 		succeeded(fault, sqsq_change_tags(request->queue->native, changes, count));
@@ -90,17 +89,17 @@ void tag_queue(struct request *request)
 void untag_queue(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	json_object *keys = get_strings(fault, request->input, "TagKeys");
+	const cJSON *keys = get_strings(fault, request->input, "TagKeys");
 	struct sqsq_tag changes[USER_TAGS_MAX];
-	size_t count = length_of(keys);
+	unsigned int count = 0;
 
-	if (!count)
+	if (!length_of(keys))
 		fail(fault, MISSING_PARAMETER, "TagKeys is needed, and may not be empty.");
-	if (!check_count(fault, count))
+	if (!check_count(fault, length_of(keys)))
 		return;
-	for (size_t i = 0; i < count; i++) {
-		changes[i] = (struct sqsq_tag){ string_at(keys, i), NULL };
-		check_key(fault, changes[i].key);
+	for_each_child(key, keys) {
+		changes[count++] = (struct sqsq_tag){ key->valuestring, NULL };
+		check_key(fault, key->valuestring);
 	}
 	if (!fault->kind)
 		succeeded(fault, sqsq_change_tags(request->queue->native, changes, count));

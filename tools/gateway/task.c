@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "address.h"
 #include "reply.h"
@@ -20,9 +21,11 @@ const char *const task_status_names[TASK_FAILED + 1] = {
 	[TASK_FAILED] = "FAILED",
 };
 
-static uint64_t get_count(struct fault *fault, json_object *record, const char *key)
+static uint64_t get_count(struct fault *fault, const cJSON *record, const char *key)
 {
-	return json_object_get_uint64(get_member(fault, record, key, json_type_int));
+	const cJSON *count = get_member(fault, record, key, cJSON_Number);
+
+	return count && count->valuedouble > 0 ? (uint64_t)MIN(count->valuedouble, 0x1p53) : 0;
 }
 
 /* The queue's owner can write anything into a tag, and what is no record is passed over. */
@@ -30,7 +33,7 @@ static bool parse_task(struct task *task, const char *started, const char *value
 {
 	char text[SQSQ_TAG_VALUE_MAX + 1];
 	struct fault fault = {};
-	json_object *record = parse_object(&fault, text, snprintf(text, sizeof(text), "%s", value));
+	cJSON *record = parse_object(&fault, text, snprintf(text, sizeof(text), "%s", value));
 	const char *status = get_string(&fault, record, "status") ?: "";
 	const char *destination = get_string(&fault, record, "destination") ?: "";
 	bool is_record = is_made_of(started, DIGITS, 1, 19) &&
@@ -47,7 +50,7 @@ static bool parse_task(struct task *task, const char *started, const char *value
 	snprintf(task->destination, sizeof(task->destination), "%s", destination);
 	snprintf(task->failure, sizeof(task->failure), "%s",
 		 get_string(&fault, record, "failure") ?: "");
-	json_object_put(record);
+	free(record);
 	return is_record && !fault.kind && task->status <= TASK_FAILED;
 }
 

@@ -9,6 +9,7 @@
  * It is tried as it is, which tests the checks of its signature, and then as if
  * that had held. Every reply must be JSON to jansson, which the gateway does not use.
  */
+#include <jansson.h>
 #include <stdlib.h>
 
 #include "../../../tools/gateway/digest.h"
@@ -18,10 +19,6 @@
 
 /* 2026-01-01, which the seeds' signatures bear. */
 #define NOW 1767225600
-
-/* Declared here because jansson's header and json-c's cannot be included together. */
-void *json_loadb(const char *text, size_t len, size_t flags, void *error);
-void json_delete(void *json);
 
 struct part {
 	char *bytes;
@@ -57,11 +54,11 @@ static void finish(struct exchange *exchange)
 	end_long_polls();
 	make_response(exchange, &response);
 	if (response.len && !equal(response.content_type, "text/xml")) {
-		void *json = json_loadb(response.body, response.len, 0, NULL);
+		json_t *json = json_loadb(response.body, response.len, 0, NULL);
 
 		if (!json)
 			abort();
-		json_delete(json);
+		json_decref(json);
 	}
 	free_exchange(exchange);
 	if (buffered_bytes)
