@@ -8,7 +8,6 @@ import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { credentials, port, sh } from './guest.mjs';
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 const { SQS } = createRequire(`${process.env.CLIENT_DIR}/`)('@aws-sdk/client-sqs');
 
 // It checks the digest of every body that it sends or receives.
@@ -132,6 +131,7 @@ export class Connection {
 		const connection = new Connection();
 
 		connection.socket = net.connect(toPort, '127.0.0.1').on('error', () => {});
+		connection.socket.setTimeout(100000, () => connection.socket.destroy()).unref();
 		await once(connection.socket, 'connect');
 		connection.socket.write(bytes);
 		return connection;

@@ -88,7 +88,7 @@ static bool mend_escapes(char *text, size_t len)
 /* The root is copied to the start of the block, so that freeing it frees all. */
 cJSON *parse_object(struct fault *fault, char *text, size_t len)
 {
-	size_t room = len + MIN(len / 2 + 1, VALUES_MAX) * VALUE_ROOM;
+	size_t room = len + MIN(len + 1, VALUES_MAX) * VALUE_ROOM;
 	cJSON *root = malloc(sizeof(*root) + room), *parsed = NULL;
 
 	if (!root) {

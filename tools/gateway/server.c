@@ -32,7 +32,7 @@ struct client {
 };
 
 static struct MHD_Daemon *server;
-static struct event server_ready;
+static struct event server_ready, next_turn;
 static uint64_t request_id[2];
 
 static void on_deadline(int fd, short events, void *argument)
@@ -62,6 +62,8 @@ static void on_connection(void *unused, struct MHD_Connection *connection, void 
 		if (client)
 			event_del(&client->deadline);
 		free(client);
+		/* At its limit on connections, it starts to accept again only in a later run. */
+		fire_in(&next_turn, 0);
 		return;
 	}
 	*context = client = calloc(1, sizeof(*client));
@@ -186,13 +188,8 @@ static bool serve(void)
 /* A timer lets the loop see to everything else first, which event_active() would not. */
 static void on_server_ready(int fd, short events, void *unused)
 {
-	static struct event again;
-
-	if (!serve())
-		return;
-	if (!event_initialized(&again))
-		evtimer_assign(&again, loop, on_server_ready, NULL);
-	fire_in(&again, 0);
+	if (serve())
+		fire_in(&next_turn, 0);
 }
 
 void start_server(int listener, unsigned int max_connections)
@@ -210,6 +207,7 @@ void start_server(int listener, unsigned int max_connections)
 				  MHD_OPTION_END);
 	if (!server)
 		errx(1, "libmicrohttpd did not start");
+	evtimer_assign(&next_turn, loop, on_server_ready, NULL);
 	event_assign(&server_ready, loop,
 		     MHD_get_daemon_info(server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
 		     EV_READ | EV_PERSIST, on_server_ready, NULL);
