@@ -11,7 +11,7 @@ static struct sqsq_blob *detach_blobs(struct sqsq_queue *q)
 	return blobs;
 }
 
-static void put_blobs(struct sqsq_blob *blob)
+static __always_inline void put_blobs(struct sqsq_blob *blob)
 {
 	while (blob) {
 		struct sqsq_blob *next = blob->next_unwanted;
@@ -22,12 +22,27 @@ static void put_blobs(struct sqsq_blob *blob)
 	}
 }
 
-void sqsq_queue_unlock_and_put_blobs(struct sqsq_queue *q)
+static __always_inline void unlock_and_wake(struct sqsq_queue *q)
+	__releases(&q->lock)
+{
+	struct task_struct *receiver = sqsq_wake_waiters(q);
+
+	if (!receiver) {
+		spin_unlock(&q->lock);
+		return;
+	}
+	rcu_read_lock();
+	spin_unlock(&q->lock);
+	wake_up_process(receiver);
+	rcu_read_unlock();
+}
+
+void sqsq_queue_unlock_and_follow_up(struct sqsq_queue *q)
 	__releases(&q->lock)
 {
 	struct sqsq_blob *blobs = detach_blobs(q);
 
-	spin_unlock(&q->lock);
+	unlock_and_wake(q);
 	put_blobs(blobs);
 }
 
@@ -66,8 +81,8 @@ void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
 {
 	struct sqsq_blob *blobs = detach_blobs(a);
 
-	sqsq_conclude(a);
-	spin_unlock(&a->lock);
+	sqsq_settle_memory(a);
+	unlock_and_wake(a);
 	sqsq_queue_unlock_inline(b);
 	put_blobs(blobs);
 }

@@ -6,7 +6,7 @@
 #include "timer.h"
 #include "wait.h"
 
-void sqsq_queue_unlock_and_put_blobs(struct sqsq_queue *q) __releases(&q->lock);
+void sqsq_queue_unlock_and_follow_up(struct sqsq_queue *q) __releases(&q->lock);
 
 /* Returns false if more has fallen due than one step could deal with. */
 static __always_inline bool sqsq_bring_up_to_date(struct sqsq_queue *q)
@@ -15,10 +15,8 @@ static __always_inline bool sqsq_bring_up_to_date(struct sqsq_queue *q)
 	return likely(q->now < q->timer.due) || sqsq_timer_catch_up(q);
 }
 
-/* Acts on what the holder of the lock has changed. */
-static __always_inline void sqsq_conclude(struct sqsq_queue *q)
+static __always_inline void sqsq_settle_memory(struct sqsq_queue *q)
 {
-	sqsq_wake(q);
 	if (unlikely(sqsq_budget_is_unbalanced(&q->budget)))
 		sqsq_budget_rebalance(&q->budget);
 	/* Spare objects live in the room that nothing else needs. */
@@ -35,11 +33,13 @@ static __always_inline void sqsq_queue_lock_inline(struct sqsq_queue *q)
 
 static __always_inline void sqsq_queue_unlock_inline(struct sqsq_queue *q)
 {
-	sqsq_conclude(q);
-	if (unlikely(q->unwanted_blobs))
-		sqsq_queue_unlock_and_put_blobs(q);
-	else
+	sqsq_settle_memory(q);
+	if (unlikely(q->unwanted_blobs || sqsq_has_waiters(q))) {
+		sqsq_queue_unlock_and_follow_up(q);
+	} else {
+		q->wait.news = 0;
 		spin_unlock(&q->lock);
+	}
 }
 
 #endif

@@ -25,27 +25,36 @@ struct sqsq_waiter {
 	bool woken;			/* set under the queue's lock, read without */
 };
 
-static void wake(struct sqsq_waiter *waiter, unsigned long *promised)
+/* Returns the task, which may yet have to be woken. */
+static struct task_struct *summon(struct sqsq_waiter *waiter, unsigned long *promised)
 {
-	list_del(&waiter->link);
+	sqsq_unlink(&waiter->link);
 	*promised += waiter->wanted;
 	WRITE_ONCE(waiter->woken, true);
-	wake_up_process(waiter->task);
+	return waiter->task;
 }
 
-static __always_inline void wake_receivers(struct sqsq_queue *q)
+/* Returns a receiver that it has left for the caller to wake, or NULL. */
+static __always_inline struct task_struct *wake_receivers(struct sqsq_queue *q)
 {
+	struct task_struct *first = NULL;
 	unsigned long deliverable;
 
 	/* Half way through a catch-up the messages may be about to go. */
 	if (unlikely(!q->timer.due) && !q->refusal)
-		return;
+		return NULL;
 	deliverable = q->refusal ? ULONG_MAX : sqsq_queue_deliverable(q);
 
 	while (q->wait.promised < deliverable && !list_empty(&q->wait.receivers)) {
+		struct sqsq_waiter *waiter = list_first_entry(&q->wait.receivers, typeof(*waiter),
+							      link);
+		struct task_struct *task = summon(waiter, &q->wait.promised);
+
 		q->counters.wakeups++;
-		wake(list_first_entry(&q->wait.receivers, struct sqsq_waiter, link),
-		     &q->wait.promised);
+		if (first)
+			wake_up_process(task);
+		else
+			first = task;
 	}
 	/* Pollers make no promises, so they hear of each change once. */
 	if (q->wait.news && deliverable && waitqueue_active(&q->wait.readable))
@@ -53,6 +62,7 @@ static __always_inline void wake_receivers(struct sqsq_queue *q)
 			  min_t(unsigned long, q->wait.news, deliverable),
 			  poll_to_key(EPOLLIN | EPOLLRDNORM));
 	q->wait.news = 0;
+	return first;
 }
 
 /* All of them: each needs a different amount, and those still short ask again. */
@@ -72,15 +82,16 @@ static noinline void wake_senders(struct sqsq_queue *q)
 		if (!sqsq_queue_has_room(q, q->wait.room_promised + q->wait.least_cost))
 			break;
 		if (sqsq_queue_has_room(q, q->wait.room_promised + waiter->wanted))
-			wake(waiter, &q->wait.room_promised);
+			wake_up_process(summon(waiter, &q->wait.room_promised));
 	}
 }
 
-void sqsq_wake_waiters(struct sqsq_queue *q)
+/* Returns a receiver for the caller to wake after the unlock, or NULL. */
+struct task_struct *sqsq_wake_waiters(struct sqsq_queue *q)
 {
-	wake_receivers(q);
 	if (q->wait.sender_count || q->wait.poller_cost)
 		wake_senders(q);
+	return wake_receivers(q);
 }
 
 /* For when the rules have changed, and each must look again. */
@@ -90,12 +101,15 @@ void sqsq_wake_all_senders(struct sqsq_queue *q)
 
 	wake_writable(q);
 	list_for_each_entry_safe(waiter, next, &q->wait.senders, link)
-		wake(waiter, &q->wait.room_promised);
+		wake_up_process(summon(waiter, &q->wait.room_promised));
 }
 
 void sqsq_wake_everyone(struct sqsq_queue *q)
 {
-	wake_receivers(q);
+	struct task_struct *first = wake_receivers(q);
+
+	if (first)
+		wake_up_process(first);
 	sqsq_wake_all_senders(q);
 	wake_up_interruptible_all(&q->wait.readable);
 	wake_up_interruptible_all(&q->wait.writable);
@@ -177,10 +191,7 @@ int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t d
 	bool spin = should_spin(file), paid_off;
 
 	/* A spinner is the cheapest to wake, so it goes first. */
-	if (spin)
-		list_add(&waiter.link, &q->wait.receivers);
-	else
-		list_add_tail(&waiter.link, &q->wait.receivers);
+	sqsq_link_before(&waiter.link, spin ? q->wait.receivers.next : &q->wait.receivers);
 	q->wait.receiver_count++;
 	sqsq_queue_unlock(q);
 

@@ -20,6 +20,10 @@
  *		schedule()			  if (the state is INTERRUPTIBLE) ...
  *
  * Each side writes before it reads, so at least one sees the other.
+ *
+ * A receiver's first act is to take the lock, so the waker drops that before it
+ * wakes the first of them. By then the task may have left and even exited, but
+ * RCU keeps its memory, and every sleep in the kernel bears a stray wake-up.
  */
 #ifndef SQSQ_WAIT_H
 #define SQSQ_WAIT_H
@@ -41,7 +45,7 @@ int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t d
 int sqsq_wait_for_room(struct sqsq_queue *q, unsigned int cost, ktime_t deadline);
 __poll_t sqsq_poll(struct file *filp, poll_table *table);
 
-void sqsq_wake_waiters(struct sqsq_queue *q);
+struct task_struct *sqsq_wake_waiters(struct sqsq_queue *q);
 void sqsq_wake_all_senders(struct sqsq_queue *q);
 void sqsq_wake_everyone(struct sqsq_queue *q);
 
@@ -57,15 +61,12 @@ static inline void sqsq_want_room(struct sqsq_queue *q, unsigned int cost)
 	q->wait.poller_cost = min_not_zero(q->wait.poller_cost, cost);
 }
 
-static __always_inline void sqsq_wake(struct sqsq_queue *q)
+static __always_inline bool sqsq_has_waiters(struct sqsq_queue *q)
 {
-	bool waiters = q->wait.receiver_count | q->wait.sender_count | q->wait.poller_cost;
-
+	if (q->wait.receiver_count | q->wait.sender_count | q->wait.poller_cost)
+		return true;
 	/* A poller subscribes before it takes the lock, so it cannot be missed here. */
-	if (unlikely(waiters || waitqueue_active(&q->wait.readable)))
-		sqsq_wake_waiters(q);
-	else
-		q->wait.news = 0;
+	return waitqueue_active(&q->wait.readable);
 }
 
 #endif

@@ -12,6 +12,7 @@
 struct sqsq {
 	int fd;
 	uint32_t buffer_size;
+	uint32_t wanted_size;	/* what the last batch suggests for the next */
 	char *buffer;		/* the records of the last receive or peek */
 };
 

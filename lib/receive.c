@@ -33,13 +33,13 @@ static int ensure_buffer(struct sqsq *queue, size_t size)
 }
 
 /* One large message suggests more of them. Pages that stay unused cost nothing. */
-static int grow_buffer(struct sqsq *queue, uint32_t needed, unsigned int max)
+static uint32_t room_for_batch(uint32_t record_size, unsigned int max)
 {
-	uint64_t size = (uint64_t)needed * max;
+	uint64_t size = (uint64_t)record_size * max;
 
 	if (size > BATCH_BUFFER_MAX)
 		size = BATCH_BUFFER_MAX;
-	return ensure_buffer(queue, size > needed ? size : needed);
+	return size > record_size ? size : record_size;
 }
 
 static inline const char *take_field(const char **next, uint32_t len)
@@ -52,8 +52,9 @@ static inline const char *take_field(const char **next, uint32_t len)
 	return field;
 }
 
+/* Returns the end of the records. */
 static inline __attribute__((always_inline))
-void unpack(const char *buffer, struct sqsq_message *message, int count)
+const char *unpack(const char *buffer, struct sqsq_message *message, int count)
 {
 	for (; count > 0; count--, message++) {
 		const struct sqsq_record *record = (const struct sqsq_record *)buffer;
@@ -76,6 +77,7 @@ void unpack(const char *buffer, struct sqsq_message *message, int count)
 		message->state = record->state;
 		buffer += record->size;
 	}
+	return buffer;
 }
 
 static inline int call_with_buffer(struct sqsq *queue, unsigned long request,
@@ -92,7 +94,7 @@ static int call_again(struct sqsq *queue, unsigned long request, struct sqsq_cal
 		      struct sqsq_buffer *buffer, unsigned int max, int error)
 {
 	while (error == -SQSQ_E_SHORT_BUFFER) {
-		if (grow_buffer(queue, buffer->out_needed, max))
+		if (ensure_buffer(queue, room_for_batch(buffer->out_needed, max)))
 			return -ENOMEM;
 		call->error = 0;
 		error = call_with_buffer(queue, request, call, buffer);
@@ -104,15 +106,22 @@ static inline __attribute__((always_inline))
 int fetch(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
 	  struct sqsq_buffer *buffer, struct sqsq_message *messages, unsigned int max)
 {
+	size_t size = max * SMALL_RECORD, used;
 	int result;
 
-	if (queue->buffer_size < max * SMALL_RECORD && ensure_buffer(queue, max * SMALL_RECORD))
+	if (max > 1 && queue->wanted_size > size)
+		size = queue->wanted_size;
+	if (queue->buffer_size < size && ensure_buffer(queue, size))
 		return -ENOMEM;
 	result = call_with_buffer(queue, request, call, buffer);
 	if (result < 0)
 		result = call_again(queue, request, call, buffer, max, result);
-	if (result > 0)
-		unpack(queue->buffer, messages, max == 1 ? 1 : result);
+	if (result <= 0)
+		return result;
+	used = unpack(queue->buffer, messages, max == 1 ? 1 : result) - queue->buffer;
+	/* The buffer may have cut the batch short. It cannot grow while messages point into it. */
+	if (max > 1 && (unsigned int)result < max && used > queue->buffer_size / 2)
+		queue->wanted_size = room_for_batch(2 * (used / result), max);
 	return result;
 }
 

@@ -209,4 +209,14 @@ TEST_F(standard, what_the_abi_cannot_express_is_refused)
 		  try_put(self->queue, "1", .attributes = &nameless, .attribute_count = 1));
 }
 
+TEST_F(standard, the_buffer_grows_until_a_batch_of_large_messages_comes_whole)
+{
+	struct sqsq_message messages[10];
+
+	for (int i = 0; i < 20; i++)
+		must(try_put(self->queue, repeated('1', 4 * KIB)));
+	ASSERT_LT(must(sqsq_receive(self->queue, messages, 10, NULL)), 10);
+	ASSERT_EQ(10, sqsq_receive(self->queue, messages, 10, NULL));
+}
+
 TEST_HARNESS_MAIN
