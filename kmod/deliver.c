@@ -147,7 +147,8 @@ static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery 
 
 	if (unlikely(turn->visit) && !q->fifo)
 		group->visit = turn->visit;
-	sqsq_group_update(q, group);
+	if (has_groups)
+		sqsq_group_update_after_take(q, group);
 	/* From the first line that has moved it already. */
 	if (unlikely(place == SQSQ_SECOND_IN_LINE) && group->place == place) {
 		sqsq_unlink(&group->in_place);

@@ -5,7 +5,7 @@
 unsigned int sqsq_send_run(struct sqsq_queue *q, struct sqsq_window *window, unsigned int max,
 			   u64 sent_ns)
 {
-	return sqsq_express_send(q, window, max, sent_ns);
+	return sqsq_express_send(q, window, max, sent_ns, false);
 }
 
 /* Leases a run from @message on, as far as there is @room for the records. */

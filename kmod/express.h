@@ -41,10 +41,13 @@ static __always_inline bool sqsq_is_bare(const struct sqsq_send_record *record)
 		 record->delay_ns);
 }
 
-/* Queues up to @max records of the window, and returns how many. */
+/*
+ * Queues up to @max records of the window, and returns how many. With @only_bodies
+ * it stops at attributes or an empty body, and has less to compute for the rest.
+ */
 static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 						      struct sqsq_window *window, unsigned int max,
-						      u64 sent_ns)
+						      u64 sent_ns, bool only_bodies)
 {
 	unsigned long len_max = min_t(u64, q->settings.max_message, SQSQ_PACKED_MAX);
 	unsigned long used_max = min_t(u64, q->settings.max_bytes, q->budget.covered);
@@ -70,9 +73,11 @@ static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 
 		if (unlikely(!sqsq_is_bare(record) || len > len_max))
 			break;
+		if (only_bodies && unlikely(record->attributes_len || !record->body_len))
+			break;
 		after = next + ALIGN(sizeof(*record) + (size_t)len, 8);
 		contents.attributes = (const u8 *)(record + 1);
-		contents.attributes_len = record->attributes_len;
+		contents.attributes_len = only_bodies ? 0 : record->attributes_len;
 		contents.body_len = record->body_len;
 		words = sqsq_contents_words(&contents);
 		class = sqsq_words_class(words);

@@ -192,6 +192,19 @@ static __always_inline void sqsq_group_update(struct sqsq_queue *q, struct sqsq_
 		sqsq_group_join_list(q, group, place);
 }
 
+/* sqsq_group_update(), for a group that stood in line and has given its next message. */
+static __always_inline void sqsq_group_update_after_take(struct sqsq_queue *q,
+							 struct sqsq_group *group)
+{
+	if (!q->fifo) {
+		sqsq_group_update(q, group);
+		return;
+	}
+	q->groups.listed[SQSQ_FIRST_IN_LINE]--;
+	sqsq_unlink(&group->in_place);
+	group->place = SQSQ_NOWHERE;
+}
+
 /* Makes the group's earlier messages overtaken. Only a FIFO queue ever asks. */
 static __always_inline void sqsq_group_note_delete(struct sqsq_group *group,
 						   const struct sqsq_message *message)

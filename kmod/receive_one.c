@@ -24,7 +24,7 @@ struct receive {
 
 static __always_inline bool asks_for_one(const struct sqsq_receive_args *args)
 {
-	return args->max <= 1 && args->delete_count <= 1 && !args->visibility_ns &&
+	return (args->max | args->delete_count) <= 1 && !args->visibility_ns &&
 	       !(args->call.flags & SQSQ_VISIBILITY_GIVEN) && !args->attempt_id_len &&
 	       !args->reserved;
 }
@@ -78,7 +78,10 @@ static __always_inline int report_delete(const struct receive *receive)
 {
 	struct sqsq_lease_op __user *user = u64_to_user_ptr(receive->args.deletes);
 
-	return receive->args.delete_count ? put_user(receive->delete.status, &user->status) : 0;
+	if (!receive->args.delete_count)
+		return 0;
+	/* With the reserved field beside it, as that came in, the status is one word. */
+	return sqsq_write_words(&user->status, &receive->delete.status, sizeof(u64));
 }
 
 static noinline int undo(struct sqsq_queue *q, const struct sqsq_record *record)
@@ -146,7 +149,7 @@ static __always_inline int receive_any(struct sqsq_file *file,
 	group = obvious_group(q);
 	size = group ? take(file, q, sqsq_group_next(q, group), receive, &blob) : 0;
 	if (size) {
-		sqsq_group_update(q, group);
+		sqsq_group_update_after_take(q, group);
 		return hand_over(q, receive, size, blob);
 	}
 	if (patience.wait_ns)

@@ -55,7 +55,7 @@ static __always_inline int send_bare(struct sqsq_queue *q, const struct sqsq_sen
 	u64 sequence = 0;
 
 	sqsq_queue_lock_inline(q);
-	if (likely(sqsq_express_send(q, &window, 1, ktime_mono_to_real(q->now))))
+	if (likely(sqsq_express_send(q, &window, 1, ktime_mono_to_real(q->now), true)))
 		sequence = q->last_sequence;
 	sqsq_queue_unlock_inline(q);
 	return likely(sequence) ? report(q, args, sequence, SQSQ_DONE) : 0;
@@ -65,13 +65,14 @@ static __always_inline int send_one(struct sqsq_queue *q, const struct sqsq_send
 {
 	/* Fields are read in whole words, so the last word is spare. */
 	u8 buffer[RECORD_MAX + 8] __aligned(8) __uninitialized;
+	const struct sqsq_send_record *record = (const void *)buffer;
 	size_t len = args->records_len;
 	int result = 0;
 
-	if (len > RECORD_MAX || len < sizeof(struct sqsq_send_record) ||
+	if (len > RECORD_MAX || len < sizeof(*record) ||
 	    sqsq_copy_in(buffer, RECORD_MAX, u64_to_user_ptr(args->records), len))
 		return 0;
-	if (sqsq_is_bare((struct sqsq_send_record *)buffer))
+	if (sqsq_is_bare(record) && !record->attributes_len)
 		result = send_bare(q, args, buffer);
 	return result ?: send_any(q, args, buffer);
 }
