@@ -93,10 +93,10 @@ static int sign(struct gateway_channel *self, char *head, const char *action, si
 /* Returns the body. */
 static const char *read_reply(struct gateway_channel *self)
 {
-	size_t len = 0, whole = SIZE_MAX;
+	size_t len = 0, whole = 0;
 	const char *body = NULL;
 
-	while (len < whole) {
+	while (!body || len < whole) {
 		ssize_t got = read(self->socket, self->reply + len, TEXT_MAX - 1 - len);
 
 		if (got <= 0)
@@ -104,7 +104,8 @@ static const char *read_reply(struct gateway_channel *self)
 		len += got;
 		self->reply[len] = '\0';
 		if (!body && (body = strstr(self->reply, "\r\n\r\n"))) {
-			const char *length = strstr(self->reply, "Content-Length:") ?: "Content-Length:";
+			const char *length =
+				strstr(self->reply, "Content-Length:") ?: "Content-Length:";
 
 			body += strlen("\r\n\r\n");
 			whole = body - self->reply + strtoul(strchr(length, ':') + 1, NULL, 10);
@@ -225,7 +226,9 @@ static int start_server(struct gateway_channel *self)
 	if (self->server < 0)
 		return self->server;
 	self->socket = server_connect(self->server, &address, sizeof(address));
-	return setsockopt(self->socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) ? -errno : 0;
+	return setsockopt(self->socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) ?
+		       -errno :
+		       0;
 }
 
 static int create_gateway(struct channel *channel)

@@ -61,8 +61,8 @@ const char *name_in_arn(struct fault *fault, const char *arn, enum fault_kind un
 	if (!after(arn, "arn:") || !colon || !is_queue_name(colon + 1))
 		fail(fault, INVALID_PARAMETER, "'%.200s' is not the ARN of a queue.", arn);
 	else if (!equal(arn, format_arn(ours, colon + 1)))
-		fail(fault, unknown, "That queue would be %s: see the gateway's --region and --account.",
-		     ours);
+		fail(fault, unknown,
+		     "That queue would be %s: see the gateway's --region and --account.", ours);
 	else
 		return colon + 1;
 	return NULL;

@@ -78,17 +78,18 @@ const char *attribute_flaw(const struct sqsq_attribute *attribute)
 	bool binary = is_binary_type(type), number = has_base_type(type, "Number");
 
 	if (!is_attribute_name(attribute->name))
-		return "a name is 1 to 256 bytes of letters, digits, _, - and single inner dots, and does not start with AWS. or Amazon.";
+		return "a name is 1 to 256 bytes of letters, digits, _, - and single inner dots, "
+		       "and does not start with AWS. or Amazon.";
 	if (!(binary || number || has_base_type(type, "String")) || strlen(type) > TYPE_LEN_MAX ||
 	    !is_text(type, strlen(type)))
-		return "DataType is String, Number or Binary, perhaps with a .label, in at most 256 bytes.";
+		return "DataType is String, Number or Binary, and any .label, in 256 bytes.";
 	if (!attribute->value_len)
 		return binary ? "it needs a BinaryValue that is not empty." :
 				"it needs a StringValue that is not empty.";
 	if (!binary && !is_text(attribute->value, attribute->value_len))
 		return "its value has a character that SQS does not allow.";
 	if (number && !is_number(attribute->value))
-		return "a Number has at most 38 digits, and is 0 or between 1e-128 and 1e126 in size.";
+		return "a Number has at most 38 digits, and is 0 or 1e-128 to 1e126 in size.";
 	return NULL;
 }
 

@@ -32,8 +32,8 @@ static uint64_t number(const struct given *given, uint64_t setting, int min, int
 	int value = parse_number(given->value);
 
 	if (value < min || value > max)
-		fail(given->fault, INVALID_ATTRIBUTE_VALUE, "%s must be a whole number from %d to %d.",
-		     given->name, min, max);
+		fail(given->fault, INVALID_ATTRIBUTE_VALUE,
+		     "%s must be a whole number from %d to %d.", given->name, min, max);
 	given->change->settings.given |= setting;
 	SET_VALUE(&given->change->wanted, given->which, "%d", value);
 	return value;
@@ -45,8 +45,8 @@ static bool choice(const struct given *given, const char *yes, const char *no)
 	bool is_yes = strcasecmp(given->value, yes) == 0;
 
 	if (!is_yes && strcasecmp(given->value, no) != 0)
-		fail(given->fault, INVALID_ATTRIBUTE_VALUE, "%s must be %s or %s.", given->name, yes,
-		     no);
+		fail(given->fault, INVALID_ATTRIBUTE_VALUE, "%s must be %s or %s.", given->name,
+		     yes, no);
 	SET_VALUE(&given->change->wanted, given->which, "%s", is_yes ? yes : no);
 	return is_yes;
 }
@@ -125,8 +125,7 @@ static void read_allow_policy(const struct given *given)
 	policy = parse_policy(given, INVALID_ATTRIBUTE_VALUE);
 	if (!equal(get_string(&ignored, policy, "redrivePermission") ?: "", "allowAll") ||
 	    length_of(policy) != 1)
-		refuse_protection(given,
-				  "in sqsq whoever may send to a queue may make it a dead-letter queue, so only allowAll is true");
+		refuse_protection(given, "sqsq keeps to allowAll among those who may send");
 	SET_VALUE(&given->change->wanted, QA_REDRIVE_ALLOW, ALLOW_ALL);
 	free(policy);
 }
@@ -152,7 +151,8 @@ static void read_attribute(const struct given *given)
 		break;
 	case QA_MAX_SIZE:
 		settings->max_message =
-			number(given, SQSQ_SET_MAX_MESSAGE, MESSAGE_MIN, MESSAGE_MAX) + SIZE_ALLOWANCE;
+			number(given, SQSQ_SET_MAX_MESSAGE, MESSAGE_MIN, MESSAGE_MAX) +
+			SIZE_ALLOWANCE;
 		keep_in_tag(given, SIZE_TAG, true);
 		break;
 	case QA_REDRIVE:
@@ -169,7 +169,7 @@ static void read_attribute(const struct given *given)
 	case QA_KMS_KEY:
 	case QA_KMS_REUSE:
 		if (given->which == QA_SSE ? choice(given, "true", "false") : *given->value)
-			refuse_protection(given, "sqsq keeps messages in RAM, and does not encrypt them");
+			refuse_protection(given, "sqsq does not encrypt messages");
 		break;
 	case QA_FIFO:
 		if (!choice(given, "true", "false"))
@@ -179,8 +179,8 @@ static void read_attribute(const struct given *given)
 		settings->dedup = choice(given, "true", "false") ? SQSQ_DEDUP_BODY : SQSQ_DEDUP_ID;
 		break;
 	case QA_DEDUP_SCOPE:
-		settings->dedup_scope =
-			choice(given, "messageGroup", "queue") ? SQSQ_SCOPE_GROUP : SQSQ_SCOPE_QUEUE;
+		settings->dedup_scope = choice(given, "messageGroup", "queue") ? SQSQ_SCOPE_GROUP :
+										 SQSQ_SCOPE_QUEUE;
 		break;
 	case QA_THROUGHPUT:
 		keep_in_tag(given, THROUGHPUT_TAG, choice(given, "perMessageGroupId", "perQueue"));
@@ -215,6 +215,6 @@ bool read_change(struct fault *fault, struct change *change, const cJSON *map, b
 	if (equal(value_after(change, current, QA_THROUGHPUT), "perMessageGroupId") &&
 	    !equal(value_after(change, current, QA_DEDUP_SCOPE), "messageGroup"))
 		fail(fault, INVALID_ATTRIBUTE_VALUE,
-		     "FifoThroughputLimit perMessageGroupId needs DeduplicationScope messageGroup.");
+		     "FifoThroughputLimit perMessageGroupId needs the scope messageGroup.");
 	return !fault->kind;
 }

@@ -17,10 +17,11 @@
 #define SMALL_BODY_MAX	8192
 
 static const char query_refusal[] =
-	"<?xml version=\"1.0\"?><ErrorResponse xmlns=\"http://queue.amazonaws.com/doc/2012-11-05/\">"
-	"<Error><Type>Sender</Type><Code>AWS.SimpleQueueService.UnsupportedOperation</Code><Message>"
-	"This client speaks the Query protocol, and sqsq-gateway speaks only JSON. Use an AWS SDK "
-	"from 2024 or later, such as boto3 1.35 or @aws-sdk/client-sqs 3.450."
+	"<?xml version=\"1.0\"?>"
+	"<ErrorResponse xmlns=\"http://queue.amazonaws.com/doc/2012-11-05/\"><Error>"
+	"<Type>Sender</Type><Code>AWS.SimpleQueueService.UnsupportedOperation</Code><Message>"
+	"This client speaks the Query protocol, and sqsq-gateway speaks only JSON. Use a current "
+	"AWS SDK, such as boto3 1.35.7 or later, or @aws-sdk/client-sqs 3.450 or later."
 	"</Message><Detail/></Error></ErrorResponse>";
 
 static enum protocol protocol_of(const struct exchange *exchange)
@@ -56,7 +57,8 @@ bool begin_exchange(struct exchange *exchange, time_t now)
 	else if (exchange->protocol != PROTOCOL_JSON)
 		fail(&request->fault, UNSUPPORTED, "That is not the JSON protocol.");
 	else if (!request->host || strlen(request->host) > HOST_MAX)
-		fail(&request->fault, MALFORMED_INPUT, "A Host of up to %d bytes is needed.", HOST_MAX);
+		fail(&request->fault, MALFORMED_INPUT, "A Host of up to %d bytes is needed.",
+		     HOST_MAX);
 	else
 		read_claim(&request->fault, &exchange->claim, head, now);
 	return true;
@@ -121,7 +123,8 @@ static void respond_in_json(struct exchange *exchange, struct response *response
 
 void make_response(struct exchange *exchange, struct response *response)
 {
-	if (exchange->protocol == PROTOCOL_JSON || exchange->request.fault.kind == REQUEST_TOO_LARGE)
+	if (exchange->protocol == PROTOCOL_JSON ||
+	    exchange->request.fault.kind == REQUEST_TOO_LARGE)
 		respond_in_json(exchange, response);
 	else if (exchange->protocol == PROTOCOL_QUERY)
 		respond_in_xml(response, 400, query_refusal);

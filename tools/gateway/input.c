@@ -100,7 +100,7 @@ cJSON *parse_object(struct fault *fault, char *text, size_t len)
 	cJSON_InitHooks(&(cJSON_Hooks){ allocate, keep });
 	if (mend_escapes(text, len))
 		parsed = cJSON_ParseWithLengthOpts(text, len + 1, NULL, true);
-	if (cJSON_IsObject(parsed))
+	if (parsed && parsed->type == cJSON_Object)
 		return memcpy(root, parsed, sizeof(*root));
 	if (arena.exhausted)
 		fail(fault, REQUEST_TOO_LARGE, "The JSON has more than %d values.", VALUES_MAX);
@@ -209,7 +209,8 @@ int get_integer(struct fault *fault, const cJSON *object, const char *key, int m
 
 	if (!value)
 		return ABSENT;
-	if (value->valueint >= min && value->valueint <= max && value->valueint == value->valuedouble)
+	if (value->valueint >= min && value->valueint <= max &&
+	    value->valueint == value->valuedouble)
 		return value->valueint;
 	fail(fault, INVALID_PARAMETER, "%s must be a whole number from %d to %d.", key, min, max);
 	return ABSENT;

@@ -17,7 +17,7 @@
 
 /* An array's elements or an object's members. NULL has none. */
 #define for_each_child(each, parent) \
-	for (const cJSON *each = (parent) ? (parent)->child : NULL; (each); (each) = (each)->next)
+	for (const cJSON *(each) = (parent) ? (parent)->child : NULL; (each); (each) = (each)->next)
 
 static inline size_t length_of(const cJSON *parent)
 {

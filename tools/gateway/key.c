@@ -12,7 +12,8 @@
 #include "options.h"
 #include "text.h"
 
-#define KEY_FILE(field) "[default]\naws_access_key_id = " field "\naws_secret_access_key = " field "\n"
+#define KEY_FILE(field) \
+	"[default]\naws_access_key_id = " field "\naws_secret_access_key = " field "\n"
 
 static const char *variable(const char *name)
 {

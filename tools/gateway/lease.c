@@ -32,7 +32,8 @@ static void judge(struct fault *fault, int status, bool in_batch)
 	enum fault_kind kind = in_batch ? INVALID_HANDLE : INVALID_PARAMETER;
 
 	if (status == -SQSQ_E_STALE)
-		fail(fault, kind, "The receipt handle has expired: its visibility timeout is over.");
+		fail(fault, kind,
+		     "The receipt handle has expired: its visibility timeout is over.");
 	else if (status == -SQSQ_E_GONE)
 		fail(fault, kind, "The message of that receipt handle does not exist any more.");
 	else

@@ -67,7 +67,8 @@ static void compare_with(struct fault *fault, struct creation *creation, struct 
 		fail(fault, QUEUE_EXISTS, "%s exists and is another user's: use GetQueueUrl.",
 		     creation->name);
 	for (int which = 0; which < QA_COUNT; which++)
-		if (change->given[which] && !equal(change->wanted.values[which], current.values[which]))
+		if (change->given[which] &&
+		    !equal(change->wanted.values[which], current.values[which]))
 			fail(fault, QUEUE_EXISTS, "%s exists, with a different %s.", creation->name,
 			     queue_attribute_names[which]);
 	load_tags(fault, queue, &tags);
@@ -75,7 +76,8 @@ static void compare_with(struct fault *fault, struct creation *creation, struct 
 		const char *value = find_tag(&tags, creation->tags[i].key);
 
 		if (!value || !equal(value, creation->tags[i].value))
-			fail(fault, QUEUE_EXISTS, "%s exists, with different tags.", creation->name);
+			fail(fault, QUEUE_EXISTS, "%s exists, with different tags.",
+			     creation->name);
 	}
 	free(tags.list);
 }
@@ -107,7 +109,8 @@ void create_queue(struct request *request)
 	};
 	const char *fifo = get_string(fault, creation.attributes, "FifoQueue") ?: "";
 
-	creation.tag_count = read_tags(fault, get_map(fault, request->input, "tags"), creation.tags);
+	creation.tag_count =
+		read_tags(fault, get_map(fault, request->input, "tags"), creation.tags);
 	if (!creation.name)
 		fail(fault, MISSING_PARAMETER, "QueueName is needed.");
 	if (!creation.name || !check_queue_name(fault, creation.name))

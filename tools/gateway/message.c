@@ -79,7 +79,8 @@ static bool is_selected(const struct selection *selection, const char *name)
 
 		len = strlen(pattern);
 		if (equal(pattern, name) || equal(pattern, "All") || equal(pattern, "*") ||
-		    (len >= 2 && equal(pattern + len - 2, ".*") && !strncmp(pattern, name, len - 2)))
+		    (len >= 2 && equal(pattern + len - 2, ".*") &&
+		     !strncmp(pattern, name, len - 2)))
 			return true;
 	}
 	return false;

@@ -36,7 +36,8 @@ static const char *source_name(struct request *request)
 {
 	struct fault *fault = &request->fault;
 
-	return name_in_arn(fault, need_string(fault, request->input, "SourceArn"), NO_SUCH_RESOURCE);
+	return name_in_arn(fault, need_string(fault, request->input, "SourceArn"),
+			   NO_SUCH_RESOURCE);
 }
 
 static void put_handle(struct request *request, const struct task *task)
@@ -53,7 +54,8 @@ static void check_source(struct fault *fault, const char *name)
 	struct listing listing = {};
 
 	if (!next_source(fault, &listing, name))
-		fail(fault, INVALID_PARAMETER, "%s is not the dead-letter queue of any queue.", name);
+		fail(fault, INVALID_PARAMETER, "%s is not the dead-letter queue of any queue.",
+		     name);
 }
 
 static void check_destination(struct fault *fault, struct queue *source, const char *name)
@@ -106,7 +108,8 @@ void start_message_move_task(struct request *request)
 		task.started_ms = MAX(task.started_ms, earlier[0].started_ms + 1);
 	task.to_move = count_movable(request->queue);
 	if (!fault->kind && start_mover(fault, source))
-		save_task(fault, request->queue, &task, count == TASKS_KEPT ? &earlier[count - 1] : NULL);
+		save_task(fault, request->queue, &task,
+			  count == TASKS_KEPT ? &earlier[count - 1] : NULL);
 	put_handle(request, &task);
 }
 

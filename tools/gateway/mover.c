@@ -21,7 +21,7 @@
 #define STAYED_MAX	1000
 
 struct pass {
-	bool begun, over;
+	bool over;
 	bool progressed;
 	bool blocked;		/* by something that may clear by itself */
 	unsigned int stayed;
@@ -97,12 +97,14 @@ static void move_page(struct mover *mover, struct queue *queue, struct task *tas
 	unsigned int flags = home ? SQSQ_DRY_RUN | SQSQ_INCLUDE_OVERTAKEN : 0;
 	struct sqsq_redrive_result results[PAGE_MAX];
 	struct pass *pass = &mover->pass;
-	int count = pass->begun ? 0 : sqsq_open(&mover->walker, mover->name, SQSQ_READ, NULL);
+	int count = 0;
 
-	if (!count)
-		count = sqsq_redrive(mover->walker, NULL, task->destination,
-				     flags | (pass->begun ? SQSQ_CONTINUE : 0), results, max);
-	pass->begun = true;
+	if (mover->walker)
+		flags |= SQSQ_CONTINUE;
+	else
+		count = sqsq_open(&mover->walker, mover->name, SQSQ_READ, NULL);
+	if (count >= 0)
+		count = sqsq_redrive(mover->walker, NULL, task->destination, flags, results, max);
 	pass->over = count <= 0;
 	if (count < 0)
 		note(pass, task, count, is_fifo(queue));
@@ -111,7 +113,7 @@ static void move_page(struct mover *mover, struct queue *queue, struct task *tas
 
 		if (home && status == SQSQ_DONE) {
 			status = move_home(queue, &results[i]);
-			/* Those behind it in its group were cleared on the belief that it would move. */
+			/* The rest of its group was cleared as if it had moved. */
 			pass->over = status < 0;
 			pass->blocked |= pass->over;
 		}
@@ -144,7 +146,8 @@ static uint64_t advance(struct mover *mover, struct queue *queue, struct task *t
 		move_page(mover, queue, task, MIN(page, task->to_move - task->moved));
 	rest_ns = task->rate ? (task->moved - before) * SQSQ_SEC / task->rate : 0;
 
-	if (task->moved >= task->to_move)
+	if (task->moved >= task->to_move ||
+	    (pass->over && !pass->progressed && !pass->blocked && !pass->error))
 		task->status = TASK_COMPLETED;
 	else if (time(NULL) * 1000ULL > task->started_ms + TASK_LIMIT_MS)
 		give_up(task, "the task ran for 36 hours");
@@ -152,10 +155,8 @@ static uint64_t advance(struct mover *mover, struct queue *queue, struct task *t
 		return rest_ns;
 	else if (pass->blocked)
 		rest_ns = MAX(rest_ns, pass->progressed ? RETRY_NS / 10 : RETRY_NS);
-	else if (!pass->progressed && pass->error)
-		give_up(task, reason_for(pass->error));
 	else if (!pass->progressed)
-		task->status = TASK_COMPLETED;
+		give_up(task, reason_for(pass->error));
 	end_pass(mover);
 	return rest_ns;
 }

@@ -43,7 +43,8 @@ const struct action *find_action(struct fault *fault, const char *target)
 		if (equal(name, actions[i].name))
 			return &actions[i];
 	if (equal(name, "AddPermission") || equal(name, "RemovePermission"))
-		fail(fault, UNSUPPORTED, "sqsq has no policies: a queue's mode says who may use it.");
+		fail(fault, UNSUPPORTED,
+		     "sqsq has no policies: a queue's mode says who may use it.");
 	else
 		fail(fault, NO_SUCH_ACTION, "SQS has no action '%.100s'.", target);
 	return NULL;

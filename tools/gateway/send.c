@@ -30,7 +30,8 @@ static void read_attribute(struct fault *fault, struct sqsq_attribute *attribute
 	if ((*text && *encoded) ||
 	    length_of(get_member(fault, input, "StringListValues", cJSON_Array)) ||
 	    length_of(get_member(fault, input, "BinaryListValues", cJSON_Array)))
-		fail(fault, INVALID_PARAMETER, "The attribute '%.100s' may have only one value.", name);
+		fail(fault, INVALID_PARAMETER, "The attribute '%.100s' may have only one value.",
+		     name);
 	*attribute = (struct sqsq_attribute){ name, type, text, strlen(text) };
 	if (!is_binary_type(type))
 		return;
@@ -46,7 +47,8 @@ static void read_attributes(struct fault *fault, struct draft *draft, const cJSO
 	const cJSON *map = get_map(fault, input, "MessageAttributes");
 
 	if (length_of(map) > ATTRIBUTES_MAX)
-		fail(fault, INVALID_PARAMETER, "A message has at most %d attributes.", ATTRIBUTES_MAX);
+		fail(fault, INVALID_PARAMETER, "A message has at most %d attributes.",
+		     ATTRIBUTES_MAX);
 	if (fault->kind)
 		return;
 	for_each_child(value, map) {
@@ -77,7 +79,8 @@ static void read_trace(struct fault *fault, struct draft *draft, const cJSON *in
 		const cJSON *value = get_member(fault, map, TRACE_NAME, cJSON_Object);
 
 		if (!value || length_of(map) > 1)
-			fail(fault, INVALID_PARAMETER, "The only system attribute is " TRACE_NAME ".");
+			fail(fault, INVALID_PARAMETER,
+			     "The only system attribute is " TRACE_NAME ".");
 		read_attribute(fault, &given, TRACE_NAME, value);
 		if (equal(given.type, "String") && is_trace_header(given.value, given.value_len))
 			header = draft->trace = given.value;
@@ -101,7 +104,8 @@ static void check_fifo(struct fault *fault, const struct queue *queue,
 		fail(fault, INVALID_PARAMETER,
 		     "A FIFO queue needs a MessageDeduplicationId or ContentBasedDeduplication.");
 	if (message->delay_ns)
-		fail(fault, INVALID_PARAMETER, "A FIFO message may have no DelaySeconds of its own.");
+		fail(fault, INVALID_PARAMETER,
+		     "A FIFO message may have no DelaySeconds of its own.");
 }
 
 static void read_routing(struct fault *fault, const struct queue *queue,
@@ -137,7 +141,8 @@ static void read_draft(struct request *request, struct entry *entry, struct draf
 		.attributes = draft->attributes,
 	};
 	if (!is_text(body, draft->size))
-		fail(fault, INVALID_CONTENTS, "MessageBody has a character that SQS does not allow.");
+		fail(fault, INVALID_CONTENTS,
+		     "MessageBody has a character that SQS does not allow.");
 	read_attributes(fault, draft, entry->input);
 	draft->message.attribute_count = draft->own_count;
 	read_trace(fault, draft, entry->input, request->trace_header);
@@ -168,7 +173,8 @@ static void submit(struct request *request, struct entry *entries, struct draft 
 		struct fault *fault = &entries[indexes[i]].fault;
 
 		if (!i || (!stopped && results[i].status == -SQSQ_E_NOT_TRIED))
-			sqsq_send_batch(request->queue->native, messages + i, good - i, results + i, 0);
+			sqsq_send_batch(request->queue->native, messages + i, good - i, results + i,
+					0);
 		drafts[indexes[i]].result = results[i];
 		if (!succeeded(fault, results[i].status))
 			stopped = fault->kind != INVALID_PARAMETER;

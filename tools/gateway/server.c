@@ -85,8 +85,9 @@ static void resume(struct request *request)
 /* What this returns is the request's context in the calls below. */
 static void *on_request_line(void *unused, const char *uri, struct MHD_Connection *connection)
 {
-	struct client *client =
-		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+	const union MHD_ConnectionInfo *info =
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
+	struct client *client = info->socket_context;
 
 	if (!client)
 		return NULL;

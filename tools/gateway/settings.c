@@ -81,8 +81,9 @@ void describe_redrive(struct description *description, const char *dlq, unsigned
 {
 	char arn[ARN_SIZE];
 
-	SET_VALUE(description, QA_REDRIVE, "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%u}",
-		  format_arn(arn, dlq), max_receives);
+	SET_VALUE(description, QA_REDRIVE,
+		  "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%u}", format_arn(arn, dlq),
+		  max_receives);
 }
 
 static void describe_fifo(struct description *description, const struct sqsq_settings *settings,

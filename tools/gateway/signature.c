@@ -209,7 +209,8 @@ static void use_signing_key(const struct claim *claim)
 {
 	char secret[sizeof("AWS4") + KEY_MAX];
 
-	if (memcmp(signing_date, claim->time, DATE_LEN) == 0 && equal(signing_region, claim->region))
+	if (memcmp(signing_date, claim->time, DATE_LEN) == 0 &&
+	    equal(signing_region, claim->region))
 		return;
 	memcpy(signing_date, claim->time, DATE_LEN);
 	memcpy(signing_region, claim->region, sizeof(signing_region));

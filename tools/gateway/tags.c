@@ -61,7 +61,8 @@ unsigned int read_tags(struct fault *fault, const cJSON *map, struct sqsq_tag li
 		list[count] = (struct sqsq_tag){ member->string, as_string(fault, member) };
 		check_key(fault, member->string);
 		if (!fits(list[count++].value, VALUE_CHARACTERS_MAX))
-			fail(fault, INVALID_PARAMETER, "A tag's value is at most %d characters of text.",
+			fail(fault, INVALID_PARAMETER,
+			     "A tag's value is at most %d characters of text.",
 			     VALUE_CHARACTERS_MAX);
 	}
 	return count;

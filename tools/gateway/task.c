@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A task's record is JSON, so that an operator can read it among the queue's tags. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,7 +83,7 @@ bool save_task(struct fault *fault, struct queue *queue, const struct task *task
 	char key[KEY_SIZE], dropped_key[KEY_SIZE];
 	struct sqsq_tag changes[2] = { { .key = format_key(key, task) } };
 	struct buffer record = {};
-	bool saved;
+	int result = -ENOMEM;
 
 	begin_reply(&record);
 	put_plain(&record, "status", task_status_names[task->status]);
@@ -95,9 +96,8 @@ bool save_task(struct fault *fault, struct queue *queue, const struct task *task
 	changes[0].value = buffer_string(&record);
 	if (dropped)
 		changes[1].key = format_key(dropped_key, dropped);
-	saved = changes[0].value ?
-			succeeded(fault, sqsq_change_tags(queue->native, changes, dropped ? 2 : 1)) :
-			out_of_memory(fault);
+	if (changes[0].value)
+		result = sqsq_change_tags(queue->native, changes, dropped ? 2 : 1);
 	buffer_free(&record);
-	return saved;
+	return succeeded(fault, result);
 }

@@ -18,8 +18,8 @@ extern const char *const task_status_names[TASK_FAILED + 1];
 
 struct task {
 	uint64_t started_ms;	/* also tells a queue's tasks apart */
-	enum task_status status;
 	uint64_t moved, to_move;
+	enum task_status status;
 	unsigned int rate;			/* a second; 0 for no limit */
 	char destination[SQSQ_NAME_SIZE];	/* "" for each message's own source */
 	char failure[120];

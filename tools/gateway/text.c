@@ -102,9 +102,9 @@ char *to_hex(char *text, const void *bytes, size_t len)
 
 char *to_uuid(char text[UUID_SIZE], uint64_t high, uint64_t low)
 {
-	uint64_t words[] = { htobe64(high), htobe64(low) };
-	const uint8_t *bytes = (const uint8_t *)words;
+	uint8_t bytes[16];
 
+	memcpy(bytes, (uint64_t[]){ htobe64(high), htobe64(low) }, sizeof(bytes));
 	to_hex(text, bytes, 4);
 	to_hex(text + 9, bytes + 4, 2);
 	to_hex(text + 14, bytes + 6, 2);

@@ -161,7 +161,8 @@ int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, un
 		read_string(messages[i].group);
 		read_string(messages[i].dedup_id);
 		for (unsigned int j = 0; j < messages[i].attribute_count; j++)
-			read_bytes(messages[i].attributes[j].value, messages[i].attributes[j].value_len);
+			read_bytes(messages[i].attributes[j].value,
+				   messages[i].attributes[j].value_len);
 		status = status < 0 ? -SQSQ_E_NOT_TRIED : outcome(SQSQ_DONE);
 		results[i] = (struct sqsq_send_result){ .status = status };
 	}
@@ -203,6 +204,7 @@ int sqsq_redrive(struct sqsq *dlq, const struct sqsq_selector *select, const cha
 {
 	read_string(to);
 	for (unsigned int i = 0; i < max; i++)
-		results[i] = (struct sqsq_redrive_result){ .target = i % 5, .status = outcome(SQSQ_DONE) };
+		results[i] = (struct sqsq_redrive_result){ .target = i % 5,
+							   .status = outcome(SQSQ_DONE) };
 	return flags & SQSQ_CONTINUE ? 0 : (int)max;
 }

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-/* @native, with a NUL after it, serves as a native sender's body and attributes, and as a tag. */
-void module_reset(const char *native, size_t len, unsigned char failing_call);
+/* @bytes, with a NUL after them, are a native sender's body and attributes, and a tag. */
+void module_reset(const char *bytes, size_t len, unsigned char failing_call);
 
 #endif /* FUZZ_MODULE_H */

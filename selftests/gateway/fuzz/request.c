@@ -42,7 +42,8 @@ static void resume(struct request *request)
 
 static void begin(struct exchange *exchange, const struct head *head)
 {
-	*exchange = (struct exchange){ .request = { .socket = -1, .resume = resume }, .head = *head };
+	*exchange =
+		(struct exchange){ .request = { .socket = -1, .resume = resume }, .head = *head };
 	begin_exchange(exchange, NOW);
 }
 
