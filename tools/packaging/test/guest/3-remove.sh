@@ -17,7 +17,7 @@ test_the_gateway_serves_once_it_is_enabled() {
 	curl --silent --show-error --fail-with-body --aws-sigv4 aws:amz:us-east-1:sqs --user "$key" \
 		--header 'Content-Type: application/x-amz-json-1.0' \
 		--header 'X-Amz-Target: AmazonSQS.CreateQueue' --data '{"QueueName":"from-sdk"}' \
-		http://127.0.0.1:9324/ >&2
+		--write-out '\n' http://127.0.0.1:9324/ >&2
 	matches "$(sqsq stat from-sdk)" "owner *sqsq-gateway"
 }
 

@@ -11,7 +11,7 @@ upgrade_sqsq() {
 }
 
 remove_sqsq() {
-	apt purge 'sqsq*' 'libsqsq*' >&2
+	apt purge '?name(sqsq)' >&2
 }
 
 rehearse() {
