@@ -25,15 +25,15 @@ static __always_inline void put_blobs(struct sqsq_blob *blob)
 static __always_inline void unlock_and_wake(struct sqsq_queue *q)
 	__releases(&q->lock)
 {
-	struct task_struct *receiver = sqsq_wake_waiters(q);
+	struct sqsq_wakeups wakeups = sqsq_summon_waiters(q);
 
-	if (!receiver) {
+	if (!wakeups.task && !wakeups.pollers) {
 		spin_unlock(&q->lock);
 		return;
 	}
 	rcu_read_lock();
 	spin_unlock(&q->lock);
-	wake_up_process(receiver);
+	sqsq_wake(q, wakeups);
 	rcu_read_unlock();
 }
 

@@ -25,44 +25,43 @@ struct sqsq_waiter {
 	bool woken;			/* set under the queue's lock, read without */
 };
 
-/* Returns the task, which may yet have to be woken. */
-static struct task_struct *summon(struct sqsq_waiter *waiter, unsigned long *promised)
+/* Returns the task to wake after the unlock: @first, or this one if there is none yet. */
+static __always_inline struct task_struct *summon(struct sqsq_waiter *waiter,
+						  unsigned long *promised,
+						  struct task_struct *first)
 {
 	sqsq_unlink(&waiter->link);
 	*promised += waiter->wanted;
 	WRITE_ONCE(waiter->woken, true);
-	return waiter->task;
+	if (!first)
+		return waiter->task;
+	wake_up_process(waiter->task);
+	return first;
 }
 
-/* Returns a receiver that it has left for the caller to wake, or NULL. */
-static __always_inline struct task_struct *wake_receivers(struct sqsq_queue *q)
+static __always_inline struct sqsq_wakeups summon_receivers(struct sqsq_queue *q,
+							    struct task_struct *first)
 {
-	struct task_struct *first = NULL;
+	struct sqsq_wakeups wakeups = { .task = first };
 	unsigned long deliverable;
 
 	/* Half way through a catch-up the messages may be about to go. */
 	if (unlikely(!q->timer.due) && !q->refusal)
-		return NULL;
+		return wakeups;
 	deliverable = q->refusal ? ULONG_MAX : sqsq_queue_deliverable(q);
 
 	while (q->wait.promised < deliverable && !list_empty(&q->wait.receivers)) {
-		struct sqsq_waiter *waiter = list_first_entry(&q->wait.receivers, typeof(*waiter),
-							      link);
-		struct task_struct *task = summon(waiter, &q->wait.promised);
+		struct sqsq_waiter *waiter;
 
+		waiter = list_first_entry(&q->wait.receivers, struct sqsq_waiter, link);
+		wakeups.task = summon(waiter, &q->wait.promised, wakeups.task);
 		q->counters.wakeups++;
-		if (first)
-			wake_up_process(task);
-		else
-			first = task;
 	}
 	/* Pollers make no promises, so they hear of each change once. */
-	if (q->wait.news && deliverable && waitqueue_active(&q->wait.readable))
-		__wake_up(&q->wait.readable, TASK_INTERRUPTIBLE,
-			  min_t(unsigned long, q->wait.news, deliverable),
-			  poll_to_key(EPOLLIN | EPOLLRDNORM));
+	if (waitqueue_active(&q->wait.readable))
+		wakeups.pollers = min_t(unsigned long, q->wait.news, deliverable);
 	q->wait.news = 0;
-	return first;
+	return wakeups;
 }
 
 /* All of them: each needs a different amount, and those still short ask again. */
@@ -72,8 +71,9 @@ static void wake_writable(struct sqsq_queue *q)
 	__wake_up(&q->wait.writable, TASK_INTERRUPTIBLE, 0, poll_to_key(EPOLLOUT | EPOLLWRNORM));
 }
 
-static noinline void wake_senders(struct sqsq_queue *q)
+static noinline struct task_struct *summon_senders(struct sqsq_queue *q)
 {
+	struct task_struct *first = NULL;
 	struct sqsq_waiter *waiter, *next;
 
 	if (q->wait.poller_cost && sqsq_queue_has_room(q, q->wait.poller_cost))
@@ -82,16 +82,16 @@ static noinline void wake_senders(struct sqsq_queue *q)
 		if (!sqsq_queue_has_room(q, q->wait.room_promised + q->wait.least_cost))
 			break;
 		if (sqsq_queue_has_room(q, q->wait.room_promised + waiter->wanted))
-			wake_up_process(summon(waiter, &q->wait.room_promised));
+			first = summon(waiter, &q->wait.room_promised, first);
 	}
+	return first;
 }
 
-/* Returns a receiver for the caller to wake after the unlock, or NULL. */
-struct task_struct *sqsq_wake_waiters(struct sqsq_queue *q)
+struct sqsq_wakeups sqsq_summon_waiters(struct sqsq_queue *q)
 {
-	if (q->wait.sender_count || q->wait.poller_cost)
-		wake_senders(q);
-	return wake_receivers(q);
+	bool room_is_wanted = q->wait.sender_count || q->wait.poller_cost;
+
+	return summon_receivers(q, room_is_wanted ? summon_senders(q) : NULL);
 }
 
 /* For when the rules have changed, and each must look again. */
@@ -101,15 +101,12 @@ void sqsq_wake_all_senders(struct sqsq_queue *q)
 
 	wake_writable(q);
 	list_for_each_entry_safe(waiter, next, &q->wait.senders, link)
-		wake_up_process(summon(waiter, &q->wait.room_promised));
+		wake_up_process(summon(waiter, &q->wait.room_promised, NULL));
 }
 
 void sqsq_wake_everyone(struct sqsq_queue *q)
 {
-	struct task_struct *first = wake_receivers(q);
-
-	if (first)
-		wake_up_process(first);
+	sqsq_wake(q, summon_receivers(q, NULL));
 	sqsq_wake_all_senders(q);
 	wake_up_interruptible_all(&q->wait.readable);
 	wake_up_interruptible_all(&q->wait.writable);

@@ -21,9 +21,10 @@
  *
  * Each side writes before it reads, so at least one sees the other.
  *
- * A receiver's first act is to take the lock, so the waker drops that before it
- * wakes the first of them. By then the task may have left and even exited, but
- * RCU keeps its memory, and every sleep in the kernel bears a stray wake-up.
+ * Whoever is woken takes the lock first thing, so the waker drops it before it
+ * wakes the pollers and the first waiter. By then that task may have left and even
+ * exited, but RCU keeps its memory, and every sleep in the kernel bears a stray
+ * wake-up.
  */
 #ifndef SQSQ_WAIT_H
 #define SQSQ_WAIT_H
@@ -40,14 +41,29 @@ struct sqsq_patience {
 	u64 deadline;	/* the argument's resume: zero until the first wait */
 };
 
+/* What an unlock has decided under the lock, and does after it. */
+struct sqsq_wakeups {
+	struct task_struct *task;	/* or NULL; only RCU keeps it */
+	unsigned int pollers;		/* of those that wait to read */
+};
+
 bool sqsq_may_wait(struct sqsq_file *file, struct sqsq_patience *patience);
 int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t deadline);
 int sqsq_wait_for_room(struct sqsq_queue *q, unsigned int cost, ktime_t deadline);
 __poll_t sqsq_poll(struct file *filp, poll_table *table);
 
-struct task_struct *sqsq_wake_waiters(struct sqsq_queue *q);
+struct sqsq_wakeups sqsq_summon_waiters(struct sqsq_queue *q);
 void sqsq_wake_all_senders(struct sqsq_queue *q);
 void sqsq_wake_everyone(struct sqsq_queue *q);
+
+static __always_inline void sqsq_wake(struct sqsq_queue *q, struct sqsq_wakeups wakeups)
+{
+	if (wakeups.task)
+		wake_up_process(wakeups.task);
+	if (wakeups.pollers)
+		__wake_up(&q->wait.readable, TASK_INTERRUPTIBLE, wakeups.pollers,
+			  poll_to_key(EPOLLIN | EPOLLRDNORM));
+}
 
 /* Tells pollers that any number of messages may have become available. */
 static inline void sqsq_announce_all(struct sqsq_queue *q)
