@@ -7,6 +7,7 @@
 #define CHANNEL_H
 
 #include <sqsq.h>
+#include <sys/types.h>
 
 #include "bench.h"
 #include "payload.h"
@@ -76,6 +77,7 @@ struct channel {
 	unsigned int capacity;
 	bool blocking;	/* in its own calls */
 	int epoll;	/* in a worker that waits there, else -1 */
+	pid_t server;	/* if the transport has one */
 	struct payloads payloads;
 };
 

@@ -2,6 +2,7 @@
 /* Starting the server behind a contender, and reaching it. */
 #include <err.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -9,6 +10,15 @@
 
 #define RETRY_US 10000
 #define RETRIES 6000
+
+uint64_t server_cpu_ns(pid_t pid)
+{
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock))
+		errx(1, "a server has gone");
+	return clock_ns(clock);
+}
 
 int server_connect(pid_t pid, const void *address, socklen_t len)
 {

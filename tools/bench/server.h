@@ -3,6 +3,7 @@
 #ifndef SERVER_H
 #define SERVER_H
 
+#include <stdint.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -18,6 +19,9 @@ static inline void server_stop(pid_t pid)
 {
 	child_stop(pid);
 }
+
+/* The CPU time that it has used so far, user and kernel. */
+uint64_t server_cpu_ns(pid_t pid);
 
 /* Waits until the server listens, and returns a connected stream socket. */
 int server_connect(pid_t pid, const void *address, socklen_t len);

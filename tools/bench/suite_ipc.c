@@ -4,6 +4,7 @@
 
 #include "channel.h"
 #include "report.h"
+#include "server.h"
 
 static const struct contender contenders[] = {
 	{ .name = POSIX_MQ, &mq_transport },
@@ -23,13 +24,22 @@ static void measure(const struct contender *contender, const struct workload *lo
 {
 	unsigned int burst = round_up(MAX(load->depth, 1), load->batch);
 	struct channel *channel = channel_create(contender, load, burst, false);
-	double time;
+	uint64_t server_start_ns = 0;
+	json_t *row;
 
 	if (!channel)
 		return;
-	time = channel_cycle(channel, burst, load->messages);
+	if (channel->server)
+		server_start_ns = server_cpu_ns(channel->server);
+	row = json_pack("{sf}", "time", channel_cycle(channel, burst, load->messages));
+	if (channel->server) {
+		double used = (double)(server_cpu_ns(channel->server) - server_start_ns);
+		unsigned int messages = round_up(load->messages, burst);
+
+		json_object_set_new(row, "server_time", json_real(used / messages));
+	}
 	channel_destroy(channel);
-	report_row(contender->name, json_pack("{sf}", "time", time));
+	report_row(contender->name, row);
 }
 
 const struct suite ipc_suite = {
@@ -42,6 +52,7 @@ const struct suite ipc_suite = {
 	.contenders = contenders,
 	.columns = (const struct column[]){
 		{ .key = "time", .heading = "time" },
+		{ .key = "server_time", .heading = "in the server" },
 		PEER_COLUMNS("time"),
 		{},
 	},

@@ -57,6 +57,9 @@ def judge($run):
 		group_by(.size)[] |
 		lead("\(.[0].size | size_name) bodies, against any peer"; blocking_peers + servers;
 		     "sqsq standard"; "time") | at_least(1)
+	elif $run == "gateway" then
+		lead("Gateway against beanstalkd, batch 10, servers alone"; ["beanstalkd"];
+		     "SQS gateway"; "server_time") | at_least(1)
 	elif $run == "one-cpu" then
 		lead("Round trip on one CPU"; kernel_queues; "sqsq"; "mean") | at_least(1)
 	elif $run == "round-trip" then

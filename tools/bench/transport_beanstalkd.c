@@ -18,7 +18,6 @@
 
 struct beanstalkd_channel {
 	struct channel channel;
-	pid_t server;
 	FILE *requests, *answers;
 	char put[LINE_SIZE];
 	unsigned int deletes;	/* that wait in @requests */
@@ -51,7 +50,7 @@ static int start_server(struct channel *channel)
 	snprintf(listen, sizeof(listen), "unix:%s", address.sun_path);
 	snprintf(size, sizeof(size), "%u", channel->load.size);
 	snprintf(self->put, sizeof(self->put), "put 0 0 30 %s\r\n", size);
-	fd = server_open(&self->server, argv, &address);
+	fd = server_open(&channel->server, argv, &address);
 	if (fd < 0)
 		return fd;
 	self->requests = open_stream(fd, "w", self->buffers[0]);
@@ -132,7 +131,7 @@ static void stop_server(struct channel *channel)
 		fclose(self->requests);
 		fclose(self->answers);
 	}
-	server_stop(self->server);
+	server_stop(channel->server);
 }
 
 const struct transport beanstalkd_transport = {

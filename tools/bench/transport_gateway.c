@@ -33,7 +33,6 @@
 struct gateway_channel {
 	struct channel channel;
 	struct sqsq *queue;
-	pid_t server;
 	int socket;
 	char date[sizeof("YYYYMMDD")];	/* that the signing key is for */
 	char secret[HEX_SIZE(20)];
@@ -222,10 +221,10 @@ static int start_server(struct gateway_channel *self)
 	if (getrandom(random, sizeof(random), 0) < 0 || setenv("AWS_ACCESS_KEY_ID", "BENCH", 1) ||
 	    setenv("AWS_SECRET_ACCESS_KEY", to_hex(self->secret, random, sizeof(random)), 1))
 		err(1, "cannot make a key");
-	self->server = server_start(argv);
-	if (self->server < 0)
-		return self->server;
-	self->socket = server_connect(self->server, &address, sizeof(address));
+	self->channel.server = server_start(argv);
+	if (self->channel.server < 0)
+		return self->channel.server;
+	self->socket = server_connect(self->channel.server, &address, sizeof(address));
 	return setsockopt(self->socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) ?
 		       -errno :
 		       0;
@@ -258,7 +257,7 @@ static void destroy_gateway(struct channel *channel)
 
 	if (self->socket >= 0)
 		close(self->socket);
-	server_stop(self->server);
+	server_stop(self->channel.server);
 	sqsq_close(self->queue);
 }
 

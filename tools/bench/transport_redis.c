@@ -16,7 +16,6 @@
 
 struct redis_channel {
 	struct channel channel;
-	pid_t server;
 	redisContext *redis;
 	char add[64];		/* an XADD up to its body, which spares formatting each */
 	size_t add_len;
@@ -53,7 +52,7 @@ static int start_server(struct channel *channel)
 	int fd;
 
 	server_choose_socket(&address);
-	fd = server_open(&self->server, argv, &address);
+	fd = server_open(&channel->server, argv, &address);
 	if (fd < 0)
 		return fd;
 	self->redis = redisConnectFd(fd);
@@ -147,7 +146,7 @@ static int receive_messages(struct channel *channel, unsigned int max)
 static void stop_server(struct channel *channel)
 {
 	redisFree(to_redis(channel)->redis);
-	server_stop(to_redis(channel)->server);
+	server_stop(channel->server);
 }
 
 const struct transport redis_transport = {
