@@ -17,31 +17,20 @@ char *sqsq_format_id(char text[SQSQ_ID_TEXT_SIZE], const struct sqsq_id *id)
 
 char *sqsq_format_handle(char text[SQSQ_HANDLE_TEXT_SIZE], const struct sqsq_handle *handle)
 {
-	/* Not by printf, which would cost more than the receive that gave the handle. */
-	for (size_t i = 0; i < 3; i++) {
-		uint64_t word = handle->opaque[i];
-
-		for (int digit = WORD_DIGITS - 1; digit >= 0; digit--, word >>= 4)
-			text[i * WORD_DIGITS + digit] = "0123456789abcdef"[word & 15];
-	}
-	text[SQSQ_HANDLE_TEXT_SIZE - 1] = '\0';
+	snprintf(text, SQSQ_HANDLE_TEXT_SIZE, "%016llx%016llx%016llx",
+		 (unsigned long long)handle->opaque[0], (unsigned long long)handle->opaque[1],
+		 (unsigned long long)handle->opaque[2]);
 	return text;
 }
 
-/* Is right for hex digits of either case. */
 static uint64_t parse_word(const char *text)
 {
-	uint64_t word = 0;
+	char digits[WORD_DIGITS + 1] = { 0 };
 
-	for (int i = 0; i < WORD_DIGITS; i++)
-		word = word << 4 | ((text[i] + (text[i] & 0x40 ? 9 : 0)) & 15);
-	return word;
+	return strtoull(memcpy(digits, text, WORD_DIGITS), NULL, 16);
 }
 
-/*
- * parse_word() takes any bytes, and strtoull() signs, spaces and overflow, so
- * both parsers accept only the text that the value formats to.
- */
+/* strtoull() forgives signs, spaces and overflow, so only the text that the id formats to passes. */
 int sqsq_parse_id(struct sqsq_id *id, const char *text)
 {
 	char canonical[SQSQ_ID_TEXT_SIZE];
@@ -60,15 +49,11 @@ int sqsq_parse_id(struct sqsq_id *id, const char *text)
 
 int sqsq_parse_handle(struct sqsq_handle *handle, const char *text)
 {
-	char canonical[SQSQ_HANDLE_TEXT_SIZE];
-	struct sqsq_handle parsed;
+	size_t digits = strspn(text, "0123456789abcdefABCDEF");
 
-	if (strlen(text) != SQSQ_HANDLE_TEXT_SIZE - 1)
+	if (digits != SQSQ_HANDLE_TEXT_SIZE - 1 || text[digits])
 		return -SQSQ_E_HANDLE;
 	for (size_t i = 0; i < 3; i++)
-		parsed.opaque[i] = parse_word(text + i * WORD_DIGITS);
-	if (strcasecmp(text, sqsq_format_handle(canonical, &parsed)) != 0)
-		return -SQSQ_E_HANDLE;
-	*handle = parsed;
+		handle->opaque[i] = parse_word(text + i * WORD_DIGITS);
 	return 0;
 }
