@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # Needs: build/doc-examples
+# Kernels: one
 # The examples of the README and of docs/ work, and print what the pages say.
 # extract-examples.awk has made a script of each page. On counted time, their
 # waits take none and what they print does not depend on the load.
