@@ -59,15 +59,32 @@ static __always_inline void sort_by(struct list_head *messages, struct list_head
 		sort_by_digit(messages, buckets, key, least, shift);
 }
 
+static bool has_equal_neighbours(struct list_head *messages)
+{
+	struct sqsq_message *message;
+	unsigned int steps = 0;
+	u64 previous = 0;
+
+	list_for_each_entry(message, messages, in_queue) {
+		if (message->sequence == previous)
+			return true;
+		previous = message->sequence;
+		give_way(&steps);
+	}
+	return false;
+}
+
 /* A batch arrives at one time. Unless a message has come back, the second sort finds no work. */
 int sqsq_sort_arrivals(struct list_head *messages)
 {
 	struct list_head *buckets = kmalloc_array(BUCKETS, sizeof(*buckets), SQSQ_GFP);
+	bool repeats;
 
 	if (!buckets)
 		return -ENOMEM;
 	sort_by(messages, buckets, SEQUENCE);
+	repeats = has_equal_neighbours(messages);
 	sort_by(messages, buckets, TIME);
 	kfree(buckets);
-	return 0;
+	return repeats ? -SQSQ_E_DAMAGED : 0;
 }

@@ -43,7 +43,8 @@ int sqsq_commit_foresee(struct net *net, const char *name)
 	return err;
 }
 
-static int take_name(struct sqsq_registry *registry, struct sqsq_member *member, u64 skip)
+static int take_name(struct sqsq_registry *registry, struct sqsq_member *member, bool copy,
+		     u64 skip)
 {
 	struct sqsq_queue *q = member->q, *old = sqsq_registry_find(registry, q->info.name);
 	struct sqsq_queue *same_id = sqsq_registry_find_id(registry, q->info.id);
@@ -65,6 +66,8 @@ static int take_name(struct sqsq_registry *registry, struct sqsq_member *member,
 		sqsq_registry_remove(registry, old);
 	}
 	spin_lock(&q->lock);
+	if (copy)
+		q->last_copied = q->last_sequence;
 	q->last_sequence = max(q->last_sequence + skip, last_sequence);
 	spin_unlock(&q->lock);
 	sqsq_registry_add(registry, q);
@@ -99,7 +102,7 @@ static int take_names(struct sqsq_transfer *transfer)
 	mutex_lock(&registry->lock);
 	list_for_each_entry(member, &transfer->members, link) {
 		sqsq_transfer_at(transfer, member->q->info.name);
-		err = take_name(registry, member, skip);
+		err = take_name(registry, member, !transfer->witness, skip);
 		if (err) {
 			give_names_back(transfer, registry);
 			break;
@@ -118,7 +121,10 @@ static int publish(struct sqsq_transfer *transfer)
 		if (!member->published)
 			continue;
 		sqsq_transfer_at(transfer, member->q->info.name);
-		if (member->replaced)
+		/* Whoever was given another user's device must not get this queue by it. */
+		if (member->replaced && uid_eq(member->replaced->owner, member->q->owner))
+			member->took_device = sqsq_hand_device_over(member->replaced, member->q);
+		else if (member->replaced)
 			member->replaced_was_published = sqsq_unpublish(member->replaced);
 		err = sqsq_publish(member->q);
 		if (err)
@@ -148,17 +154,26 @@ int sqsq_commit(struct sqsq_transfer *transfer, const struct sqsq_commit_args *a
  * A dlq link is to one queue, and a restore has made a new one. The link passes
  * to it if it has the same id. It also passes from a queue that was evacuated or
  * replaced, but never to another user's, which would be given the dead letters.
+ * Nor does it pass to a new queue that the source's owner may have no right to.
  */
-static void relink(struct sqsq_registry *registry, struct sqsq_queue *q, bool is_member)
+static bool inherits(struct sqsq_transfer *transfer, const struct sqsq_queue *heir,
+		     const struct sqsq_queue *q)
+{
+	if (heir->info.id == q->dlq->info.id)
+		return true;
+	if (READ_ONCE(q->dlq->refusal) != -SQSQ_E_STOPPED || !uid_eq(heir->owner, q->dlq->owner))
+		return false;
+	return uid_eq(heir->owner, q->owner) || sqsq_transfer_has(transfer, heir);
+}
+
+static void relink(struct sqsq_transfer *transfer, struct sqsq_queue *q, bool is_member)
 {
 	struct sqsq_queue *dlq, *heir;
 
 	sqsq_queue_lock(q);
 	dlq = q->halt.stopped == is_member ? q->dlq : NULL;
-	heir = dlq ? sqsq_registry_find(registry, dlq->info.name) : NULL;
-	if (heir && (heir->info.id == dlq->info.id ||
-		     (READ_ONCE(dlq->refusal) == -SQSQ_E_STOPPED &&
-		      uid_eq(heir->owner, dlq->owner)))) {
+	heir = dlq ? sqsq_registry_find(sqsq_registry_of(transfer->net), dlq->info.name) : NULL;
+	if (heir && inherits(transfer, heir, q)) {
 		q->dlq = sqsq_queue_get(heir);
 		sqsq_queue_put(dlq);
 	}
@@ -172,10 +187,10 @@ static void go_on(struct sqsq_transfer *transfer, struct sqsq_registry *registry
 
 	mutex_lock(&registry->lock);
 	list_for_each_entry(member, &transfer->members, link)
-		relink(registry, member->q, true);
+		relink(transfer, member->q, true);
 	for (q = sqsq_registry_find_after(registry, ""); q;
 	     q = sqsq_registry_find_after(registry, q->info.name))
-		relink(registry, q, false);
+		relink(transfer, q, false);
 	mutex_unlock(&registry->lock);
 
 	list_for_each_entry(member, &transfer->members, link) {
@@ -195,6 +210,8 @@ static void take_back(struct sqsq_transfer *transfer, struct sqsq_registry *regi
 	mutex_unlock(&registry->lock);
 
 	list_for_each_entry(member, &transfer->members, link) {
+		if (member->took_device)
+			sqsq_hand_device_over(member->q, member->replaced);
 		sqsq_halt_destroy(member->q);
 		/* The one step that can fail, and then the queue lacks only its device. */
 		if (member->replaced_was_published)

@@ -20,7 +20,8 @@ static bool retime_one(struct sqsq_queue *q)
 	struct list_head *before = q->delay.next ? q->delay.next->in_queue.prev : q->messages.prev;
 	struct sqsq_message *message = list_entry(before, struct sqsq_message, in_queue);
 
-	if (before == &q->messages || message->arrived + q->settings.delay_ns <= q->now) {
+	/* Signed, as a restored message may have arrived before the boot. */
+	if (before == &q->messages || message->arrived + (s64)q->settings.delay_ns <= q->now) {
 		q->delay.retiming = false;
 		return false;
 	}

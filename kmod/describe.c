@@ -38,7 +38,7 @@ static u32 queue_flags(const struct sqsq_queue *q)
 	bool paused = q->halt.stopped ? q->halt.was_paused : q->paused;
 
 	return (paused ? SQSQ_DUMP_PAUSED : 0) | (READ_ONCE(q->minor) ? SQSQ_DUMP_PUBLISHED : 0) |
-	       (dlq_gone ? SQSQ_DUMP_DLQ_GONE : 0);
+	       (dlq_gone ? SQSQ_DUMP_DLQ_GONE : 0) | (q->last_copied ? SQSQ_DUMP_FROM_COPY : 0);
 }
 
 /* Writes the queue's own record, and readies @description for sqsq_describe_next(). */

@@ -22,16 +22,6 @@ static struct sqsq_member *member_after(struct sqsq_transfer *transfer, struct l
 	       list_entry(link->next, struct sqsq_member, link);
 }
 
-static bool is_member(struct sqsq_transfer *transfer, const struct sqsq_queue *q)
-{
-	struct sqsq_member *member;
-
-	list_for_each_entry(member, &transfer->members, link)
-		if (member->q == q)
-			return true;
-	return false;
-}
-
 /* With the registry's lock, which keeps the queue from being stopped or destroyed meanwhile. */
 static int enlist(struct sqsq_transfer *transfer, struct sqsq_queue *q)
 {
@@ -88,7 +78,7 @@ static int enlist_named(struct sqsq_transfer *transfer, struct sqsq_registry *re
 	}
 	for (i = 0; i < count && !err; i++) {
 		q = sqsq_registry_find(registry, names[i]);
-		if (!is_member(transfer, q))
+		if (!sqsq_transfer_has(transfer, q))
 			err = enlist(transfer, q);
 	}
 	return err;

@@ -117,14 +117,15 @@ bool sqsq_group_forget_oldest(struct sqsq_queue *q)
 
 static noinline void remember(struct sqsq_queue *q, struct sqsq_group *group)
 {
+	u64 room = q->settings.max_bytes / REMEMBERED_SHARE;
 	unsigned int forgotten;
 
+	/* Or else each dlq of a chain would keep one more copy of the group, free of quota. */
+	if (sqsq_budget_is_over_quota(&q->budget))
+		room = min_t(u64, room, q->groups.remembered_bytes);
 	q->groups.remembered_bytes += sqsq_group_cost(group->name_len);
-	for (forgotten = 0; forgotten < SQSQ_STEP; forgotten++) {
-		if (q->groups.remembered_bytes <= q->settings.max_bytes / REMEMBERED_SHARE)
-			break;
+	for (forgotten = 0; forgotten < SQSQ_STEP && q->groups.remembered_bytes > room; forgotten++)
 		sqsq_group_forget_oldest(q);
-	}
 }
 
 /* Any move, including those into and out of memory. */

@@ -10,11 +10,29 @@ void sqsq_halt_freeze(struct sqsq_queue *q)
 {
 	lockdep_assert_held(&q->lock);
 	WRITE_ONCE(q->halt.frozen, true);
+	q->halt.frozen_at = q->now;
 	q->timer.due = 0;
+}
+
+/* Without the lock, since the queue is frozen. All move alike, so their order holds. */
+static void postpone(struct sqsq_timeline *timeline, ktime_t by)
+{
+	struct sqsq_deadline *deadline, *next;
+
+	list_for_each_entry(deadline, &timeline->list, in_list) {
+		deadline->at += by;
+		cond_resched();
+	}
+	rbtree_postorder_for_each_entry_safe(deadline, next, &timeline->tree.rb_root, in_tree) {
+		deadline->at += by;
+		cond_resched();
+	}
 }
 
 void sqsq_halt_thaw(struct sqsq_queue *q)
 {
+	/* No holder could delete or extend meanwhile, so that time does not count. */
+	postpone(&q->deadlines, ktime_get() - q->halt.frozen_at);
 	spin_lock(&q->lock);
 	WRITE_ONCE(q->halt.frozen, false);
 	/* Catching up is left to others, as more queues may be waiting for their thaw. */

@@ -6,8 +6,8 @@
  * keep the lock. It reads, without the lock, a queue that nobody can change.
  *
  * A frozen queue has work overdue that nobody can do, so sqsq_queue_lock() sleeps
- * until the thaw. Callers notice only a pause. It never lasts beyond the ioctl
- * that began it.
+ * until the thaw. Callers notice only a pause, which is added to their leases. It
+ * never lasts beyond the ioctl that began it.
  *
  * A stopped queue stays so for as long as user space takes to write a file, so
  * it turns callers away instead, with SQSQ_E_STOPPED. Nothing in it falls due,

@@ -115,6 +115,23 @@ bool sqsq_unpublish(struct sqsq_queue *q)
 	return was_published;
 }
 
+/* Gives any device of a queue to another of its name. Returns whether there was one. */
+bool sqsq_hand_device_over(struct sqsq_queue *from, struct sqsq_queue *to)
+{
+	unsigned int minor;
+
+	mutex_lock(&publish_lock);
+	minor = from->minor;
+	if (minor) {
+		/* Replacing an entry needs no memory. */
+		xa_store(&published, minor, to, GFP_KERNEL);
+		WRITE_ONCE(from->minor, 0);
+		WRITE_ONCE(to->minor, minor);
+	}
+	mutex_unlock(&publish_lock);
+	return minor;
+}
+
 int sqsq_ioctl_publish(struct sqsq_file *file, unsigned int command, struct sqsq_call __user *user)
 {
 	struct sqsq_call call;

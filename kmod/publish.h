@@ -20,5 +20,6 @@ void sqsq_publish_exit(void);
 struct sqsq_queue *sqsq_published_queue(unsigned int minor);
 int sqsq_publish(struct sqsq_queue *q);
 bool sqsq_unpublish(struct sqsq_queue *q);
+bool sqsq_hand_device_over(struct sqsq_queue *from, struct sqsq_queue *to);
 
 #endif

@@ -173,11 +173,14 @@ struct sqsq_queue {
 	} dedup;
 
 	struct sqsq_tags *tags;		/* a reference, or NULL */
+	unsigned long tag_bytes;
+	u64 last_copied;		/* messages up to this number may be copies of others */
 
 	struct {			/* see halt.h */
 		bool frozen;		/* also read without the lock */
 		bool stopped;
 		bool was_paused;
+		ktime_t frozen_at;
 		wait_queue_head_t thawed;
 		struct list_head closed_files;
 	} halt;
@@ -213,7 +216,8 @@ static inline int sqsq_queue_admit(struct sqsq_queue *q, unsigned long cost)
 	unsigned long total = q->budget.used + cost;
 
 	if (unlikely(total > q->settings.max_bytes))
-		return cost > q->settings.max_bytes ? -SQSQ_E_NEVER_FITS : -SQSQ_E_FULL;
+		return cost + q->tag_bytes > q->settings.max_bytes ? -SQSQ_E_NEVER_FITS :
+								     -SQSQ_E_FULL;
 	if (unlikely(total > q->budget.covered))
 		return sqsq_budget_cover(&q->budget, cost);
 	return 0;

@@ -148,6 +148,13 @@ int sqsq_account_charge(struct sqsq_account *account, unsigned long bytes)
 	return 0;
 }
 
+/* Only what is never refused, such as a dead letter, takes either past its limit. */
+bool sqsq_budget_is_over_quota(const struct sqsq_budget *budget)
+{
+	return atomic_long_read(&budget->account->bytes) > READ_ONCE(user_bytes) ||
+	       atomic_long_read(&module_bytes) > READ_ONCE(total_bytes);
+}
+
 /* By more than dead letters, which are never refused, can account for. */
 bool sqsq_quota_is_far_exceeded(void)
 {

@@ -39,6 +39,7 @@ int sqsq_budget_open(struct sqsq_budget *budget, unsigned long overhead, kuid_t 
 		     bool within_limits);
 void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead);
 int sqsq_budget_cover(struct sqsq_budget *budget, unsigned long cost);
+bool sqsq_budget_is_over_quota(const struct sqsq_budget *budget);
 void sqsq_budget_rebalance(struct sqsq_budget *budget);
 void sqsq_budget_add_sponsored(struct sqsq_budget *budget, struct sqsq_account *payer, long cost);
 

@@ -9,7 +9,8 @@
 #include "settings.h"
 #include "tags.h"
 
-#define QUEUE_FLAGS (SQSQ_DUMP_PAUSED | SQSQ_DUMP_PUBLISHED | SQSQ_DUMP_DLQ_GONE)
+#define QUEUE_FLAGS (SQSQ_DUMP_PAUSED | SQSQ_DUMP_PUBLISHED | SQSQ_DUMP_DLQ_GONE | \
+		     SQSQ_DUMP_FROM_COPY)
 
 static void get_numbers(void *to, const __le64 *from, unsigned int count)
 {
@@ -104,6 +105,8 @@ int sqsq_rebuild_queue(struct sqsq_rebuild *rebuild, const struct sqsq_dump_queu
 	q->created_ns = le64_to_cpu(record->created_ns);
 	q->modified_ns = le64_to_cpu(record->modified_ns);
 	q->last_sequence = le64_to_cpu(record->last_sequence);
+	if (le32_to_cpu(record->flags) & SQSQ_DUMP_FROM_COPY)
+		q->last_copied = q->last_sequence;
 	q->paused = le32_to_cpu(record->flags) & SQSQ_DUMP_PAUSED;
 	get_numbers(q->keys.label.key, record->dedup_key, ARRAY_SIZE(record->dedup_key));
 	get_numbers(&q->counters, record->counters, SQSQ_DUMP_COUNTERS);
@@ -259,13 +262,15 @@ int sqsq_rebuild_dedup(struct sqsq_rebuild *rebuild, const struct sqsq_dump_head
 int sqsq_rebuild_finish(struct sqsq_rebuild *rebuild)
 {
 	struct sqsq_queue *q = rebuild->q;
+	int err;
 
 	sqsq_rebuild_end_group(rebuild);
 	if (rebuild->other_scope > q->dedup.table.count)
 		return -SQSQ_E_DAMAGED;
 	/* Only the timer's worker can reach the queue, and it leaves a stopped one alone. */
-	if (sqsq_sort_arrivals(&q->messages))
-		return -ENOMEM;
+	err = sqsq_sort_arrivals(&q->messages);
+	if (err)
+		return err;
 
 	sqsq_queue_lock(q);
 	q->dedup.other_scope = rebuild->other_scope;

@@ -145,6 +145,9 @@ static void restore(struct sqsq_queue *target, struct sqsq_group *group,
 	struct sqsq_origin *origin = message->receipt->origin;
 
 	message->sequence = origin->source.sequence;
+	/* A copy that was never received cannot be found, so this one steps aside for it. */
+	if (!target->fifo && message->sequence <= target->last_copied)
+		message->sequence = target->last_sequence + 1;
 	/* The target may have been restored from before the message was sent. */
 	target->last_sequence = max(target->last_sequence, message->sequence);
 	if (target->fifo)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The slab caches behind blobs. */
+#include <linux/mm.h>
 #include <linux/sizes.h>
 
 #include "pool.h"
@@ -96,5 +97,8 @@ void *sqsq_segment_alloc(size_t header, size_t wanted, u32 *cost)
 
 void sqsq_segment_free(struct sqsq_segment *segment)
 {
+	/* The constructor declines init_on_free too, but that one is for users' secrets. */
+	if (want_init_on_free())
+		memzero_explicit(segment->data, segment->len);
 	kmem_cache_free(caches[segment->class], segment);
 }

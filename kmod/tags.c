@@ -2,6 +2,7 @@
 /* A queue's tags, and the ioctls that change and read them. */
 #include "file.h"
 #include "tags.h"
+#include "wait.h"
 
 /* The keys of a set of tags, in order. Each has its value after it. */
 struct index {
@@ -107,7 +108,8 @@ static void put_tags(struct sqsq_tags *tags)
 void sqsq_tags_replace(struct sqsq_queue *q, struct sqsq_tags *tags)
 {
 	lockdep_assert_held(&q->lock);
-	q->budget.used += cost_of(tags) - cost_of(q->tags);
+	q->budget.used += cost_of(tags) - q->tag_bytes;
+	q->tag_bytes = cost_of(tags);
 	put_tags(q->tags);
 	q->tags = tags;
 }
@@ -140,6 +142,8 @@ static int swap_in(struct sqsq_queue *q, const struct sqsq_tags *old, struct sqs
 		put_tags(tags);
 	else
 		sqsq_tags_replace(q, tags);
+	/* What they wait to send may no longer fit at all. */
+	sqsq_wake_all_senders(q);
 	sqsq_queue_unlock(q);
 	return err;
 }

@@ -26,7 +26,8 @@ struct sqsq_member {
 	bool published;			/* restore: it is to be */
 	bool registered;		/* restore */
 	struct sqsq_queue *replaced;	/* restore: stopped, out of the registry; a reference */
-	bool replaced_was_published;
+	bool took_device;		/* from @replaced */
+	bool replaced_was_published;	/* and lost its device */
 };
 
 enum sqsq_transfer_stage {
@@ -81,6 +82,16 @@ void sqsq_commit_end(struct sqsq_transfer *transfer);
 static inline void sqsq_transfer_at(struct sqsq_transfer *transfer, const char *name)
 {
 	strscpy_pad(transfer->progress.name, name, sizeof(transfer->progress.name));
+}
+
+static inline bool sqsq_transfer_has(struct sqsq_transfer *transfer, const struct sqsq_queue *q)
+{
+	struct sqsq_member *member;
+
+	list_for_each_entry(member, &transfer->members, link)
+		if (member->q == q)
+			return true;
+	return false;
 }
 
 #endif

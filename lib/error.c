@@ -94,7 +94,7 @@ static const char *text_of(enum sqsq_error error)
 	case SQSQ_E_TOO_BIG:
 		return "the message is larger than the queue's max-message";
 	case SQSQ_E_NEVER_FITS:
-		return "the message alone needs more than the queue's max-bytes";
+		return "the message needs more of max-bytes than even the empty queue has";
 	case SQSQ_E_FULL:
 		return "the queue is full: it has reached its max-bytes";
 	case SQSQ_E_IN_FLIGHT:

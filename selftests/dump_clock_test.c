@@ -99,6 +99,23 @@ CLOCK_TEST(both, nothing_expires_while_it_is_stopped)
 	ASSERT_EQ(SQSQ_MSG_HOLDER_CLOSED, got("a1")->flags);
 }
 
+/* The other queue is copied first, and takes longer than the lease lasts. */
+CLOCK_TEST(both, the_pause_for_a_copy_ends_no_lease)
+{
+	uint64_t lease_ns = 5 * SQSQ_MSEC, started;
+	struct sqsq *later = create_like(self->queue, "z");
+	struct sqsq_transfer *transfer = new_transfer();
+
+	put_many(create(PREFIX "-a"), .count = 100000);
+	put(later, "a1");
+	ASSERT_STREQ("a1", take_all(later));
+	started = elapsed();
+	extend(later, "a1", lease_ns);
+	must(sqsq_dump_begin(transfer, NULL, 0, SQSQ_COPY));
+	ASSERT_EQ(SQSQ_DONE, sqsq_delete(later, handle_of("a1")));
+	ASSERT_GT(elapsed() - started, lease_ns);
+}
+
 CLOCK_TEST(both, the_timer_runs_again_after_a_copy_and_after_a_stop)
 {
 	struct sqsq_transfer *transfer;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a dump keeps, and what a restore makes of it. */
+#include <sys/stat.h>
 #include <sched.h>
 
 #include "dumps.h"
@@ -248,6 +249,64 @@ TEST_F(fifo, a_dead_letter_does_not_join_a_restored_copy_of_itself)
 	ASSERT_EQ(0, try_redrive(dlq));
 	ASSERT_EQ(-SQSQ_E_PRESENT, redriven("a1")->status);
 	ASSERT_EQ(-SQSQ_E_PRESENT, redriven("b1")->status);
+}
+
+TEST_F(standard, a_dead_letter_and_a_restored_copy_of_it_never_share_a_number)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 3);
+	struct sqsq_message both[2];
+	struct dump dump;
+
+	put(self->queue, "1");
+	dump = copy_of(PREFIX);
+	ASSERT_STREQ("1", take_all(self->queue));
+	reject(self->queue, "1");
+	must(try_restore_copy(dump));
+	self->queue = open_with(PREFIX, 0, NULL);
+	reboot(&self->queue, &dlq);
+	ASSERT_EQ(1, try_redrive(dlq));
+	ASSERT_EQ(2, sqsq_receive(self->queue, both, 2, NULL));
+	ASSERT_TRUE(same_id(both[0].id, both[1].id));
+	ASSERT_EQ(SQSQ_DONE, sqsq_delete(self->queue, &both[0].handle));
+	ASSERT_EQ(SQSQ_DONE, sqsq_delete(self->queue, &both[1].handle));
+}
+
+TEST_F(standard, a_link_does_not_pass_to_a_new_queue_that_its_owner_may_not_send_to)
+{
+	struct sqsq *unrelated = create_like(self->queue, "unrelated");
+
+	become(BOB);
+	create(PREFIX "-dlq", .mode = 0622);
+	become(0);
+	must(try_set_dlq(self->queue, PREFIX "-dlq"));
+	evacuate(PREFIX "-dlq");
+	become(BOB);
+	create(PREFIX "-dlq");
+	become(0);
+	restore(evacuate(name_of(unrelated)));
+	ASSERT_TRUE(stat_of(self->queue).info.flags & SQSQ_QUEUE_DLQ_GONE);
+}
+
+TEST_F(standard, a_restore_that_is_taken_back_leaves_a_device_as_it_was)
+{
+	struct sqsq_transfer *transfer = new_transfer();
+	struct stat before, after;
+	struct dump dump;
+	int file;
+
+	must(sqsq_publish(self->queue));
+	dump = copy_of(PREFIX);
+	must(chmod(SQSQ_NODE_FOLDER PREFIX, 0664));
+	must(stat(SQSQ_NODE_FOLDER PREFIX, &before));
+	file = new_witness();
+	name_witness(file);
+	must(try_commit(transfer, dump, file));
+	sqsq_transfer_close(transfer);
+	must(stat(SQSQ_NODE_FOLDER PREFIX, &after));
+	ASSERT_EQ(before.st_rdev, after.st_rdev);
+	ASSERT_EQ(before.st_mode, after.st_mode);
+	put(open_with(SQSQ_NODE_FOLDER PREFIX, 0, NULL), "1");
+	ASSERT_STREQ("1", take_all(self->queue));
 }
 
 TEST_F(standard, owners_and_senders_stay_who_they_were)

@@ -135,6 +135,31 @@ TEST_F(quota, tags_need_quota_but_can_be_removed_without)
 	set_tag(queue, "0", NULL);
 }
 
+/* A dead letter is never refused, and leaves its group behind in each queue that it passes. */
+TEST_F(quota, a_chain_of_dlqs_does_not_multiply_what_a_user_holds)
+{
+	struct sqsq *chain[4];
+	struct sqsq_message message;
+	uint64_t bytes = 0;
+	int count = 0;
+
+	set_parameter("user_bytes", MIB);
+	become(ALICE);
+	for (int i = 0; i < 4; i++)
+		chain[i] = create(text(PREFIX "-%d.fifo", i), .dedup = SQSQ_DEDUP_OFF);
+	for (int i = 0; i < 3; i++)
+		must(try_set_dlq(chain[i], name_of(chain[i + 1])));
+	while (try_put(chain[0], "1", .group = text("%d", count)) > 0)
+		count++;
+	for (int i = 0; i < 3; i++)
+		while (must(sqsq_receive(chain[i], &message, 1, NULL)))
+			must(sqsq_reject(chain[i], &message.handle));
+	ASSERT_EQ(count, depth(chain[3]));
+	for (int i = 0; i < 4; i++)
+		bytes += gauges(chain[i]).bytes;
+	ASSERT_LT(bytes, MIB + MIB / 4);
+}
+
 TEST_F(quota, a_restore_charges_each_owner_but_only_total_bytes_refuses_it)
 {
 	struct sqsq *alices = create_as(ALICE, "alice"), *bobs = create_as(BOB, "bob");

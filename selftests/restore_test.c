@@ -67,6 +67,18 @@ TEST_F(fifo, one_spoilt_field_refuses_all)
 	ASSERT_EQ(0, try_restore_copy(dump));
 }
 
+TEST_F(standard, two_messages_with_one_sequence_number_are_refused)
+{
+	struct sqsq_dump_message *first;
+	struct dump dump;
+
+	put(self->queue, "a1 b1");
+	dump = evacuate(NULL);
+	first = record_in(dump, SQSQ_DUMP_MESSAGE);
+	ASSERT_DAMAGED(first->sequence, htole64(3 - le64toh(first->sequence)));
+	ASSERT_EQ(0, try_restore_copy(dump));
+}
+
 LARGE_TEST(both, a_dump_that_is_cut_short_anywhere_is_refused)
 {
 	struct dump dump = take_furnished(self->queue);

@@ -93,4 +93,12 @@ LARGE_TEST(standard, changes_at_once_do_not_undo_each_other)
 	ASSERT_EQ(0, join(other));
 }
 
+TEST_F(standard, a_send_does_not_wait_for_room_that_only_tags_take)
+{
+	configure(self->queue, .max_bytes = SQSQ_MAX_BYTES_MIN);
+	for (int i = 0; i < 3; i++)
+		set_tag(self->queue, text("%d", i), repeated('v', 1000));
+	ASSERT_FAILS(SQSQ_E_NEVER_FITS, try_put_waiting(self->queue, "1", SQSQ_FOREVER));
+}
+
 TEST_HARNESS_MAIN

@@ -132,7 +132,7 @@ enum sqsq_error {
 
 	/* Limits */
 	SQSQ_E_TOO_BIG = 1080,	/* EMSGSIZE: over max_message */
-	SQSQ_E_NEVER_FITS,	/* EMSGSIZE: over max_bytes all by itself */
+	SQSQ_E_NEVER_FITS,	/* EMSGSIZE: over max_bytes with just the tags */
 	SQSQ_E_FULL,		/* EAGAIN: the queue is at max_bytes */
 	SQSQ_E_IN_FLIGHT,	/* EBUSY: the queue is at max_in_flight */
 	SQSQ_E_USER_QUOTA,	/* EDQUOT: its owner's queues hold all they may */

@@ -58,6 +58,7 @@ struct sqsq_dump_start {
 #define SQSQ_DUMP_PUBLISHED	0x0002U
 #define SQSQ_DUMP_DLQ_GONE	0x0004U
 #define SQSQ_DUMP_GAP		0x0008U	/* the group's next message follows a gap */
+#define SQSQ_DUMP_FROM_COPY	0x0010U	/* the queue was once restored from a copy */
 
 /* The first members of struct sqsq_settings, given to mode, and of struct sqsq_counters. */
 #define SQSQ_DUMP_SETTINGS	14

@@ -53,8 +53,9 @@ static void create_file(struct dump *dump)
 	dump->folder = open_folder_of(file->path);
 	file->fd = openat(dump->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	if (file->fd < 0)
-		fail("%s: %s%s", file->path, strerror(errno),
-		     errno == ENOTSUP ? "; choose a local file system, which has O_TMPFILE" : "");
+		fail("%s: %s; choose %s", file->path, strerror(errno),
+		     errno == ENOTSUP ? "a local file system, which has O_TMPFILE" :
+					"a folder in which a file can be made");
 }
 
 static void name_file(const struct dump *dump)

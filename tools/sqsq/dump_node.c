@@ -26,6 +26,7 @@ struct node_block {
 
 struct saved_node {
 	struct saved_node *next;
+	dev_t earlier;		/* the device of that name before the restore, or 0 */
 	struct node_block block;
 };
 
@@ -50,6 +51,16 @@ void save_node(struct dump_file *file, const char *name)
 	free(path);
 }
 
+static dev_t device_named(const char *name)
+{
+	char *path = format_text(SQSQ_NODE_FOLDER "%s", name);
+	struct stat status;
+	dev_t device = stat(path, &status) == 0 ? status.st_rdev : 0;
+
+	free(path);
+	return device;
+}
+
 void note_node(struct saved_node **nodes, const struct dump_file *file)
 {
 	const struct node_block *block = file->block;
@@ -62,6 +73,7 @@ void note_node(struct saved_node **nodes, const struct dump_file *file)
 		fail("%s is damaged: a block describes no device", file->path);
 	node = must(malloc(sizeof(*node)));
 	memcpy(&node->block, block, file->block_len);
+	node->earlier = device_named(block->name);
 	node->next = *nodes;
 	*nodes = node;
 }
@@ -86,7 +98,9 @@ bool restore_nodes(struct saved_node *nodes)
 
 	for (struct saved_node *next; nodes; nodes = next) {
 		next = nodes->next;
-		all_done &= restore_node(&nodes->block);
+		/* A device that was handed on stays as it is: the restore may yet be taken back. */
+		if (!nodes->earlier || nodes->earlier != device_named(nodes->block.name))
+			all_done &= restore_node(&nodes->block);
 		free(nodes);
 	}
 	return all_done;
