@@ -28,7 +28,7 @@ struct sqsq_file {
 
 	void *scratch;			/* xchg(): NULL while a call has it */
 
-	struct mutex transfer_lock;
+	struct mutex transfer_lock;	/* guards the transfer, and all in it */
 	struct sqsq_transfer *transfer;	/* under that; see transfer.h */
 
 	/* The queue's lock. */
