@@ -85,8 +85,10 @@ struct sqsq_queue {
 	/* publish_lock. */
 	unsigned int minor;		/* of its device, or 0 */
 
-	spinlock_t lock ____cacheline_aligned;	/* guards all that follows */
-	int refusal;			/* the error of every call, or 0. See halt.h */
+	/* Guards all that follows. It has a cache line to itself, since waiters spin on that. */
+	spinlock_t lock ____cacheline_aligned;
+
+	int refusal ____cacheline_aligned;	/* the error of every call, or 0. See halt.h */
 	bool dead;			/* it refuses for good */
 	bool paused;
 	bool purging;			/* until the next sqsq_queue_lock() returns */
