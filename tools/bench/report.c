@@ -115,6 +115,11 @@ static bool differs_between_rows(const char *key)
 	return false;
 }
 
+static bool any_row_has(const char *key)
+{
+	return differs_between_rows(key) || json_object_get(json_array_get(report.rows, 0), key);
+}
+
 static void add_column(struct libscols_table *table, const struct column *column, int flags)
 {
 	struct libscols_column *cells = scols_table_new_column(table, column->heading, 0, flags);
@@ -161,9 +166,9 @@ static void print_table(void)
 	add_column(table, &(struct column){ .key = "case", .heading = "case" }, 0);
 	add_options(table);
 	for (const struct column *column = report.suite->columns; column->key; column++)
-		add_column(table, column, SCOLS_FL_RIGHT);
-	if (differs_between_rows("skipped") ||
-	    json_object_get(json_array_get(report.rows, 0), "skipped"))
+		if (any_row_has(column->key))
+			add_column(table, column, SCOLS_FL_RIGHT);
+	if (any_row_has("skipped"))
 		add_column(table, &(struct column){ .key = "skipped", .heading = "skipped" }, 0);
 	if (scols_print_table(table))
 		errx(1, "cannot print the table");
