@@ -267,6 +267,7 @@ TEST_F(standard, a_dead_letter_and_a_restored_copy_of_it_never_share_a_number)
 	ASSERT_EQ(1, try_redrive(dlq));
 	ASSERT_EQ(2, sqsq_receive(self->queue, both, 2, NULL));
 	ASSERT_TRUE(same_id(both[0].id, both[1].id));
+	ASSERT_NE(both[0].sequence, both[1].sequence);
 	ASSERT_EQ(SQSQ_DONE, sqsq_delete(self->queue, &both[0].handle));
 	ASSERT_EQ(SQSQ_DONE, sqsq_delete(self->queue, &both[1].handle));
 }
