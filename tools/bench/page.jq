@@ -54,7 +54,7 @@ def section($name):
 	elif $name == "cgroup" then
 		run("cgroup") | across("time"; batches) | table(1; batch_headings)
 	elif $name == "large" then
-		run("large") | distinct(.size) as $sizes | across("time"; $sizes | map({size: .})) |
+		run("kilobyte") + run("large") | distinct(.size) as $sizes | across("time"; $sizes | map({size: .})) |
 		table(1; [""] + ($sizes | map(size_name)))
 	elif $name == "mix" then
 		run("mix") | by_case(["time"]; whole) | table(1; ["", "Instructions"])
