@@ -886,9 +886,10 @@ struct sqsq_redrive_result {
  * @call: takes SQSQ_CONTINUE, SQSQ_INCLUDE_OVERTAKEN and SQSQ_DRY_RUN
  * @select: which messages
  * @to: if empty, each returns to its source with its id and sequence number,
- *      ahead of its group's waiting messages. Else each becomes a new message
- *      from the caller, at the tail of this queue. Either way its count is
- *      reset, it is flagged as replayed, and dedup and delay do not apply.
+ *      ahead of its group's waiting messages; a standard source that was
+ *      restored from a copy may give it a new number. Else each becomes a new
+ *      message from the caller, at the tail of this queue. Either way its count
+ *      is reset, it is flagged as replayed, and dedup and delay do not apply.
  * @results: points to room for @max of struct sqsq_redrive_result
  * @max: messages to deal with at most: 1 to SQSQ_BATCH_MAX
  * @reserved: zero
