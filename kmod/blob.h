@@ -28,4 +28,10 @@ int sqsq_blob_from_user(const struct sqsq_send_record *record, struct sqsq_blob 
 int sqsq_blob_to_user(const struct sqsq_blob *blob, u8 __user **to);
 void sqsq_blob_put(struct sqsq_blob *blob);
 
+/* What sqsq_blob_to_user() writes. */
+static inline u32 sqsq_blob_fields_size(const struct sqsq_blob *blob)
+{
+	return SQSQ_FIELD_SIZE(blob->attributes_len) + SQSQ_FIELD_SIZE(blob->body_len);
+}
+
 #endif

@@ -129,7 +129,7 @@ static __always_inline int take_from(struct sqsq_queue *q, struct sqsq_delivery 
 	bool took = false;
 	int err = 0;
 
-	if (unlikely(message->receipt && message->receipt->tries >= q->max_receives)) {
+	if (unlikely(tries_of(message) >= q->max_receives)) {
 		sqsq_poison_apply(q, message);
 		return ++delivery->poisoned % SQSQ_STEP ? 0 : -EAGAIN;
 	}

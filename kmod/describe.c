@@ -203,7 +203,7 @@ static int describe_message(struct sqsq_description *description, struct sqsq_sp
 {
 	struct sqsq_message *message = description->message;
 	bool large = message->marks & SQSQ_MARK_LARGE;
-	unsigned long words = message->words - large;
+	unsigned long words = sqsq_message_inline_words(message);
 	size_t size = sizeof(struct sqsq_dump_message) + 8 * words;
 	u16 flags = message_flags(message);
 	struct sqsq_dump_message *record;
@@ -238,8 +238,7 @@ static int describe_message(struct sqsq_description *description, struct sqsq_sp
 	blob = *sqsq_message_blob(message);
 	record->body_len = cpu_to_le32(blob->body_len);
 	record->attributes_len = cpu_to_le32(blob->attributes_len);
-	le32_add_cpu(&record->head.size,
-		     SQSQ_FIELD_SIZE(blob->attributes_len) + SQSQ_FIELD_SIZE(blob->body_len));
+	le32_add_cpu(&record->head.size, sqsq_blob_fields_size(blob));
 	return sqsq_spool_seal(spool, blob);
 }
 

@@ -18,6 +18,7 @@
 #define SQSQ_EXPRESS_H
 
 #include "contents.h"
+#include "enqueue.h"
 #include "lease.h"
 #include "reply.h"
 #include "trace.h"
@@ -66,7 +67,7 @@ static __always_inline unsigned int sqsq_express_send(struct sqsq_queue *q,
 
 	for (; left && next + sizeof(struct sqsq_send_record) <= end; left--) {
 		const struct sqsq_send_record *record = (const void *)next;
-		u64 len = (u64)record->attributes_len + record->body_len;
+		u64 len = sqsq_send_record_len(record);
 		struct sqsq_message *message;
 		unsigned long words, class, used;
 		const u8 *after;

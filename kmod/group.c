@@ -83,7 +83,7 @@ void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group)
 
 	if (unlikely(group->reprieve.place != SQSQ_UNLINKED || group->payer))
 		drop_rare_ties(q, group);
-	q->budget.used -= class * SQSQ_POOL_STEP + SQSQ_TABLE_SHARE;
+	q->budget.used -= sqsq_group_cost(group->name_len);
 	sqsq_table_remove(&q->groups.table, &group->node);
 	sqsq_pool_put(&q->pool, class, group, group->cgroup);
 	if (q->groups.table.count)

@@ -44,6 +44,12 @@ static inline struct sqsq_blob **sqsq_message_blob(const struct sqsq_message *me
 	return (struct sqsq_blob **)(message->fields + SQSQ_FIELD_SIZE(message->dedup_id_len));
 }
 
+/* The words of message->fields that belong in its record: not the pointer to a blob. */
+static inline unsigned long sqsq_message_inline_words(const struct sqsq_message *message)
+{
+	return message->words - !!(message->marks & SQSQ_MARK_LARGE);
+}
+
 /* Freeing a large blob takes a while, so the unlock does it. */
 static inline void sqsq_queue_discard_blob(struct sqsq_queue *q, struct sqsq_blob *blob)
 {

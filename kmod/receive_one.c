@@ -132,7 +132,7 @@ static __always_inline int receive_any(struct sqsq_file *file,
 {
 	struct sqsq_receive_args *args = &receive->args;
 	struct sqsq_queue *q = file->queue;
-	struct sqsq_patience patience = { .deadline = args->resume };
+	struct sqsq_patience patience = {};
 	struct sqsq_blob *blob = NULL;
 	struct sqsq_group *group;
 	size_t size;

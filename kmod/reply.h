@@ -112,21 +112,12 @@ static __always_inline size_t sqsq_record_inline_size(const struct sqsq_group *g
 	return sizeof(struct sqsq_record) + 8 * (sqsq_name_words(group) + words);
 }
 
-/* The words of message->fields that belong in its record: not the pointer to a blob. */
-static inline unsigned long sqsq_message_inline_words(const struct sqsq_message *message)
-{
-	return message->words - !!(message->marks & SQSQ_MARK_LARGE);
-}
-
 static inline u32 sqsq_record_size(const struct sqsq_message *message)
 {
 	u32 size = sqsq_record_inline_size(message->group, sqsq_message_inline_words(message));
 
-	if (unlikely(message->marks & SQSQ_MARK_LARGE)) {
-		const struct sqsq_blob *blob = *sqsq_message_blob(message);
-
-		size += SQSQ_FIELD_SIZE(blob->attributes_len) + SQSQ_FIELD_SIZE(blob->body_len);
-	}
+	if (unlikely(message->marks & SQSQ_MARK_LARGE))
+		size += sqsq_blob_fields_size(*sqsq_message_blob(message));
 	return size;
 }
 

@@ -43,10 +43,9 @@ size_t sqsq_spool_next_size(struct sqsq_spool *spool)
 {
 	const struct sqsq_spool_piece *piece = first_sealed(spool);
 
-	if (!piece || !piece->blob)
-		return piece ? piece->len : 0;
-	return piece->len + SQSQ_FIELD_SIZE(piece->blob->attributes_len) +
-	       SQSQ_FIELD_SIZE(piece->blob->body_len);
+	if (!piece)
+		return 0;
+	return piece->len + (piece->blob ? sqsq_blob_fields_size(piece->blob) : 0);
 }
 
 static void free_piece(struct sqsq_spool_piece *piece)
