@@ -47,6 +47,8 @@ static const char *text_of(enum sqsq_error error)
 		return "another network namespace has published a queue of that name";
 	case SQSQ_E_NODES:
 		return "every device number has been used; reload the module";
+	case SQSQ_E_CANCELED:
+		return "waits on this descriptor have been canceled";
 	case SQSQ_E_STOPPED:
 		return "the queue has been stopped, to be saved or restored";
 	case SQSQ_E_VISIBILITY:
@@ -81,6 +83,8 @@ static const char *text_of(enum sqsq_error error)
 		return "a dedup id is 1 to 128 printable ASCII characters, without spaces";
 	case SQSQ_E_ATTEMPT_ID:
 		return "an attempt id is 1 to 128 printable ASCII characters, without spaces";
+	case SQSQ_E_RULES:
+		return "rules must be native or sqs, and cannot change while a message is leased";
 	case SQSQ_E_TAG:
 		return "a tag has a key of 1 to 512 bytes and a value of at most 1024";
 	case SQSQ_E_FIFO_ONLY:

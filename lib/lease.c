@@ -23,9 +23,11 @@ static int act_on_batch(struct sqsq *queue, unsigned long request, struct sqsq_l
 }
 
 static int act_on_one(struct sqsq *queue, unsigned long request, const struct sqsq_handle *handle,
-		      uint64_t visibility_ns)
+		      uint64_t visibility_ns, uint16_t flags)
 {
-	struct sqsq_lease_op op = { .handle = *handle, .visibility_ns = visibility_ns };
+	struct sqsq_lease_op op = {
+		.handle = *handle, .visibility_ns = visibility_ns, .flags = flags,
+	};
 
 	act_on_batch(queue, request, &op, 1);
 	return op.status;
@@ -33,18 +35,28 @@ static int act_on_one(struct sqsq *queue, unsigned long request, const struct sq
 
 int sqsq_delete(struct sqsq *queue, const struct sqsq_handle *handle)
 {
-	return act_on_one(queue, SQSQ_IOC_DELETE, handle, 0);
+	return act_on_one(queue, SQSQ_IOC_DELETE, handle, 0, 0);
 }
 
 int sqsq_change_visibility(struct sqsq *queue, const struct sqsq_handle *handle,
 			   uint64_t visibility_ns)
 {
-	return act_on_one(queue, SQSQ_IOC_CHANGE_VISIBILITY, handle, visibility_ns);
+	return act_on_one(queue, SQSQ_IOC_CHANGE_VISIBILITY, handle, visibility_ns, 0);
 }
 
 int sqsq_reject(struct sqsq *queue, const struct sqsq_handle *handle)
 {
-	return act_on_one(queue, SQSQ_IOC_REJECT, handle, 0);
+	return act_on_one(queue, SQSQ_IOC_REJECT, handle, 0, 0);
+}
+
+int sqsq_hand_back(struct sqsq *queue, const struct sqsq_handle *handle)
+{
+	return act_on_one(queue, SQSQ_IOC_CHANGE_VISIBILITY, handle, 0, SQSQ_LEASE_UNCOUNTED);
+}
+
+int sqsq_back_off(struct sqsq *queue, const struct sqsq_handle *handle, uint64_t delay_ns)
+{
+	return act_on_one(queue, SQSQ_IOC_CHANGE_VISIBILITY, handle, delay_ns, SQSQ_LEASE_DETACH);
 }
 
 int sqsq_delete_batch(struct sqsq *queue, struct sqsq_lease_op *ops, unsigned int count)

@@ -95,11 +95,21 @@ int sqsq_fd(const struct sqsq *queue)
 	return queue->fd;
 }
 
-int sqsq_set(struct sqsq *queue, const struct sqsq_settings *settings)
+static int set(struct sqsq *queue, const struct sqsq_settings *settings, unsigned int flags)
 {
-	struct sqsq_set_args args = { .call = SQSQ_CALL(args, 0), .settings = *settings };
+	struct sqsq_set_args args = { .call = SQSQ_CALL(args, flags), .settings = *settings };
 
 	return sqsq_ioctl(queue->fd, SQSQ_IOC_SET, &args.call);
+}
+
+int sqsq_set(struct sqsq *queue, const struct sqsq_settings *settings)
+{
+	return set(queue, settings, 0);
+}
+
+int sqsq_set_keeping(struct sqsq *queue, const struct sqsq_settings *settings)
+{
+	return set(queue, settings, SQSQ_KEEP_MESSAGES);
 }
 
 int sqsq_get_stat(struct sqsq *queue, struct sqsq_stat *stat)

@@ -47,6 +47,11 @@ void sqsq_close(struct sqsq *queue);
 int sqsq_fd(const struct sqsq *queue);
 
 int sqsq_set(struct sqsq *queue, const struct sqsq_settings *settings);
+/*
+ * Like sqsq_set(), unless the change would remove messages at once, as a shorter
+ * retention can. Then it changes nothing, and returns how many.
+ */
+int sqsq_set_keeping(struct sqsq *queue, const struct sqsq_settings *settings);
 int sqsq_get_stat(struct sqsq *queue, struct sqsq_stat *stat);
 int sqsq_purge(struct sqsq *queue);
 /* @queue must still be closed. */
@@ -167,6 +172,10 @@ int sqsq_delete(struct sqsq *queue, const struct sqsq_handle *handle);
 int sqsq_change_visibility(struct sqsq *queue, const struct sqsq_handle *handle,
 			   uint64_t visibility_ns);
 int sqsq_reject(struct sqsq *queue, const struct sqsq_handle *handle);
+/* Releases a message that never reached your work. The delivery does not count. */
+int sqsq_hand_back(struct sqsq *queue, const struct sqsq_handle *handle);
+/* The message returns @delay_ns from now, even if the lease's descriptor closes first. */
+int sqsq_back_off(struct sqsq *queue, const struct sqsq_handle *handle, uint64_t delay_ns);
 
 /*
  * These return how many entries succeeded, or the first error if none did.

@@ -104,6 +104,7 @@ enum sqsq_error {
 	SQSQ_E_NODE_TAKEN,	/* EEXIST: another namespace has published that name */
 	SQSQ_E_NODES,		/* ENOSPC: every device number has been used */
 	SQSQ_E_STOPPED,		/* ESHUTDOWN: see above */
+	SQSQ_E_CANCELED,	/* ECANCELED: see SQSQ_IOC_CANCEL_WAITS */
 
 	/* A value out of range: all EINVAL */
 	SQSQ_E_VISIBILITY = 1040,
@@ -123,6 +124,7 @@ enum sqsq_error {
 	SQSQ_E_DEDUP_ID,
 	SQSQ_E_ATTEMPT_ID,
 	SQSQ_E_TAG,
+	SQSQ_E_RULES,
 
 	/* Not for this kind of queue: all EINVAL */
 	SQSQ_E_FIFO_ONLY = 1070,/* deduplication on a standard queue */
@@ -236,6 +238,20 @@ enum sqsq_poison_policy {
 	SQSQ_POISON_HOLD,
 };
 
+/*
+ * Two of SQS's rules can lose or reorder work, so a queue follows them only on
+ * request. Under SQSQ_RULES_SQS:
+ *
+ * - A FIFO message whose lease has ended can be received again while later ones
+ *   of its group are still leased, and a release does not end those leases.
+ * - A dead letter that enters a standard queue keeps its age, so it may expire
+ *   on arrival.
+ */
+enum sqsq_rules {
+	SQSQ_RULES_NATIVE = 1,
+	SQSQ_RULES_SQS,
+};
+
 #define SQSQ_SET_VISIBILITY	0x0001U
 #define SQSQ_SET_WAIT		0x0002U
 #define SQSQ_SET_DELAY		0x0004U
@@ -251,6 +267,7 @@ enum sqsq_poison_policy {
 #define SQSQ_SET_MODE		0x1000U
 #define SQSQ_SET_GID		0x2000U
 #define SQSQ_SET_DLQ		0x4000U
+#define SQSQ_SET_RULES		0x8000U
 
 /**
  * struct sqsq_settings - a queue's settings, or a change to them
@@ -280,6 +297,8 @@ enum sqsq_poison_policy {
  * @dlq: the name of the dead-letter queue, or empty for none. It must be of
  *       the same kind, and the caller must have the right to send to it. The
  *       link is to that queue, not to a later one of the same name.
+ * @rules: enum sqsq_rules; SQSQ_RULES_NATIVE. It cannot change while a message
+ *         is leased.
  * @reserved: zero
  */
 struct sqsq_settings {
@@ -299,7 +318,8 @@ struct sqsq_settings {
 	__aligned_u64 mode;
 	__aligned_u64 gid;
 	char dlq[SQSQ_NAME_SIZE];
-	__aligned_u64 reserved[8];
+	__aligned_u64 rules;
+	__aligned_u64 reserved[7];
 };
 
 /* Rights. Asking for none of them grants all that the caller has. */
@@ -337,12 +357,17 @@ struct sqsq_bind_args {
 	struct sqsq_settings settings;
 };
 
+/* If the change would remove messages at once, return how many and change nothing. */
+#define SQSQ_KEEP_MESSAGES	0x0001U
+
 /**
  * struct sqsq_set_args - SQSQ_IOC_SET: change all the settings given, or none
- * @call: no flags
+ * @call: takes SQSQ_KEEP_MESSAGES
  * @settings: the change
  *
- * Needs SQSQ_MANAGE. Errors: the one named after the setting that is out of
+ * Needs SQSQ_MANAGE. Returns 0 if it made the change.
+ *
+ * Errors: the one named after the setting that is out of
  * range, SQSQ_E_FIFO_ONLY, and for the dlq SQSQ_E_NAME and SQSQ_E_TARGET_*.
  */
 struct sqsq_set_args {
@@ -499,6 +524,16 @@ struct sqsq_stat_args {
  * Errors: SQSQ_E_NOT_ROOT, SQSQ_E_NODE_TAKEN, SQSQ_E_NODES.
  */
 
+/*
+ * SQSQ_IOC_CANCEL_WAITS takes a bare struct sqsq_call, and needs any right. It
+ * ends every wait for a message or for room on this descriptor and its copies:
+ * those under way, and all later ones, so that none can slip in just after it.
+ * A call that would wait fails with SQSQ_E_CANCELED instead, and a call that
+ * need not wait works as ever. With SQSQ_ALLOW_WAITS it lets later calls wait
+ * again.
+ */
+#define SQSQ_ALLOW_WAITS	0x0001U
+
 /* ---- Sending ----------------------------------------------------------- */
 
 /* @delay_ns counts although it is zero. */
@@ -613,6 +648,8 @@ enum sqsq_state {
 #define SQSQ_MSG_REPLAYED	0x0080U
 /* It is here as a dead letter of the queue that @source names. */
 #define SQSQ_MSG_DEAD_LETTER	0x0100U
+/* Unless this delivery is handed back, on_poison applies in place of another. */
+#define SQSQ_MSG_LAST_DELIVERY	0x0200U
 
 /* The room that a field of a received record takes: NULs up to a multiple of 8. */
 #define SQSQ_FIELD_SIZE(len)	((len) ? ((len) + 8U) & ~7U : 0U)
@@ -670,6 +707,15 @@ struct sqsq_buffer {
 	__u32 out_needed;
 };
 
+/*
+ * With a visibility of zero: hand the message back, because it never reached
+ * the consumer's work. The delivery counts neither towards max_receives nor in
+ * the receive count.
+ */
+#define SQSQ_LEASE_UNCOUNTED	0x0001U
+/* From now on the lease outlasts its descriptor, and has no holder: a back-off. */
+#define SQSQ_LEASE_DETACH	0x0002U
+
 /**
  * struct sqsq_lease_op - one entry of a delete, change-visibility or reject
  * @handle: from a receive
@@ -677,6 +723,7 @@ struct sqsq_buffer {
  *                 releases the message. Else zero.
  * @status: SQSQ_PENDING on input; the kernel writes the outcome. It passes over
  *          an entry that has one, so a repeated call does nothing twice.
+ * @flags: change-visibility: SQSQ_LEASE_*. Else zero.
  * @reserved: zero
  *
  * ==========================  ============  ===========================
@@ -693,7 +740,8 @@ struct sqsq_lease_op {
 	struct sqsq_handle handle;
 	__aligned_u64 visibility_ns;
 	__s32 status;
-	__u32 reserved;
+	__u16 flags;
+	__u16 reserved;
 };
 
 /**
@@ -703,8 +751,10 @@ struct sqsq_lease_op {
  * @count: 1 to SQSQ_BATCH_MAX
  * @reserved: zero
  *
- * A reject applies on_poison at once, and releases the messages behind this
- * one in its FIFO group.
+ * A reject applies on_poison at once. A reject or a release also ends the later
+ * leases of the message's FIFO group, and their deliveries do not count towards
+ * max_receives. To release or hand back one of those is SQSQ_DONE, until the
+ * message is received again.
  *
  * Needs SQSQ_READ. Returns how many entries have a status that is no error; if
  * none has, the call fails with the first entry's error. A full queue or a lack
@@ -1103,5 +1153,6 @@ struct sqsq_progress_args {
 #define SQSQ_IOC_RESTORE		_IO(SQSQ_IOC_TYPE, 0x55)
 #define SQSQ_IOC_COMMIT			_IO(SQSQ_IOC_TYPE, 0x56)
 #define SQSQ_IOC_PROGRESS		_IO(SQSQ_IOC_TYPE, 0x57)
+#define SQSQ_IOC_CANCEL_WAITS		_IO(SQSQ_IOC_TYPE, 0x58)
 
 #endif /* _UAPI_LINUX_SQSQ_H */
