@@ -44,21 +44,56 @@ static struct sqsq_receipt *find_running(struct sqsq_queue *q, const struct sqsq
 	return sqsq_handle_is_current(receipt, handle) ? receipt : ERR_PTR(refuse_stale(q));
 }
 
+static void take_back_delivery(struct sqsq_receipt *receipt)
+{
+	if (receipt->receive_count && !--receipt->receive_count)
+		receipt->first_received_ns = 0;
+}
+
+static int release(struct sqsq_queue *q, const struct sqsq_lease_op *op)
+{
+	struct sqsq_receipt *receipt = sqsq_handle_find(q, &op->handle);
+	bool uncounted = op->flags & SQSQ_LEASE_UNCOUNTED;
+
+	if (!IS_ERR_OR_NULL(receipt) && receipt->recalled &&
+	    receipt->lease == op->handle.opaque[1]) {
+		receipt->recalled = false;
+		if (uncounted)
+			take_back_delivery(receipt);
+		return SQSQ_DONE;
+	}
+	receipt = find_running(q, &op->handle);
+	if (IS_ERR(receipt))
+		return PTR_ERR(receipt);
+	if (uncounted) {
+		receipt->tries--;
+		take_back_delivery(receipt);
+	}
+	if (q->fifo && q->settings.rules != SQSQ_RULES_SQS)
+		sqsq_lease_recall_later(q, receipt->message);
+	sqsq_lease_end(q, receipt->message, SQSQ_MSG_RELEASED);
+	return SQSQ_DONE;
+}
+
 static int change_visibility(struct sqsq_queue *q, const struct sqsq_lease_op *op)
 {
 	struct sqsq_receipt *receipt;
 
+	if (op->flags & ~(SQSQ_LEASE_DETACH | (op->visibility_ns ? 0 : SQSQ_LEASE_UNCOUNTED)))
+		return -SQSQ_E_FLAGS;
 	if (op->visibility_ns > SQSQ_VISIBILITY_MAX)
 		return -SQSQ_E_VISIBILITY;
+	if (!op->visibility_ns)
+		return release(q, op);
 	receipt = find_running(q, &op->handle);
 	if (IS_ERR(receipt))
 		return PTR_ERR(receipt);
-	if (!op->visibility_ns) {
-		sqsq_lease_end(q, receipt->message, SQSQ_MSG_RELEASED);
-		return SQSQ_DONE;
-	}
 	if (q->now + op->visibility_ns > receipt->leased_at + SQSQ_VISIBILITY_MAX)
 		return -SQSQ_E_LEASE_CAP;
+	if (op->flags & SQSQ_LEASE_DETACH) {
+		hlist_del_init(&receipt->in_holder);
+		receipt->holder = 0;
+	}
 	q->counters.extended++;
 	sqsq_attempt_spoil(q, receipt);
 	sqsq_lease_move_end(q, receipt, q->now + op->visibility_ns);
@@ -83,7 +118,7 @@ static int answer(struct sqsq_queue *q, unsigned int command, const struct sqsq_
 		return -SQSQ_E_RESERVED;
 	if (command == SQSQ_IOC_CHANGE_VISIBILITY)
 		return change_visibility(q, op);
-	if (unlikely(op->visibility_ns))
+	if (unlikely(op->visibility_ns || op->flags))
 		return -SQSQ_E_RESERVED;
 	return command == SQSQ_IOC_DELETE ? delete(q, op) : reject(q, op);
 }

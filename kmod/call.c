@@ -66,6 +66,7 @@ static int to_errno(int err)
 	case SQSQ_E_TAGS:
 		return -ENOSPC;
 	case SQSQ_E_NOT_TRIED:
+	case SQSQ_E_CANCELED:
 		return -ECANCELED;
 	case SQSQ_E_STALE:
 		return -ESTALE;

@@ -3,6 +3,7 @@
 #include "file.h"
 #include "lease.h"
 #include "poison.h"
+#include "retention.h"
 #include "trace.h"
 #include "wait.h"
 
@@ -11,6 +12,12 @@ static int pause_queue(struct sqsq_queue *q, bool paused)
 	if (q->paused == paused)
 		return 0;
 	q->paused = paused;
+	if (!paused) {
+		q->retention.resumed = q->now;
+		/* Leases that ended during the pause were passed over, so start from the oldest. */
+		q->retention.next = sqsq_queue_oldest(q);
+		q->timer.due = 0;
+	}
 	return 1;
 }
 
@@ -34,6 +41,8 @@ static int pause_group(struct sqsq_queue *q, struct sqsq_label name, bool paused
 			return -ENOMEM;
 	}
 	group->paused = paused;
+	if (!paused)
+		sqsq_retention_reprieve(q, group);
 	sqsq_group_update(q, group);
 	return 1;
 }
@@ -54,6 +63,8 @@ static int pause(struct sqsq_queue *q, const struct sqsq_selector *select, bool 
 	if (result > 0) {
 		sqsq_announce_all(q);
 		trace_sqsq_pause(q, select->group, paused);
+		/* Notes the deadlines afresh. */
+		sqsq_queue_relock(q);
 	}
 	return result;
 }
@@ -61,6 +72,7 @@ static int pause(struct sqsq_queue *q, const struct sqsq_selector *select, bool 
 static void retry(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	message->receipt->tries = 0;
+	message->receipt->recalled = false;
 	message->receipt->receive_count = 0;
 	message->receipt->first_received_ns = 0;
 	/* A FIFO message's retention starts again with that of its group. */

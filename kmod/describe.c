@@ -56,6 +56,7 @@ int sqsq_describe_queue(struct sqsq_description *description, struct sqsq_spool 
 		.uid = user_of(q->owner),
 		.gid = cpu_to_le32(from_kgid(&init_user_ns, q->gid)),
 		.payer = payer_of(q->budget.account),
+		.rules = cpu_to_le32(q->settings.rules),
 		.created_ns = cpu_to_le64(q->created_ns),
 		.modified_ns = cpu_to_le64(q->modified_ns),
 		.last_sequence = cpu_to_le64(q->last_sequence),
@@ -135,6 +136,7 @@ static struct sqsq_group *next_group(struct sqsq_description *description)
 static int describe_group(struct sqsq_description *description, struct sqsq_spool *spool,
 			  struct sqsq_group *group)
 {
+	ktime_t reprieve = group->reprieve.at, resumed = description->q->retention.resumed;
 	size_t name_size = SQSQ_FIELD_SIZE(group->name_len);
 	struct sqsq_dump_group *record = sqsq_spool_add(spool, sizeof(*record) + name_size);
 
@@ -152,9 +154,11 @@ static int describe_group(struct sqsq_description *description, struct sqsq_spoo
 		record->known_from = cpu_to_le64(group->known_from);
 		record->missing = cpu_to_le32(group->missing);
 		record->flags |= cpu_to_le32(group->gap ? SQSQ_DUMP_GAP : 0);
-		if (group->reprieve.at)
-			record->reprieve_age = age_of(description, group->reprieve.at);
 	}
+	if (!reprieve || (resumed && resumed > reprieve))
+		reprieve = resumed;
+	if (reprieve)
+		record->reprieve_age = age_of(description, reprieve);
 	sqsq_copy_words(record + 1, group->name, name_size / 8);
 	description->message = sqsq_group_head(group);
 	return 0;

@@ -62,12 +62,13 @@ static bool unbind(struct sqsq_file *file, struct sqsq_queue *q)
 
 	sqsq_queue_lock(q);
 	sqsq_walk_stop(q, &file->walk);
-	while (!q->halt.stopped && !sqsq_lease_release_some(q, &file->leases))
+	while (!q->halt.stopped && !sqsq_lease_release_some(q, &file->leases, file->close_deferred))
 		sqsq_queue_relock(q);
 	/* An exclusive epoll wake-up may have been spent on this descriptor. */
 	if (file->rights & SQSQ_READ)
 		q->wait.news++;
 	done = hlist_empty(&file->leases);
+	file->close_deferred = !done;
 	if (!done)
 		list_add_tail(&file->closed, &q->halt.closed_files);
 	sqsq_queue_unlock(q);
@@ -113,6 +114,8 @@ static int dispatch(struct sqsq_file *file, unsigned int command, void __user *u
 		return sqsq_ioctl_stat(file, user);
 	case SQSQ_IOC_PURGE:
 		return sqsq_ioctl_purge(file, user);
+	case SQSQ_IOC_CANCEL_WAITS:
+		return sqsq_ioctl_cancel_waits(file, user);
 	case SQSQ_IOC_DESTROY:
 		return sqsq_ioctl_destroy(file, user);
 	case SQSQ_IOC_PUBLISH:

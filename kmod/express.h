@@ -143,6 +143,7 @@ static __always_inline void sqsq_describe_first_delivery(const struct sqsq_queue
 	sqsq_record_set_history(record, sequence, &(struct sqsq_history){
 		.id = { q->info.id, sequence },
 		.first_received_ns = receipt->first_received_ns,
+		.flags = q->max_receives == 1 ? SQSQ_MSG_LAST_DELIVERY : 0,
 		.receive_count = 1,
 		.sender_uid = __kuid_val(message->sender),
 	});
@@ -242,7 +243,7 @@ static __always_inline unsigned int sqsq_express_delete(struct sqsq_queue *q,
 		struct sqsq_receipt *receipt;
 		unsigned long class;
 
-		if (unlikely(op->visibility_ns || op->status || op->reserved ||
+		if (unlikely(op->visibility_ns || op->status || op->flags || op->reserved ||
 			     !sqsq_handle_is_valid(q, &op->handle)))
 			break;
 		receipt = sqsq_receipt_find(q, &op->handle, &link);

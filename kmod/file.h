@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/uaccess.h>
 
+#include "spin.h"
 #include "walk.h"
 
 #define SQSQ_RIGHTS		(SQSQ_READ | SQSQ_WRITE | SQSQ_MANAGE)
@@ -33,13 +34,12 @@ struct sqsq_file {
 
 	/* The queue's lock. */
 	struct list_head closed;	/* on the queue's halt.closed_files */
+	bool close_deferred;		/* it has been there */
 	struct hlist_head leases;	/* with release_on_close: newest first */
 	struct sqsq_walk walk;
 	unsigned long refused_cost;	/* of a message that found no room; also read unlocked */
-	struct {
-		unsigned int backoff;	/* waits to sleep through after a failed spin */
-		unsigned int skip;	/* those still to go */
-	} spin;
+	struct sqsq_spin spin;
+	bool waits_canceled;
 };
 
 int sqsq_device_register(void);
@@ -56,6 +56,7 @@ int sqsq_ioctl_list(struct sqsq_file *file, struct sqsq_list_args __user *user);
 int sqsq_ioctl_set(struct sqsq_file *file, struct sqsq_set_args __user *user);
 int sqsq_ioctl_stat(struct sqsq_file *file, struct sqsq_stat_args __user *user);
 int sqsq_ioctl_purge(struct sqsq_file *file, struct sqsq_call __user *user);
+int sqsq_ioctl_cancel_waits(struct sqsq_file *file, struct sqsq_call __user *user);
 int sqsq_ioctl_destroy(struct sqsq_file *file, struct sqsq_call __user *user);
 int sqsq_ioctl_publish(struct sqsq_file *file, unsigned int command, struct sqsq_call __user *user);
 int sqsq_ioctl_lease(struct sqsq_file *file, unsigned int command,

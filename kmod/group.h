@@ -4,7 +4,7 @@
  *
  * A group that has something to deliver stands in line, so a receive takes the
  * first in line and never searches. A FIFO group stands there while its head is
- * ready. A tenant stands there while any of its messages is, and in a second
+ * ready and it has no lease. A tenant does while any message is ready, in a second
  * line if it holds a lease, which is how a flood or slow work yields to others.
  * A queue whose messages have no groups has no turns to keep, and no line.
  *
@@ -144,6 +144,8 @@ static __always_inline enum sqsq_place sqsq_group_place(const struct sqsq_queue 
 			return SQSQ_NOWHERE;
 		return group->missing ? SQSQ_REMEMBERED : SQSQ_UNWANTED;
 	}
+	if (q->fifo && group->count[SQSQ_LEASED] && q->settings.rules != SQSQ_RULES_SQS)
+		return SQSQ_NOWHERE;
 	if (q->fifo)
 		return head->state == SQSQ_READY ? SQSQ_FIRST_IN_LINE : SQSQ_NOWHERE;
 	if (!group->next)

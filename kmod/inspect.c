@@ -73,12 +73,16 @@ static bool is_stuck(const struct sqsq_queue *q, const struct sqsq_group *group,
 	return receipt->tries > 1 || q->now - receipt->leased_at > q->settings.visibility_ns;
 }
 
-static pid_t pid_for_caller(pid_t global)
+/* A process that started after the lease did has only been given the holder's number. */
+static pid_t holder_pid(const struct sqsq_receipt *receipt)
 {
-	pid_t pid;
+	struct task_struct *task;
+	pid_t pid = 0;
 
 	rcu_read_lock();
-	pid = pid_vnr(find_pid_ns(global, &init_pid_ns));
+	task = pid_task(find_pid_ns(receipt->holder, &init_pid_ns), PIDTYPE_TGID);
+	if (task && task->start_time <= receipt->leased_at)
+		pid = task_tgid_vnr(task);
 	rcu_read_unlock();
 	return pid;
 }
@@ -107,7 +111,7 @@ static void describe_group(struct sqsq_queue *q, struct sqsq_group *group,
 	if (head->receipt)
 		info->head_receive_count = head->receipt->receive_count;
 	if (head->state == SQSQ_LEASED)
-		info->holder_pid = pid_for_caller(head->receipt->holder);
+		info->holder_pid = holder_pid(head->receipt);
 }
 
 /* No message leads to these, so they come last. Their number is bounded. */

@@ -122,8 +122,38 @@ void sqsq_lease_undo(struct sqsq_queue *q, const struct sqsq_record *record)
 	sqsq_retention_apply(q, message);
 }
 
+/* A FIFO group's leases are all among its first SQSQ_BATCH_MAX messages. */
+void sqsq_lease_recall_later(struct sqsq_queue *q, struct sqsq_message *earlier)
+{
+	struct sqsq_group *group = earlier->group;
+	struct sqsq_message *message, *next = sqsq_group_after(earlier);
+	unsigned long staying = earlier->state == SQSQ_LEASED;
+
+	for (message = sqsq_group_head(group); message != earlier;
+	     message = sqsq_group_after(message))
+		staying += message->state == SQSQ_LEASED;
+	for (message = next; group->count[SQSQ_LEASED] > staying; message = next) {
+		next = sqsq_group_after(message);
+		if (message->state != SQSQ_LEASED)
+			continue;
+		message->receipt->tries--;
+		message->receipt->recalled = true;
+		sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
+	}
+}
+
+/*
+ * A delivery that an evacuation cuts short is not the message's fault. But the
+ * work may have been done, and max_receives 1 promises that it is not done twice.
+ */
+void sqsq_lease_forgive(struct sqsq_queue *q, struct sqsq_receipt *receipt)
+{
+	if (receipt->tries && q->max_receives > 1)
+		receipt->tries--;
+}
+
 /* Ends a step's worth of a closed descriptor's leases, and returns whether that was all. */
-bool sqsq_lease_release_some(struct sqsq_queue *q, struct hlist_head *holder)
+bool sqsq_lease_release_some(struct sqsq_queue *q, struct hlist_head *holder, bool forgive)
 {
 	unsigned int done;
 
@@ -131,6 +161,8 @@ bool sqsq_lease_release_some(struct sqsq_queue *q, struct hlist_head *holder)
 		struct sqsq_receipt *newest;
 
 		newest = hlist_entry(holder->first, struct sqsq_receipt, in_holder);
+		if (forgive)
+			sqsq_lease_forgive(q, newest);
 		sqsq_lease_end(q, newest->message, SQSQ_MSG_HOLDER_CLOSED);
 	}
 	return hlist_empty(holder);

@@ -31,7 +31,9 @@ void sqsq_lease_move_end(struct sqsq_queue *q, struct sqsq_receipt *receipt, kti
 void sqsq_lease_renew(struct sqsq_queue *q, struct sqsq_receipt *receipt,
 		      const struct sqsq_terms *terms);
 void sqsq_lease_undo(struct sqsq_queue *q, const struct sqsq_record *record);
-bool sqsq_lease_release_some(struct sqsq_queue *q, struct hlist_head *holder);
+void sqsq_lease_recall_later(struct sqsq_queue *q, struct sqsq_message *earlier);
+void sqsq_lease_forgive(struct sqsq_queue *q, struct sqsq_receipt *receipt);
+bool sqsq_lease_release_some(struct sqsq_queue *q, struct hlist_head *holder, bool forgive);
 
 static __always_inline struct sqsq_terms sqsq_terms(const struct sqsq_queue *q, u64 visibility_ns,
 						    struct hlist_head *holder)
@@ -122,6 +124,7 @@ static __always_inline void sqsq_receipt_init(struct sqsq_receipt *receipt,
 	receipt->tries = deliveries;
 	receipt->flags = 0;
 	receipt->came_back = false;
+	receipt->recalled = false;
 	receipt->cgroup = cgroup;
 }
 
@@ -197,6 +200,7 @@ static __always_inline void sqsq_lease_start(struct sqsq_queue *q, struct sqsq_m
 		sqsq_group_step_over(group, message);
 	}
 	receipt->lease = ++q->last_lease;
+	receipt->recalled = false;
 	receipt->tries++;
 	if (likely(!receipt->receive_count++))
 		receipt->first_received_ns = terms->now_ns;

@@ -4,6 +4,7 @@
 
 #include "file.h"
 #include "registry.h"
+#include "retention.h"
 #include "settings.h"
 #include "trace.h"
 
@@ -11,12 +12,37 @@
 #define OPTIONS			(SQSQ_RELEASE_ON_CLOSE | SQSQ_NO_SPIN)
 #define BIND_FLAGS		(SQSQ_RIGHTS | SQSQ_CREATE | ONLY_WITH_CREATE | OPTIONS)
 
-static int apply(struct sqsq_queue *q, const struct sqsq_change *change)
+/* Returns how many messages the change would remove at once, or an error. */
+static int count_losses(struct sqsq_queue *q, const struct sqsq_settings *values)
+{
+	struct sqsq_walk walk = {};
+	unsigned int steps = 0;
+	int err, count = 0;
+
+	if (!(values->given & SQSQ_SET_RETENTION) ||
+	    values->retention_ns >= q->settings.retention_ns)
+		return 0;
+	err = sqsq_walk_begin(q, &walk, SQSQ_WALK_IN_ONE_CALL, NULL);
+	while (!err && walk.next) {
+		if (!sqsq_walk_find(q, &walk, NULL, &steps)) {
+			err = sqsq_walk_pause(q, &steps);
+			continue;
+		}
+		count += count < INT_MAX &&
+			 sqsq_retention_would_remove(q, walk.next, values->retention_ns);
+		sqsq_walk_advance(q, &walk);
+	}
+	sqsq_walk_stop(q, &walk);
+	return err ?: count;
+}
+
+static int apply(struct sqsq_queue *q, const struct sqsq_change *change, bool keep_messages)
 {
 	int err;
 
 	sqsq_queue_lock(q);
-	err = q->refusal ?: sqsq_settings_apply(q, change);
+	err = keep_messages ? count_losses(q, change->values) : 0;
+	err = err ?: q->refusal ?: sqsq_settings_apply(q, change);
 	/* Does the work that the change has caused, and rearms the timer. */
 	sqsq_queue_relock(q);
 	sqsq_queue_unlock(q);
@@ -101,7 +127,7 @@ static int create_and_bind(struct sqsq_file *file, const struct sqsq_bind_args *
 
 	if (IS_ERR(q))
 		return PTR_ERR(q);
-	result = apply(q, change) ?: bind(file, args, change, &q);
+	result = apply(q, change, false) ?: bind(file, args, change, &q);
 	if (q) {
 		sqsq_queue_kill(q);
 		sqsq_queue_tear_down(q);
@@ -149,11 +175,11 @@ int sqsq_ioctl_set(struct sqsq_file *file, struct sqsq_set_args __user *user)
 	struct sqsq_set_args args;
 	int err;
 
-	err = sqsq_call_begin(file, &args, user, sizeof(args), 0, SQSQ_MANAGE) ?:
+	err = sqsq_call_begin(file, &args, user, sizeof(args), SQSQ_KEEP_MESSAGES, SQSQ_MANAGE) ?:
 	      sqsq_change_prepare(&change, file->net, file->queue->info.name, &args.settings);
 	if (err)
 		return err;
-	err = apply(file->queue, &change);
+	err = apply(file->queue, &change, args.call.flags & SQSQ_KEEP_MESSAGES);
 	sqsq_change_finish(&change);
 	if (!err)
 		trace_sqsq_set(file->queue);

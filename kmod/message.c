@@ -34,12 +34,19 @@ static void enter_state(struct sqsq_queue *q, struct sqsq_message *message, unsi
 	sqsq_group_update(q, message->group);
 }
 
+static void sweep_step_over(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	if (q->retention.sweep == message)
+		q->retention.sweep = sqsq_group_after(message);
+}
+
 static void move_in_tenant(struct sqsq_queue *q, struct sqsq_message *message,
 			   struct list_head *before)
 {
 	if (message->in_group.next == before)
 		return;
 	sqsq_walks_step_over(q, message, SQSQ_GROUP_ORDER);
+	sweep_step_over(q, message);
 	list_move_tail(&message->in_group, before);
 }
 
@@ -120,6 +127,7 @@ static __always_inline void unlink(struct sqsq_queue *q, struct sqsq_message *me
 	lockdep_assert_held(&q->lock);
 	leave_state(q, message);
 	sqsq_walks_step_over(q, message, SQSQ_ARRIVAL_ORDER | SQSQ_GROUP_ORDER);
+	sweep_step_over(q, message);
 	sqsq_message_delist(q, group, message, true);
 	if (message->receipt)
 		sqsq_table_remove(&q->receipts, &message->receipt->node);
@@ -151,6 +159,7 @@ void sqsq_message_move_in(struct sqsq_queue *q, struct sqsq_group *group,
 	if (origin && origin->payer)
 		sqsq_budget_add_sponsored(&q->budget, origin->payer, cost);
 	message->receipt->lease = 0;
+	message->receipt->recalled = false;
 	message->receipt->tries = 0;
 	sqsq_receipt_index(q, message);
 	sqsq_message_link(q, group, message, SQSQ_READY, before);

@@ -29,24 +29,6 @@ void sqsq_poison_apply(struct sqsq_queue *q, struct sqsq_message *message)
 		sqsq_poison_send_away(q, message);
 }
 
-/* A FIFO group's leases are all among its first SQSQ_BATCH_MAX messages. */
-static void release_those_behind(struct sqsq_queue *q, struct sqsq_message *rejected)
-{
-	struct sqsq_group *group = rejected->group;
-	struct sqsq_message *message, *next;
-	unsigned long ahead = 0;
-
-	for (message = sqsq_group_head(group); message != rejected;
-	     message = sqsq_group_after(message))
-		ahead += message->state == SQSQ_LEASED;
-	for (message = sqsq_group_after(rejected); group->count[SQSQ_LEASED] > ahead;
-	     message = next) {
-		next = sqsq_group_after(message);
-		if (message->state == SQSQ_LEASED)
-			sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
-	}
-}
-
 void sqsq_poison_reject(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	q->counters.rejected++;
@@ -54,7 +36,7 @@ void sqsq_poison_reject(struct sqsq_queue *q, struct sqsq_message *message)
 	trace_sqsq_reject(q, message);
 	sqsq_poison_apply(q, message);
 	if (q->fifo)
-		release_those_behind(q, message);
+		sqsq_lease_recall_later(q, message);
 }
 
 static struct sqsq_message *first_leaving(struct sqsq_queue *q)
@@ -110,7 +92,10 @@ static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq
 	message->marks = (message->marks & ~SQSQ_MARK_AFTER_GAP) | SQSQ_MARK_MOVED;
 	message->sequence = ++dlq->last_sequence;
 	sqsq_message_move_in(dlq, group, message, &group->messages);
-	if (!dlq->fifo)
+	/* An operator skips a message in order to keep it, however old it is. */
+	if (dlq->settings.rules != SQSQ_RULES_SQS || (receipt->flags & SQSQ_MSG_SKIPPED))
+		origin->sent.at = dlq->now;
+	else if (!dlq->fifo)
 		sqsq_retention_backdate(dlq, origin);
 	dlq->counters.dead_letters_in++;
 	trace_sqsq_move_in(dlq, message);

@@ -124,7 +124,9 @@ struct sqsq_queue {
 		ktime_t period;			/* the setting, safe to add to a time */
 		struct sqsq_message *next;	/* all before it are overdue, but spared */
 		struct sqsq_timeline origins;	/* standard dead letters, by when they were sent */
-		struct sqsq_timeline reprieves;	/* FIFO groups, by when a hold ended */
+		struct sqsq_timeline reprieves;	/* groups, by when a hold or pause ended */
+		struct sqsq_message *sweep;	/* the next of the first of those groups */
+		ktime_t resumed;		/* when the queue's last pause ended, or 0 */
 	} retention;
 
 	struct {

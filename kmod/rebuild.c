@@ -46,7 +46,7 @@ static bool is_sound_link(const struct sqsq_dump_queue *record)
 
 static bool is_sound_queue(const struct sqsq_dump_queue *record)
 {
-	return is_name(record->name) && is_sound_link(record) && record->id && !record->reserved &&
+	return is_name(record->name) && is_sound_link(record) && record->id &&
 	       !(le32_to_cpu(record->flags) & ~QUEUE_FLAGS) && uid_valid(user_of(record->uid)) &&
 	       uid_valid(user_of(record->payer)) && gid_valid(group_of(record->gid)) &&
 	       le64_to_cpu(record->last_sequence) <= SQSQ_DUMP_NUMBER_MAX;
@@ -76,10 +76,22 @@ static struct sqsq_queue *create_stand_in(const struct sqsq_dump_queue *record)
 	return dlq;
 }
 
-/* On success rebuild->q is a new queue, for sqsq_halt_resume() or sqsq_halt_destroy(). */
-int sqsq_rebuild_queue(struct sqsq_rebuild *rebuild, const struct sqsq_dump_queue *record)
+/* Gives a queue from a dump of version 1 the defaults that it had then. */
+static void upgrade_settings(struct sqsq_settings *settings, bool has_dlq)
 {
-	struct sqsq_settings settings = {};
+	settings->rules = settings->rules ? 0 : SQSQ_RULES_NATIVE;
+	settings->given |= SQSQ_SET_RETENTION;
+	if (has_dlq && !settings->max_receives) {
+		settings->max_receives = 3;
+		settings->given |= SQSQ_SET_MAX_RECEIVES;
+	}
+}
+
+/* On success rebuild->q is a new queue, for sqsq_halt_resume() or sqsq_halt_destroy(). */
+int sqsq_rebuild_queue(struct sqsq_rebuild *rebuild, const struct sqsq_dump_queue *record,
+		       u32 version)
+{
+	struct sqsq_settings settings = { .rules = le32_to_cpu(record->rules) };
 	struct sqsq_queue *q, *dlq;
 	int err;
 
@@ -95,6 +107,8 @@ int sqsq_rebuild_queue(struct sqsq_rebuild *rebuild, const struct sqsq_dump_queu
 		return PTR_ERR(q);
 	}
 	get_numbers(&settings, record->settings, SQSQ_DUMP_SETTINGS);
+	if (version == 1)
+		upgrade_settings(&settings, dlq);
 
 	/* The keys for handles stay new, so that no old handle names a new lease. */
 	sqsq_queue_lock(q);
@@ -162,12 +176,13 @@ static bool is_sound_group(const struct sqsq_queue *q, const struct sqsq_dump_gr
 		return false;
 	if (!name.len && (q->fifo || flags || le32_to_cpu(record->payer) != SQSQ_DUMP_NO_PAYER))
 		return false;
+	if (reprieve_age > SQSQ_DUMP_NUMBER_MAX && reprieve_age != SQSQ_DUMP_NO_AGE)
+		return false;
 	if (!q->fifo)
 		return !record->overtaken_below && !record->known_from && !record->missing &&
-		       reprieve_age == SQSQ_DUMP_NO_AGE && !(flags & SQSQ_DUMP_GAP);
+		       !(flags & SQSQ_DUMP_GAP);
 	return le64_to_cpu(record->overtaken_below) <= q->last_sequence + 1 &&
-	       le64_to_cpu(record->known_from) <= q->last_sequence + 1 &&
-	       (reprieve_age <= SQSQ_DUMP_NUMBER_MAX || reprieve_age == SQSQ_DUMP_NO_AGE);
+	       le64_to_cpu(record->known_from) <= q->last_sequence + 1;
 }
 
 static struct sqsq_group *add_group(struct sqsq_queue *q, struct sqsq_label name,

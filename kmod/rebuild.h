@@ -23,7 +23,8 @@ struct sqsq_rebuild {
 /* The most of a record that these read from kernel memory. 8 more bytes must be readable. */
 #define SQSQ_REBUILD_MAX 2048
 
-int sqsq_rebuild_queue(struct sqsq_rebuild *rebuild, const struct sqsq_dump_queue *record);
+int sqsq_rebuild_queue(struct sqsq_rebuild *rebuild, const struct sqsq_dump_queue *record,
+		       u32 version);
 int sqsq_rebuild_tag(struct sqsq_rebuild *rebuild, const struct sqsq_dump_head *head, size_t size);
 int sqsq_rebuild_group(struct sqsq_rebuild *rebuild, const struct sqsq_dump_group *record,
 		       size_t size);

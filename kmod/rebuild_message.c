@@ -168,6 +168,7 @@ static noinline void enter_state(struct sqsq_rebuild *rebuild, struct sqsq_messa
 	switch (parts->record->state) {
 	case SQSQ_DUMP_LEASED:
 		q->counters.released++;
+		sqsq_lease_forgive(q, message->receipt);
 		sqsq_receipt_set_reason(message->receipt, SQSQ_MSG_HOLDER_CLOSED);
 		break;
 	case SQSQ_DUMP_DELAYED:

@@ -110,11 +110,13 @@ static __always_inline int hand_over(struct sqsq_queue *q, const struct receive 
 }
 
 static noinline int end_interrupted(struct sqsq_queue *q, struct sqsq_receive_args __user *user,
-				    const struct receive *receive, u64 deadline)
+				    const struct receive *receive, u64 deadline, int err)
 	__releases(&q->lock)
 {
 	sqsq_queue_unlock(q);
-	return report_delete(receive) ?: put_user(deadline, &user->resume) ?: -ERESTARTSYS;
+	if (err == -ERESTARTSYS && put_user(deadline, &user->resume))
+		return -EFAULT;
+	return report_delete(receive) ?: err;
 }
 
 /* The group whose turn it is, or NULL if there is none or that takes weighing. */
@@ -141,10 +143,13 @@ static __always_inline int receive_any(struct sqsq_file *file,
 	    !(sqsq_may_express_delete(q) && sqsq_express_delete(q, &receive->delete, 1, true)))
 		goto give_up;
 	if (!sqsq_queue_available_groups(q) && !q->refusal && !sqsq_queue_at_lease_limit(q)) {
+		int err = 0;
+
 		patience = sqsq_receive_patience(q, args);
-		if (sqsq_may_wait(file, &patience) &&
-		    sqsq_wait_for_message(file, 1, patience.deadline))
-			return end_interrupted(q, user, receive, patience.deadline);
+		if (sqsq_may_wait(file, &patience))
+			err = sqsq_wait_for_message(file, 1, patience.deadline);
+		if (err)
+			return end_interrupted(q, user, receive, patience.deadline, err);
 	}
 	group = obvious_group(q);
 	size = group ? take(file, q, sqsq_group_next(q, group), receive, &blob) : 0;

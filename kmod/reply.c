@@ -54,6 +54,8 @@ static struct sqsq_history history_of(const struct sqsq_queue *q,
 		history.flags = receipt->flags;
 		history.first_received_ns = receipt->first_received_ns;
 		history.receive_count = receipt->receive_count;
+		if (message->state == SQSQ_LEASED && receipt->tries >= q->max_receives)
+			history.flags |= SQSQ_MSG_LAST_DELIVERY;
 	}
 	/* A gap is forgotten once all that made it have come back. */
 	if ((message->marks & SQSQ_MARK_AFTER_GAP) && message->group->missing)

@@ -23,7 +23,7 @@ static int start(struct sqsq_transfer *transfer, const struct sqsq_dump_start *r
 	transfer->progress.queues = le32_to_cpu(record->queues);
 	transfer->progress.messages = le64_to_cpu(record->messages);
 	transfer->restore.taken_ns = le64_to_cpu(record->taken_ns);
-	transfer->restore.started = true;
+	transfer->restore.version = le32_to_cpu(record->version);
 	return 0;
 }
 
@@ -35,7 +35,8 @@ static int finish_queue(struct sqsq_transfer *transfer)
 static int add_queue(struct sqsq_transfer *transfer, const struct sqsq_dump_queue *record)
 {
 	struct sqsq_rebuild *rebuild = &transfer->restore.rebuild;
-	int err = finish_queue(transfer) ?: sqsq_rebuild_queue(rebuild, record);
+	int err = finish_queue(transfer) ?:
+		  sqsq_rebuild_queue(rebuild, record, transfer->restore.version);
 	struct sqsq_member *member;
 
 	if (err)
@@ -76,7 +77,7 @@ static int apply(struct sqsq_transfer *transfer, struct sqsq_dump_head *head, si
 		transfer->progress.messages_done++;
 		return sqsq_rebuild_message(rebuild, record, size, user);
 	}
-	if (!transfer->restore.started)
+	if (!transfer->restore.version)
 		return start(transfer, record, size);
 	if (transfer->stage != SQSQ_RESTORING || size > SQSQ_REBUILD_MAX)
 		return -SQSQ_E_DAMAGED;

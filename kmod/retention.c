@@ -6,7 +6,9 @@
 /* Whether a period that began at @start is over. If not, its end is noted. */
 static bool is_over(struct sqsq_queue *q, ktime_t start)
 {
-	return q->retention.period != SQSQ_RETAIN_FOREVER &&
+	if (q->retention.resumed)
+		start = max(start, q->retention.resumed);
+	return q->retention.period != SQSQ_RETAIN_FOREVER && !q->paused &&
 	       sqsq_timer_is_due(q, start + q->retention.period, SQSQ_CLEANUP_SLACK);
 }
 
@@ -19,10 +21,9 @@ static void watch(struct sqsq_queue *q, struct sqsq_timeline *timeline,
 		sqsq_timer_expect(q, at + q->retention.period, SQSQ_CLEANUP_SLACK);
 }
 
-/* Starts the period again for a FIFO group whose last hold has just ended. */
+/* Starts the period again for a group whose pause or last hold has just ended. */
 void sqsq_retention_reprieve(struct sqsq_queue *q, struct sqsq_group *group)
 {
-	group->sweep = NULL;
 	watch(q, &q->retention.reprieves, &group->reprieve, q->now);
 }
 
@@ -35,7 +36,26 @@ void sqsq_retention_backdate(struct sqsq_queue *q, struct sqsq_origin *origin)
 static bool is_spared(const struct sqsq_queue *q, const struct sqsq_message *message)
 {
 	return (message->state != SQSQ_READY && message->state != SQSQ_DELAYED) ||
-	       (q->fifo && message->group->count[SQSQ_HELD]);
+	       message->group->paused || (q->fifo && message->group->count[SQSQ_HELD]);
+}
+
+static bool has_reprieve(const struct sqsq_message *message)
+{
+	return message->group->reprieve.at && message->arrived <= message->group->reprieve.at;
+}
+
+/* Whether the message would be removed now, if the retention were @period. */
+bool sqsq_retention_would_remove(const struct sqsq_queue *q, const struct sqsq_message *message,
+				 ktime_t period)
+{
+	const struct sqsq_origin *origin = q->fifo ? NULL : sqsq_message_origin(message);
+	ktime_t start = origin ? origin->sent.at : message->arrived;
+
+	if (has_reprieve(message))
+		start = message->group->reprieve.at;
+	if (q->retention.resumed)
+		start = max(start, q->retention.resumed);
+	return !q->paused && !is_spared(q, message) && start + period <= q->now;
 }
 
 /* Frees the message if its time is up. */
@@ -53,7 +73,7 @@ void sqsq_retention_apply(struct sqsq_queue *q, struct sqsq_message *message)
 			sqsq_retention_backdate(q, origin);
 		return;
 	}
-	if (group->reprieve.at && !is_over(q, group->reprieve.at)) {
+	if (has_reprieve(message) && !is_over(q, group->reprieve.at)) {
 		if (group->reprieve.place == SQSQ_UNLINKED)
 			watch(q, &q->retention.reprieves, &group->reprieve, group->reprieve.at);
 		return;
@@ -93,12 +113,14 @@ static bool advance_reprieves(struct sqsq_queue *q)
 	struct sqsq_message *message;
 	struct sqsq_group *group;
 
-	if (!first || !is_over(q, first->at))
+	if (q->retention.sweep)
+		first = &q->retention.sweep->group->reprieve;
+	else if (!first || !is_over(q, first->at))
 		return false;
 	group = container_of(first, struct sqsq_group, reprieve);
-	message = group->sweep ?: sqsq_group_head(group);
-	group->sweep = message ? sqsq_group_after(message) : NULL;
-	if (!group->sweep)
+	message = q->retention.sweep ?: sqsq_group_head(group);
+	q->retention.sweep = message ? sqsq_group_after(message) : NULL;
+	if (!q->retention.sweep)
 		sqsq_timeline_remove(&q->retention.reprieves, first);
 	if (message)
 		sqsq_retention_apply(q, message);

@@ -103,7 +103,7 @@ static int wait_for_room(struct send *send, const struct sqsq_draft *draft)
 
 	if (transit)
 		sqsq_account_adjust(send->file->account, transit);
-	err = sqsq_wait_for_room(send->file->queue, draft->cost, send->patience.deadline);
+	err = sqsq_wait_for_room(send->file, draft->cost, send->patience.deadline);
 	if (transit)
 		sqsq_account_adjust(send->file->account, -transit);
 	return err;
@@ -196,7 +196,8 @@ static noinline unsigned int send_any(struct send *send, struct sqsq_queue *q, u
 			status = persist(send, &draft, status);
 			if (status < 0) {
 				note_failure(send, &results[done++], status,
-					     q->fifo || q->refusal || status == -ERESTARTSYS);
+					     q->fifo || q->refusal || status == -ERESTARTSYS ||
+					     status == -SQSQ_E_CANCELED);
 				if (send->stopped)
 					break;
 				continue;

@@ -8,8 +8,8 @@
 #include "settings.h"
 #include "wait.h"
 
-#define DEFAULT_MAX_RECEIVES	3
-#define ALL_SETTINGS		(2 * SQSQ_SET_DLQ - 1)
+#define DEFAULT_MAX_RECEIVES	10
+#define ALL_SETTINGS		(2 * SQSQ_SET_RULES - 1)
 #define FIFO_SETTINGS		(SQSQ_SET_DEDUP | SQSQ_SET_DEDUP_WINDOW | SQSQ_SET_DEDUP_SCOPE)
 /* For these zero means a default that depends on whether there is a dlq. */
 #define FOLLOW_THE_DLQ		(SQSQ_SET_MAX_RECEIVES | SQSQ_SET_ON_POISON)
@@ -39,6 +39,7 @@ static const struct setting numbers[] = {
 	SETTING(MAX_BYTES, max_bytes, SQSQ_MAX_BYTES_MIN, U64_MAX),
 	SETTING(MODE, mode, 0, 0666),
 	SETTING(GID, gid, 0, U32_MAX),
+	SETTING(RULES, rules, SQSQ_RULES_NATIVE, SQSQ_RULES_SQS),
 };
 
 static u64 *field(const struct sqsq_settings *values, const struct setting *setting)
@@ -65,11 +66,12 @@ void sqsq_settings_init(struct sqsq_queue *q)
 {
 	q->settings = (struct sqsq_settings){
 		.visibility_ns = 30 * SQSQ_SEC,
-		.retention_ns = 4 * SQSQ_DAY,
+		.retention_ns = SQSQ_FOREVER,
 		.max_message = SZ_1M,
 		.max_in_flight = 120000,
 		.max_bytes = sqsq_usable_ram() / 16,
 		.mode = 0600,
+		.rules = SQSQ_RULES_NATIVE,
 	};
 	if (q->info.flags & SQSQ_QUEUE_TEMPORARY)
 		q->settings.max_bytes = SZ_4M;
@@ -159,6 +161,10 @@ int sqsq_settings_apply(struct sqsq_queue *q, const struct sqsq_change *change)
 	const struct setting *setting;
 
 	lockdep_assert_held(&q->lock);
+	/* The groups that have leases were filed under the old rules. */
+	if ((values->given & SQSQ_SET_RULES) && values->rules != old.rules &&
+	    q->count[SQSQ_LEASED])
+		return -SQSQ_E_RULES;
 	for (setting = numbers; setting < numbers + ARRAY_SIZE(numbers); setting++)
 		if (values->given & setting->bit)
 			*field(&q->settings, setting) = *field(values, setting);

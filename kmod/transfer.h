@@ -56,7 +56,7 @@ struct sqsq_transfer {
 	} dump;
 
 	struct {
-		bool started;
+		u32 version;		/* zero before the first record */
 		u64 taken_ns;
 		u64 queues_done;
 		struct sqsq_rebuild rebuild;

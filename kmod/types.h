@@ -25,16 +25,13 @@
  *	leased, delayed, held ... | came back ... | never received ...
  *	                            ^next           ^fresh
  *
- * A FIFO group lends those two pointers to retention.c and redrive.c.
+ * A FIFO group lends one of those pointers to replay.c.
  */
 struct sqsq_group {
 	struct sqsq_table_node node;
 	struct list_head messages;
 	struct list_head in_place;	/* on groups.lists[place] */
-	union {
-		struct sqsq_message *next;
-		struct sqsq_message *sweep;
-	};
+	struct sqsq_message *next;
 	union {
 		struct sqsq_message *fresh;
 		struct sqsq_message *last_replayed;
@@ -43,7 +40,7 @@ struct sqsq_group {
 	u64 visit;			/* marked by a receive (tenant) or a redrive (FIFO) */
 	u64 overtaken_below;		/* FIFO: a lower sequence number is overtaken */
 	u64 known_from;			/* FIFO: @missing counts no lower sequence number */
-	struct sqsq_deadline reprieve;	/* FIFO: when its last hold ended */
+	struct sqsq_deadline reprieve;	/* when its last pause, or FIFO hold, ended */
 	struct hlist_node in_heavy;
 	struct sqsq_account *payer;	/* a reference, if another user's dead letter made it */
 	u32 missing;			/* FIFO: left undeleted, and have not come back */
@@ -99,7 +96,8 @@ struct sqsq_receipt {
 	u32 receive_count;
 	u32 tries;			/* deliveries from this queue, towards max_receives */
 	u16 flags;			/* SQSQ_MSG_* that are history */
-	u16 came_back;			/* standard: it was leased from before @fresh */
+	bool came_back;			/* standard: it was leased from before @fresh */
+	bool recalled;			/* FIFO: its lease ended with that of an earlier one */
 	pid_t holder;			/* in the initial pid namespace */
 	u32 cgroup;
 };

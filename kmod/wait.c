@@ -1,26 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Receivers that wait for a message, senders that wait for room, and pollers. */
-#include <linux/moduleparam.h>
 #include <linux/sched/signal.h>
-#include <linux/sched/stat.h>
 
 #include "file.h"
 #include "message.h"
 #include "wait.h"
 
-/* After a spin that did not pay, a descriptor sleeps through up to this many waits. */
-#define SPIN_BACKOFF_MAX 1024
 /* What POLLOUT promises to a descriptor that has not been refused: 64 bytes and a group. */
 #define SMALL_COST 640
-
-/* Longer than a wake-up takes, or two peers that sleep would never both start to spin. */
-static unsigned int spin_us = 100;
-module_param(spin_us, uint, 0644);
-MODULE_PARM_DESC(spin_us, "How long a receiver may spin before it sleeps (default: 100)");
 
 struct sqsq_waiter {
 	struct list_head link;		/* the queue's lock */
 	struct task_struct *task;	/* constant */
+	const struct sqsq_file *file;	/* constant */
+	bool canceled;			/* the queue's lock */
 	unsigned int wanted;		/* constant: messages, or bytes of room */
 	bool woken;			/* set under the queue's lock, read without */
 };
@@ -112,6 +105,39 @@ void sqsq_wake_everyone(struct sqsq_queue *q)
 	wake_up_interruptible_all(&q->wait.writable);
 }
 
+static void cancel_listed(struct list_head *waiters, unsigned long *promised,
+			  const struct sqsq_file *file)
+{
+	struct sqsq_waiter *waiter, *next;
+
+	list_for_each_entry_safe(waiter, next, waiters, link) {
+		if (waiter->file != file)
+			continue;
+		waiter->canceled = true;
+		wake_up_process(summon(waiter, promised, NULL));
+	}
+}
+
+int sqsq_ioctl_cancel_waits(struct sqsq_file *file, struct sqsq_call __user *user)
+{
+	struct sqsq_queue *q;
+	struct sqsq_call call;
+	int err;
+
+	err = sqsq_call_begin(file, &call, user, sizeof(call), SQSQ_ALLOW_WAITS, SQSQ_RIGHTS);
+	if (err)
+		return err;
+	q = file->queue;
+	sqsq_queue_lock(q);
+	file->waits_canceled = !(call.flags & SQSQ_ALLOW_WAITS);
+	if (file->waits_canceled) {
+		cancel_listed(&q->wait.receivers, &q->wait.promised, file);
+		cancel_listed(&q->wait.senders, &q->wait.room_promised, file);
+	}
+	sqsq_queue_unlock(q);
+	return 0;
+}
+
 /* Whether the call has time left. The first time, this fixes its deadline. */
 bool sqsq_may_wait(struct sqsq_file *file, struct sqsq_patience *patience)
 {
@@ -147,68 +173,54 @@ static int stop_waiting(struct sqsq_waiter *waiter, unsigned long *promised)
 		*promised -= waiter->wanted;
 	else
 		list_del(&waiter->link);
+	if (waiter->canceled)
+		return -SQSQ_E_CANCELED;
 	return signal_pending(current) ? -ERESTARTSYS : 0;
-}
-
-static bool should_spin(struct sqsq_file *file)
-{
-	if (READ_ONCE(file->no_spin) || num_online_cpus() == 1)
-		return false;
-	if (file->spin.skip) {
-		file->spin.skip--;
-		return false;
-	}
-	return true;
-}
-
-static bool spin_until_woken(struct sqsq_waiter *waiter, ktime_t deadline)
-{
-	while (!READ_ONCE(waiter->woken)) {
-		if (need_resched() || !single_task_running() || signal_pending(current) ||
-		    ktime_get() >= deadline)
-			return false;
-		cpu_relax();
-	}
-	return true;
-}
-
-static void note_spin(struct sqsq_file *file, bool paid_off)
-{
-	file->spin.backoff = paid_off ? 0 : min(2 * file->spin.backoff + 1, SPIN_BACKOFF_MAX + 0U);
-	file->spin.skip = file->spin.backoff;
 }
 
 /* Drops the lock until there may be a message, the deadline passes or a signal comes. */
 int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t deadline)
 	__must_hold(&file->queue->lock)
 {
-	struct sqsq_waiter waiter = { .task = current, .wanted = wanted };
+	struct sqsq_waiter waiter = { .task = current, .file = file, .wanted = wanted };
+	bool may_spin = !READ_ONCE(file->no_spin) && num_online_cpus() > 1, paid_off = false;
 	struct sqsq_queue *q = file->queue;
-	ktime_t spin_end = min(deadline, ktime_add_us(q->now, READ_ONCE(spin_us)));
-	bool spin = should_spin(file), paid_off;
+	s64 spin = may_spin ? sqsq_spin_allowance(&file->spin, q->now) : 0, spun = 0;
+	u64 runtime = current->se.sum_exec_runtime;
+	ktime_t start = q->now;
 
+	if (file->waits_canceled)
+		return -SQSQ_E_CANCELED;
 	/* A spinner is the cheapest to wake, so it goes first. */
 	sqsq_link_before(&waiter.link, spin ? q->wait.receivers.next : &q->wait.receivers);
 	q->wait.receiver_count++;
 	sqsq_queue_unlock(q);
 
-	paid_off = spin && spin_until_woken(&waiter, spin_end);
+	if (spin) {
+		paid_off = sqsq_spin_until(&waiter.woken, min(deadline, start + spin));
+		spun = ktime_get() - start;
+	}
 	if (!paid_off)
 		sleep_until_woken(&waiter, deadline, q);
 
 	sqsq_queue_lock(q);
 	q->wait.receiver_count--;
 	if (spin)
-		note_spin(file, paid_off);
+		sqsq_spin_note_spin(&file->spin, spun, paid_off);
+	else if (may_spin)
+		sqsq_spin_note_sleep(&file->spin, current->se.sum_exec_runtime - runtime);
 	return stop_waiting(&waiter, &q->wait.promised);
 }
 
 /* Drops the lock until there may be room, the deadline passes or a signal comes. */
-int sqsq_wait_for_room(struct sqsq_queue *q, unsigned int cost, ktime_t deadline)
-	__must_hold(&q->lock)
+int sqsq_wait_for_room(struct sqsq_file *file, unsigned int cost, ktime_t deadline)
+	__must_hold(&file->queue->lock)
 {
-	struct sqsq_waiter waiter = { .task = current, .wanted = cost };
+	struct sqsq_waiter waiter = { .task = current, .file = file, .wanted = cost };
+	struct sqsq_queue *q = file->queue;
 
+	if (file->waits_canceled)
+		return -SQSQ_E_CANCELED;
 	q->wait.least_cost = list_empty(&q->wait.senders) ? cost : min(q->wait.least_cost, cost);
 	list_add_tail(&waiter.link, &q->wait.senders);
 	q->wait.sender_count++;

@@ -49,7 +49,7 @@ struct sqsq_wakeups {
 
 bool sqsq_may_wait(struct sqsq_file *file, struct sqsq_patience *patience);
 int sqsq_wait_for_message(struct sqsq_file *file, unsigned int wanted, ktime_t deadline);
-int sqsq_wait_for_room(struct sqsq_queue *q, unsigned int cost, ktime_t deadline);
+int sqsq_wait_for_room(struct sqsq_file *file, unsigned int cost, ktime_t deadline);
 __poll_t sqsq_poll(struct file *filp, poll_table *table);
 
 struct sqsq_wakeups sqsq_summon_waiters(struct sqsq_queue *q);

@@ -144,7 +144,7 @@ TEST_F(call, needs_its_right_and_a_queue_that_exists_or_else_no_bind)
 TEST_F(standard, an_unknown_ioctl_is_enotty)
 {
 	static const unsigned long numbers[] = {
-		SQSQ_IOC_BIND - 1, SQSQ_IOC_PROGRESS + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
+		SQSQ_IOC_BIND - 1, SQSQ_IOC_CANCEL_WAITS + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
 		_IOW(SQSQ_IOC_TYPE, 0x44, struct sqsq_call),
 	};
 	struct sqsq_call call = { .size = sizeof(call) };

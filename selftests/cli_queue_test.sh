@@ -82,9 +82,12 @@ test_create_again_needs_the_same_settings() {
 	says 1 "other settings; change them with 'sqsq set $q'" sqsq create "$q" --delay 6
 }
 
-test_a_short_lived_standard_dlq_draws_a_warning() {
-	sqsq create "$q-dlq"
-	says 0 "warning: *sqsq set $q-dlq --retention 14d" sqsq create "$q" --dlq "$q-dlq"
+test_a_short_lived_standard_dlq_under_sqs_rules_draws_a_warning() {
+	sqsq create "$q-dlq" --retention 4d
+	exits 0 sqsq create "$q" --dlq "$q-dlq"
+	same "$err" ""
+	sqsq set "$q-dlq" --rules sqs
+	says 0 "warning: *sqsq set $q-dlq --retention 14d" sqsq set "$q" --retention 4d
 	exits 0 sqsq set "$q" --retention 1d
 	same "$err" ""
 	sqsq create "$q-dlq.fifo"
@@ -141,6 +144,25 @@ test_errors_escape_what_they_quote() {
 
 test_a_full_disk_fails_any_output() {
 	says 1 "cannot write to standard output: No space" sh -c "sqsq --help >/dev/full"
+}
+
+test_a_set_that_would_remove_messages_needs_force() {
+	sqsq create "$q"
+	seq 3 | sqsq send "$q" --lines
+	sqsq set "$q" --retention 1h
+	sleep 0.01
+	says 1 "a retention of 1ms would remove 3 messages*--force" sqsq set "$q" --retention 1ms
+	figure_is "$q" visible 3
+	sqsq set "$q" --retention 1ms --force
+	figure_is "$q" expired 3
+}
+
+test_queues_from_a_file_of_version_1_keep_the_defaults_that_they_had() {
+	cp "$data/version-1.dump" saved
+	sqsq restore saved
+	same "$(sqsq stat v1-dlq.fifo --json | jq -c '[.retention_ns, .max_receives, .rules]')" \
+		'[345600000000000,null,"native"]'
+	same "$(sqsq stat v1.fifo --json | jq -c '[.dlq, .max_receives]')" '["v1-dlq.fifo",3]'
 }
 
 run_tests

@@ -21,7 +21,8 @@ TEST_F(both, the_receive_that_moves_it_goes_on_to_the_next_message)
 	put(self->queue, "a1 a2");
 	fail_delivery(self->queue, "a1", 1);
 	ASSERT_STREQ("a2", take(self->queue, 1));
-	ASSERT_EQ(variant->fifo ? SQSQ_MSG_AFTER_GAP : 0, got("a2")->flags);
+	ASSERT_EQ(SQSQ_MSG_LAST_DELIVERY | (variant->fifo ? SQSQ_MSG_AFTER_GAP : 0),
+		  got("a2")->flags);
 }
 
 TEST_F(both, one_receive_gets_past_any_amount_of_poison)
@@ -217,6 +218,30 @@ TEST_F(fifo, a_purge_forgets_a_gap)
 	must(sqsq_purge(self->queue));
 	put_and_take(self->queue, "a2");
 	ASSERT_EQ(0, got("a2")->flags);
+}
+
+TEST_F(both, a_delivery_that_is_handed_back_does_not_count)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 1);
+
+	put(self->queue, "a1");
+	for (int i = 0; i < 5; i++) {
+		ASSERT_STREQ("a1", take_all(self->queue));
+		ASSERT_EQ(1, got("a1")->receive_count);
+		ASSERT_EQ(SQSQ_DONE, sqsq_hand_back(self->queue, handle_of("a1")));
+		ASSERT_FAILS(SQSQ_E_STALE, sqsq_hand_back(self->queue, handle_of("a1")));
+	}
+	ASSERT_EQ(0, depth(dlq));
+}
+
+TEST_F(both, only_the_last_delivery_says_so)
+{
+	add_dlq(self->queue, 2);
+	put(self->queue, "a1");
+	fail_delivery(self->queue, "a1", 1);
+	ASSERT_EQ(0, got("a1")->flags);
+	fail_delivery(self->queue, "a1", 1);
+	ASSERT_EQ(SQSQ_MSG_RELEASED | SQSQ_MSG_LAST_DELIVERY, got("a1")->flags);
 }
 
 TEST_HARNESS_MAIN

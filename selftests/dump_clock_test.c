@@ -62,7 +62,7 @@ CLOCK_TEST(standard, so_does_the_age_of_a_dead_letter)
 {
 	struct sqsq *dlq = add_dlq(self->queue, 3);
 
-	configure(dlq, .retention_ns = 10 * SQSQ_SEC);
+	configure(dlq, .retention_ns = 10 * SQSQ_SEC, .rules = SQSQ_RULES_SQS);
 	put_and_take(self->queue, "a1");
 	sleep_until(3 * SQSQ_SEC);
 	reject(self->queue, "a1");
@@ -76,6 +76,29 @@ CLOCK_TEST(fifo, so_does_the_reprieve_after_a_hold)
 	put_and_reject(self->queue, "a1");
 	sleep_until(3 * SQSQ_SEC);
 	must(sqsq_control(self->queue, SQSQ_CONTROL_RETRY, NULL));
+	go_down(&self->queue);
+	ASSERT_EXPIRES_AT(DOWNTIME + 5 * SQSQ_SEC, self->queue);
+}
+
+static void pause_for_three_seconds(struct sqsq *queue, const struct sqsq_selector *select)
+{
+	configure(queue, .retention_ns = 2 * SQSQ_SEC);
+	put(queue, "a1");
+	must(sqsq_control(queue, SQSQ_CONTROL_PAUSE, select));
+	sleep_until(3 * SQSQ_SEC);
+	must(sqsq_control(queue, SQSQ_CONTROL_RESUME, select));
+}
+
+CLOCK_TEST(both, so_does_the_reprieve_after_a_groups_pause)
+{
+	pause_for_three_seconds(self->queue, by_group("a"));
+	go_down(&self->queue);
+	ASSERT_EXPIRES_AT(DOWNTIME + 5 * SQSQ_SEC, self->queue);
+}
+
+CLOCK_TEST(both, so_does_the_reprieve_after_a_queues_pause)
+{
+	pause_for_three_seconds(self->queue, NULL);
 	go_down(&self->queue);
 	ASSERT_EXPIRES_AT(DOWNTIME + 5 * SQSQ_SEC, self->queue);
 }

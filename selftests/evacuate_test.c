@@ -246,4 +246,41 @@ TEST_F(standard, calls_out_of_turn_and_unfit_files_are_refused)
 	put(self->queue, "1");
 }
 
+TEST_F(both, an_evacuation_uses_up_no_delivery)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 2);
+
+	put(self->queue, "a1");
+	for (int i = 1; i <= 4; i++) {
+		ASSERT_STREQ("a1", take_all(self->queue));
+		ASSERT_EQ(i, got("a1")->receive_count);
+		reboot(&self->queue, &dlq);
+	}
+	ASSERT_EQ(0, depth(dlq));
+}
+
+TEST_F(both, nor_does_one_that_is_taken_back)
+{
+	add_dlq(self->queue, 2);
+	put(self->queue, "a1");
+	for (int i = 0; i < 4; i++) {
+		struct sqsq *worker = reopen(self->queue, SQSQ_RELEASE_ON_CLOSE);
+		struct sqsq_transfer *transfer;
+
+		ASSERT_STREQ("a1", take_all(worker));
+		transfer = begin_dump(NULL, new_witness());
+		sqsq_close(worker);
+		sqsq_transfer_close(transfer);
+	}
+}
+
+TEST_F(both, but_work_that_must_not_run_twice_is_held_after_it)
+{
+	configure(self->queue, .max_receives = 1);
+	put_and_take(self->queue, "a1");
+	reboot(&self->queue, NULL);
+	ASSERT_STREQ("", take_all(self->queue));
+	ASSERT_EQ(1, gauges(self->queue).held);
+}
+
 TEST_HARNESS_MAIN

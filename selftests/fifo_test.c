@@ -33,8 +33,48 @@ TEST_F(fifo, the_group_opens_when_its_last_lease_is_deleted)
 	ASSERT_STREQ("a3", take_all(self->queue));
 }
 
-TEST_F(fifo, a_released_head_comes_alone_while_the_next_is_leased)
+TEST_F(fifo, a_release_ends_the_later_leases_of_its_group)
 {
+	put_and_take(self->queue, "a1 a2 a3 b1");
+	release(self->queue, "a2");
+	ASSERT_FAILS(SQSQ_E_STALE, sqsq_delete(self->queue, handle_of("a3")));
+	ASSERT_STREQ("", take_all(self->queue));
+	finish(self->queue, "a1 b1");
+	ASSERT_STREQ("a2 a3", take_all(self->queue));
+}
+
+TEST_F(fifo, a_whole_batch_can_be_released_in_order)
+{
+	put_and_take(self->queue, "a1 a2 a3");
+	release(self->queue, "a1 a2 a3");
+	ASSERT_FAILS(SQSQ_E_STALE, sqsq_change_visibility(self->queue, handle_of("a3"), 0));
+	ASSERT_EQ(3, counters(self->queue).released);
+}
+
+TEST_F(fifo, the_failures_of_a_head_cost_those_behind_it_no_delivery)
+{
+	add_dlq(self->queue, 3);
+	put(self->queue, "a1 a2");
+	for (int i = 0; i < 2; i++) {
+		ASSERT_STREQ("a1 a2", take_all(self->queue));
+		release(self->queue, "a1");
+	}
+	fail_delivery(self->queue, "a1", 1);
+	fail_delivery(self->queue, "a2", 2);
+	ASSERT_STREQ("a2", take_all(self->queue));
+}
+
+TEST_F(fifo, the_rules_cannot_change_under_a_lease)
+{
+	put_and_take(self->queue, "a1");
+	ASSERT_REFUSED(self->queue, SQSQ_E_RULES,
+		       try_configure(self->queue, .rules = SQSQ_RULES_SQS));
+	configure(self->queue, .rules = SQSQ_RULES_NATIVE);
+}
+
+TEST_F(fifo, under_sqs_rules_a_released_head_comes_alone_while_the_next_is_leased)
+{
+	configure(self->queue, .rules = SQSQ_RULES_SQS);
 	put_and_take(self->queue, "a1 a2");
 	put(self->queue, "a3");
 	release(self->queue, "a1");

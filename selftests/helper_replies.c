@@ -122,7 +122,7 @@ static size_t check_record(const struct sqsq_record *record, bool leased)
 	const char *next = (const char *)(record + 1);
 
 	require_zero(record->reserved);
-	require(record->flags < 2 * SQSQ_MSG_DEAD_LETTER && record->state <= SQSQ_HELD);
+	require(record->flags < 2 * SQSQ_MSG_LAST_DELIVERY && record->state <= SQSQ_HELD);
 	require(is_zero(&record->handle, sizeof(record->handle)) != leased);
 	require(!record->source == !(record->flags & SQSQ_MSG_DEAD_LETTER));
 	require(record->first_received_ns <= clock_ns(CLOCK_REALTIME));

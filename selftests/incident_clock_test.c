@@ -59,7 +59,7 @@ CLOCK_TEST(fifo, under_hold_a_revoke_waits_for_a_retry_of_its_grant)
 	ASSERT_STREQ("user:grant", take_all(self->queue));
 	finish(self->queue, "user:grant");
 	ASSERT_STREQ("user:revoke", take_all(self->queue));
-	ASSERT_EQ(0, got("user:revoke")->flags);
+	ASSERT_EQ(SQSQ_MSG_LAST_DELIVERY, got("user:revoke")->flags);
 }
 
 CLOCK_TEST(fifo, under_hold_a_revoke_waits_for_a_skip_of_its_grant)
@@ -69,7 +69,7 @@ CLOCK_TEST(fifo, under_hold_a_revoke_waits_for_a_skip_of_its_grant)
 	hold_the_grant(_metadata, self->queue);
 	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_SKIP, by_group("user")));
 	ASSERT_STREQ("user:revoke", take_all(self->queue));
-	ASSERT_EQ(SQSQ_MSG_AFTER_GAP, got("user:revoke")->flags);
+	ASSERT_EQ(SQSQ_MSG_AFTER_GAP | SQSQ_MSG_LAST_DELIVERY, got("user:revoke")->flags);
 	ASSERT_STREQ("user:grant", take_all(dlq));
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Peek and the group listing. */
+#include <linux/sched.h>
 #include <sched.h>
+#include <sys/syscall.h>
 
 #include "fixtures.h"
 
@@ -182,6 +184,23 @@ TEST_F(fifo, the_holder_is_the_process_that_received_and_nobody_after_a_release)
 	worker = spawn(try_take(self->queue) + pause());
 	await(gauges(self->queue).in_flight == 1);
 	ASSERT_EQ(worker.pid, group_info(self->queue, "a").holder_pid);
+}
+
+TEST_F(fifo, a_process_that_is_given_the_pid_of_a_holder_is_not_named)
+{
+	struct child holder, heir;
+
+	put(self->queue, "a1");
+	holder = spawn(try_take(self->queue));
+	ASSERT_EQ(1, join(holder));
+	heir = (struct child){ .pid = syscall(SYS_clone3, &(struct clone_args){
+		.exit_signal = SIGCHLD, .set_tid = (uintptr_t)&holder.pid, .set_tid_size = 1,
+	}, sizeof(struct clone_args)) };
+	if (!heir.pid)
+		_exit(pause());
+	ASSERT_EQ(holder.pid, heir.pid);
+	ASSERT_EQ(0, group_info(self->queue, "a").holder_pid);
+	kill_child(heir);
 }
 
 TEST_F(fifo, a_holder_outside_the_callers_pid_namespace_is_not_named)

@@ -77,8 +77,27 @@ CLOCK_TEST(fifo, an_extension_prolongs_the_time_to_delete)
 	ASSERT_EQ(SQSQ_DONE, sqsq_delete(self->queue, handle_of("a1")));
 }
 
-CLOCK_TEST(fifo, a_group_delivers_up_to_the_message_that_was_extended)
+CLOCK_TEST(fifo, a_group_goes_to_nobody_until_its_last_lease_is_over)
 {
+	put_and_take(self->queue, "a1 a2 a3");
+	extend(self->queue, "a2", 2 * VISIBILITY);
+	ASSERT_COMES_AT(2 * VISIBILITY, self->queue, "a1 a2 a3");
+}
+
+CLOCK_TEST(both, a_back_off_outlasts_its_descriptor_and_has_no_holder)
+{
+	struct sqsq *worker = reopen(self->queue, SQSQ_RELEASE_ON_CLOSE);
+
+	put_and_take(worker, "a1");
+	ASSERT_EQ(SQSQ_DONE, sqsq_back_off(worker, handle_of("a1"), SQSQ_MINUTE));
+	sqsq_close(worker);
+	ASSERT_EQ(0, group_info(self->queue, "a").holder_pid);
+	ASSERT_COMES_AT(SQSQ_MINUTE, self->queue, "a1");
+}
+
+CLOCK_TEST(fifo, under_sqs_rules_a_group_delivers_up_to_the_message_that_was_extended)
+{
+	configure(self->queue, .rules = SQSQ_RULES_SQS);
 	put_and_take(self->queue, "a1 a2 a3 b1 b2 b3 c1 c2 c3");
 	extend(self->queue, "a1", SQSQ_HOUR);
 	extend(self->queue, "b2", SQSQ_HOUR);

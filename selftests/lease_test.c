@@ -268,4 +268,19 @@ TEST_F(standard, a_delete_takes_no_visibility)
 	ASSERT_REFUSED(self->queue, SQSQ_E_RESERVED, submit(self->queue, request));
 }
 
+TEST_F(both, an_entrys_flags_must_fit_its_call)
+{
+	struct sqsq *queue = self->queue;
+	struct sqsq_lease_op op;
+
+	put_and_take(queue, "a1");
+	op = (struct sqsq_lease_op){ .handle = *handle_of("a1"), .flags = SQSQ_LEASE_UNCOUNTED };
+	ASSERT_REFUSED(queue, SQSQ_E_RESERVED, sqsq_delete_batch(queue, &op, 1));
+	ASSERT_REFUSED(queue, SQSQ_E_RESERVED, sqsq_reject_batch(queue, &op, 1));
+	op.visibility_ns = SQSQ_SEC;
+	ASSERT_REFUSED(queue, SQSQ_E_FLAGS, sqsq_change_visibility_batch(queue, &op, 1));
+	op.flags = SQSQ_LEASE_DETACH << 1;
+	ASSERT_REFUSED(queue, SQSQ_E_FLAGS, sqsq_change_visibility_batch(queue, &op, 1));
+}
+
 TEST_HARNESS_MAIN

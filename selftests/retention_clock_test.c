@@ -40,15 +40,51 @@ CLOCK_TEST(both, a_new_retention_applies_to_existing_messages)
 	ASSERT_EXPIRES_AT(RETENTION * 3 / 2, self->queue, "a2", "");
 }
 
-CLOCK_TEST(both, delayed_and_paused_messages_expire_too)
+CLOCK_TEST(both, delayed_messages_expire_too)
 {
-	put(self->queue, "paused1");
-	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("paused")));
 	configure(self->queue, .delay_ns = SQSQ_HOUR);
 	put(self->queue, "delayed1");
 	configure(self->queue, .delay_ns = RETENTION - 1, .retention_ns = RETENTION);
-	ASSERT_EXPIRES_AT(RETENTION, self->queue, "paused1 delayed1", "");
+	ASSERT_EXPIRES_AT(RETENTION, self->queue, "delayed1", "");
 	ASSERT_EQ(0, depth(self->queue));
+}
+
+CLOCK_TEST(both, a_paused_group_is_spared_and_its_period_starts_again)
+{
+	configure(self->queue, .retention_ns = RETENTION);
+	put(self->queue, "a1 a2 b1");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("a")));
+	ASSERT_EXPIRES_AT(RETENTION, self->queue, "a1 a2 b1", "a1 a2");
+	sleep_until(2 * RETENTION);
+	must(sqsq_control(self->queue, SQSQ_CONTROL_RESUME, by_group("a")));
+	ASSERT_EXPIRES_AT(3 * RETENTION, self->queue, "a1 a2", "");
+}
+
+CLOCK_TEST(both, so_is_a_paused_queue)
+{
+	configure(self->queue, .retention_ns = RETENTION, .visibility_ns = 2 * RETENTION);
+	put_and_take(self->queue, "a1");
+	put(self->queue, "b1");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, NULL));
+	sleep_until(3 * RETENTION);
+	must(sqsq_control(self->queue, SQSQ_CONTROL_RESUME, NULL));
+	ASSERT_EXPIRES_AT(4 * RETENTION, self->queue, "a1 b1", "");
+}
+
+CLOCK_TEST(both, a_set_that_must_keep_messages_counts_those_that_it_would_remove)
+{
+	const struct sqsq_settings *shorter = SETTINGS(.retention_ns = RETENTION, .mode = 0666);
+
+	put_and_reject(self->queue, "held1");
+	put_many(self->queue, 1000, .groups = 7);
+	ASSERT_EQ(0, sqsq_set_keeping(self->queue, SETTINGS(.retention_ns = SQSQ_HOUR)));
+	sleep_until(2 * RETENTION);
+	put(self->queue, "young1");
+	ASSERT_EQ(1000, sqsq_set_keeping(self->queue, shorter));
+	ASSERT_EQ(1002, depth(self->queue));
+	ASSERT_EQ(0600, stat_of(self->queue).settings.mode);
+	ASSERT_EQ(0, sqsq_set(self->queue, shorter));
+	ASSERT_STREQ("held1 young1", peek(self->queue, NULL));
 }
 
 CLOCK_TEST(both, a_leased_message_goes_when_its_lease_ends)
@@ -99,19 +135,34 @@ static struct sqsq *dead_letter_half_way(struct sqsq *queue)
 	return dlq;
 }
 
-CLOCK_TEST(standard, in_the_dlq_retention_counts_from_the_original_send)
+CLOCK_TEST(standard, under_sqs_rules_a_dead_letter_keeps_its_age)
 {
-	struct sqsq *dlq = dead_letter_half_way(self->queue);
+	struct sqsq *dlq = add_dlq(self->queue, 3);
 
-	configure(dlq, .retention_ns = RETENTION);
+	configure(dlq, .retention_ns = RETENTION, .rules = SQSQ_RULES_SQS);
+	put_and_take(self->queue, "a1");
+	sleep_until(RETENTION / 2);
+	reject(self->queue, "a1");
 	ASSERT_EXPIRES_AT(RETENTION, dlq, "a1", "");
+}
+
+CLOCK_TEST(both, even_so_a_skip_of_an_old_held_message_keeps_it)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 3);
+
+	configure(self->queue, .on_poison = SQSQ_POISON_HOLD);
+	configure(dlq, .retention_ns = RETENTION, .rules = SQSQ_RULES_SQS);
+	put_and_reject(self->queue, "a1");
+	sleep_until(2 * RETENTION);
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_SKIP, NULL));
+	ASSERT_EXPIRES_AT(3 * RETENTION, dlq, "a1", "");
 }
 
 CLOCK_TEST(standard, a_dead_letter_expires_before_younger_messages_that_entered_first)
 {
 	struct sqsq *dlq = add_dlq(self->queue, 3);
 
-	configure(dlq, .retention_ns = RETENTION);
+	configure(dlq, .retention_ns = RETENTION, .rules = SQSQ_RULES_SQS);
 	put_and_take(self->queue, "old1");
 	sleep_until(RETENTION / 2);
 	put(dlq, "young1");
@@ -120,7 +171,7 @@ CLOCK_TEST(standard, a_dead_letter_expires_before_younger_messages_that_entered_
 	ASSERT_STREQ("young1", peek(dlq, NULL));
 }
 
-CLOCK_TEST(fifo, in_the_dlq_retention_counts_from_the_move)
+CLOCK_TEST(both, in_the_dlq_retention_counts_from_the_move)
 {
 	struct sqsq *dlq = dead_letter_half_way(self->queue);
 

@@ -258,6 +258,7 @@ TEST_F(standard, a_delay_is_shorter_than_the_retention_and_at_most_fourteen_days
 {
 	struct sqsq *queue = self->queue;
 
+	configure(queue, .retention_ns = 4 * SQSQ_DAY);
 	ASSERT_REFUSED(queue, SQSQ_E_DELAY, try_put(queue, "1", .delay_ns = 4 * SQSQ_DAY));
 	ASSERT_EQ(SQSQ_DONE, try_put(queue, "1", .delay_ns = 4 * SQSQ_DAY - 1));
 	configure(queue, .retention_ns = SQSQ_FOREVER);

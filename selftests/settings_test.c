@@ -16,7 +16,7 @@ static const struct range {
 	{ FIELD(visibility_ns, VISIBILITY), 0, SQSQ_VISIBILITY_MAX, SQSQ_E_VISIBILITY },
 	{ FIELD(wait_ns, WAIT), 0, SQSQ_FOREVER, 0 },
 	{ FIELD(retention_ns, RETENTION), SQSQ_MSEC, SQSQ_RETENTION_MAX, SQSQ_E_RETENTION },
-	{ FIELD(delay_ns, DELAY), 0, 4 * SQSQ_DAY - 1, SQSQ_E_DELAY },
+	{ FIELD(delay_ns, DELAY), 0, SQSQ_RETENTION_MAX, SQSQ_E_DELAY },
 	{ FIELD(dedup, DEDUP), SQSQ_DEDUP_ID, SQSQ_DEDUP_OFF, SQSQ_E_DEDUP },
 	{ FIELD(dedup_window_ns, DEDUP_WINDOW), SQSQ_MSEC, SQSQ_DAY, SQSQ_E_DEDUP_WINDOW },
 	{ FIELD(dedup_scope, DEDUP_SCOPE), SQSQ_SCOPE_QUEUE, SQSQ_SCOPE_GROUP, SQSQ_E_DEDUP_SCOPE },
@@ -25,6 +25,7 @@ static const struct range {
 	{ FIELD(max_in_flight, MAX_IN_FLIGHT), 1, UINT64_MAX, SQSQ_E_MAX_IN_FLIGHT },
 	{ FIELD(max_bytes, MAX_BYTES), SQSQ_MAX_BYTES_MIN, UINT64_MAX, SQSQ_E_MAX_BYTES },
 	{ FIELD(mode, MODE), 0, 0666, SQSQ_E_MODE },
+	{ FIELD(rules, RULES), SQSQ_RULES_NATIVE, SQSQ_RULES_SQS, SQSQ_E_RULES },
 };
 
 static __u64 *field(struct sqsq_settings *settings, const struct range *range)
@@ -69,12 +70,13 @@ TEST_F(standard, the_defaults_are_as_documented)
 {
 	struct sqsq_settings seen = stat_of(self->queue).settings, expected = {
 		.visibility_ns = 30 * SQSQ_SEC,
-		.retention_ns = 4 * SQSQ_DAY,
+		.retention_ns = SQSQ_FOREVER,
 		.on_poison = SQSQ_POISON_HOLD,
 		.max_message = MIB,
 		.max_in_flight = 120000,
 		.max_bytes = seen.max_bytes,
 		.mode = 0600,
+		.rules = SQSQ_RULES_NATIVE,
 	};
 	struct sysinfo machine;
 	uint64_t ram;
@@ -126,8 +128,8 @@ TEST_F(fifo, unknown_policies_mode_bits_gids_and_settings_are_refused)
 	assert_out_of_range(_metadata, queue, SETTINGS(.on_poison = 3), SQSQ_E_ON_POISON);
 	assert_out_of_range(_metadata, queue, SETTINGS(.mode = 0100), SQSQ_E_MODE);
 	assert_out_of_range(_metadata, queue, SETTINGS(.gid = 1ULL << 32), SQSQ_E_GID);
-	assert_out_of_range(_metadata, queue, SETTINGS(.given = SQSQ_SET_DLQ << 1), SQSQ_E_FLAGS);
-	assert_out_of_range(_metadata, queue, SETTINGS(.reserved[7] = 1), SQSQ_E_RESERVED);
+	assert_out_of_range(_metadata, queue, SETTINGS(.given = SQSQ_SET_RULES << 1), SQSQ_E_FLAGS);
+	assert_out_of_range(_metadata, queue, SETTINGS(.reserved[6] = 1), SQSQ_E_RESERVED);
 }
 
 TEST_F(fifo, a_dlq_must_be_another_queue_of_the_same_kind)
@@ -199,7 +201,7 @@ TEST_F(both, a_dlq_brings_its_own_defaults_and_takes_them_away)
 	must(try_set_dlq(self->queue, dlq));
 	settings = stat_of(self->queue).settings;
 	ASSERT_STREQ(dlq, settings.dlq);
-	ASSERT_EQ(3, settings.max_receives);
+	ASSERT_EQ(10, settings.max_receives);
 	ASSERT_EQ(SQSQ_POISON_DEAD_LETTER, settings.on_poison);
 
 	must(try_set_dlq(self->queue, ""));

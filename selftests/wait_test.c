@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who is woken, and by what. How long a wait lasts is in wait_clock_test.c. */
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include "fixtures.h"
 
@@ -170,6 +171,38 @@ LARGE_TEST(both, no_wake_up_is_lost_in_a_long_rally)
 	put(self->queue, "ball1");
 	ASSERT_EQ(rounds, relay(back, self->queue, rounds));
 	ASSERT_EQ(rounds, join(partner));
+}
+
+static int cancel_waits(struct sqsq *queue, unsigned int flags)
+{
+	struct sqsq_call call = { .size = sizeof(call), .flags = flags };
+
+	return ioctl(sqsq_fd(queue), SQSQ_IOC_CANCEL_WAITS, &call);
+}
+
+TEST_F(both, a_cancel_ends_the_waits_of_one_descriptor_until_they_are_allowed_again)
+{
+	struct sqsq *canceled = reopen(self->queue, 0);
+	struct child first = waiting_receiver(canceled), other = waiting_receiver(self->queue);
+
+	must(cancel_waits(canceled, 0));
+	ASSERT_EQ(-SQSQ_E_CANCELED, join(first));
+	ASSERT_FAILS(SQSQ_E_CANCELED, try_take(canceled, .wait_ns = SQSQ_FOREVER));
+	put(canceled, "a1 b1");
+	ASSERT_EQ(1, join(other));
+	ASSERT_EQ(1, try_take(canceled, .wait_ns = SQSQ_FOREVER));
+	must(cancel_waits(canceled, SQSQ_ALLOW_WAITS));
+	ASSERT_EQ(0, try_take(canceled, .wait_ns = SQSQ_MSEC));
+}
+
+TEST_F(both, a_cancel_ends_a_wait_for_room)
+{
+	struct child sender;
+
+	fill(self->queue);
+	sender = waiting_sender(self->queue, "full0");
+	must(cancel_waits(self->queue, 0));
+	ASSERT_EQ(-SQSQ_E_CANCELED, join(sender));
 }
 
 TEST_HARNESS_MAIN

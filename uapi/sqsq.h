@@ -245,7 +245,7 @@ enum sqsq_poison_policy {
  * - A FIFO message whose lease has ended can be received again while later ones
  *   of its group are still leased, and a release does not end those leases.
  * - A dead letter that enters a standard queue keeps its age, so it may expire
- *   on arrival.
+ *   on arrival. One that an operator has skipped does not.
  */
 enum sqsq_rules {
 	SQSQ_RULES_NATIVE = 1,
@@ -278,14 +278,15 @@ enum sqsq_rules {
  * @delay_ns: before a new message can be received: less than the retention,
  *            and at most 14 days; 0. On a FIFO queue a change re-times the
  *            messages that were never received.
- * @retention_ns: 1 ms to 14 days, or SQSQ_FOREVER; 4 days. A change applies
- *                to the messages in the queue.
+ * @retention_ns: 1 ms to 14 days, or SQSQ_FOREVER, which is the default. A change
+ *                applies to the messages in the queue. Nothing expires while
+ *                it is paused or held, and afterwards its period starts again.
  * @dedup: FIFO only: enum sqsq_dedup_mode; SQSQ_DEDUP_ID
  * @dedup_window_ns: FIFO only: 1 ms to 24 hours from the first send; 5 min
  * @dedup_scope: FIFO only: enum sqsq_dedup_scope; SQSQ_SCOPE_QUEUE. An id
  *               keeps the scope that it was sent under.
  * @max_receives: deliveries before @on_poison applies: 1 to 1000, or 0 for the
- *                default, which is 3 with a dlq and no limit without
+ *                default, which is 10 with a dlq and no limit without
  * @on_poison: enum sqsq_poison_policy, or 0 for the default, which is to
  *             dead-letter with a dlq and to hold without
  * @max_message: bytes of attributes plus body: 1 to 16 MiB; 1 MiB
@@ -367,8 +368,8 @@ struct sqsq_bind_args {
  *
  * Needs SQSQ_MANAGE. Returns 0 if it made the change.
  *
- * Errors: the one named after the setting that is out of
- * range, SQSQ_E_FIFO_ONLY, and for the dlq SQSQ_E_NAME and SQSQ_E_TARGET_*.
+ * Errors: the one named after the setting that is out of range,
+ * SQSQ_E_FIFO_ONLY, and for the dlq SQSQ_E_NAME and SQSQ_E_TARGET_*.
  */
 struct sqsq_set_args {
 	struct sqsq_call call;
@@ -529,8 +530,8 @@ struct sqsq_stat_args {
  * ends every wait for a message or for room on this descriptor and its copies:
  * those under way, and all later ones, so that none can slip in just after it.
  * A call that would wait fails with SQSQ_E_CANCELED instead, and a call that
- * need not wait works as ever. With SQSQ_ALLOW_WAITS it lets later calls wait
- * again.
+ * need not wait works as ever. It works on a stopped or destroyed queue too.
+ * With SQSQ_ALLOW_WAITS it lets later calls wait again.
  */
 #define SQSQ_ALLOW_WAITS	0x0001U
 
@@ -613,7 +614,7 @@ struct sqsq_send_result {
  * Errors: SQSQ_E_COUNT, and for an entry SQSQ_E_RECORD, _FLAGS, _RESERVED,
  * _GROUP, _DEDUP_ID, _NEED_GROUP, _NEED_DEDUP_ID, _FIFO_ONLY, _FIFO_DELAY,
  * _DELAY, _TOO_BIG, _NEVER_FITS, _FULL, _USER_QUOTA, _MODULE_QUOTA, _DESTROYED,
- * EFAULT, ENOMEM and EINTR.
+ * _CANCELED, which stops the batch, EFAULT, ENOMEM and EINTR.
  */
 struct sqsq_send_args {
 	struct sqsq_call call;
@@ -761,7 +762,7 @@ struct sqsq_lease_op {
  * of memory never fails these calls.
  *
  * Errors: SQSQ_E_COUNT, and for an entry those above, SQSQ_E_RESERVED,
- * SQSQ_E_VISIBILITY and SQSQ_E_LEASE_CAP.
+ * SQSQ_E_FLAGS, SQSQ_E_VISIBILITY and SQSQ_E_LEASE_CAP.
  */
 struct sqsq_lease_args {
 	struct sqsq_call call;
@@ -799,7 +800,8 @@ struct sqsq_lease_args {
  * Only their statuses tell how they went.
  *
  * Errors: SQSQ_E_COUNT, _VISIBILITY and _ATTEMPT_ID, before any delete;
- * SQSQ_E_SHORT_BUFFER; SQSQ_E_IN_FLIGHT if it may not wait; EINTR.
+ * SQSQ_E_SHORT_BUFFER; SQSQ_E_IN_FLIGHT if it may not wait; SQSQ_E_CANCELED;
+ * EINTR.
  */
 struct sqsq_receive_args {
 	struct sqsq_call call;
@@ -879,7 +881,8 @@ struct sqsq_peek_args {
  * @head_id: zero if the group is empty, as a paused one may be
  * @head_state: enum sqsq_state
  * @head_receive_count: as in struct sqsq_record
- * @holder_pid: who leases the head, in the caller's pid namespace, or zero
+ * @holder_pid: who leases the head, in the caller's pid namespace; zero if
+ *              that process has gone, or the lease is detached
  * @flags: SQSQ_GROUP_*
  */
 struct sqsq_group_info {

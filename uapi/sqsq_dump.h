@@ -22,7 +22,11 @@
 
 #include <linux/types.h>
 
-#define SQSQ_DUMP_VERSION	1
+/*
+ * Version 1 has the same layout. Its queues have zero for their rules, its tenants
+ * have no reprieve, and a max_receives of zero means 3 if there is a dlq.
+ */
+#define SQSQ_DUMP_VERSION	2
 
 #define SQSQ_DUMP_NAME_SIZE	88
 /* No sequence number or age is higher. */
@@ -75,7 +79,7 @@ struct sqsq_dump_queue {
 	__le32 gid;
 	__le32 payer;		/* the user whose quota it counts against */
 	__le32 dlq_uid;
-	__le32 reserved;
+	__le32 rules;		/* the setting */
 	__le64 created_ns;
 	__le64 modified_ns;
 	__le64 last_sequence;
@@ -85,12 +89,12 @@ struct sqsq_dump_queue {
 	__le64 counters[SQSQ_DUMP_COUNTERS];
 };
 
-/* The name follows. The first four numbers are for a FIFO group. */
+/* The name follows. @overtaken_below, @known_from and @missing are for a FIFO group. */
 struct sqsq_dump_group {
 	struct sqsq_dump_head head;
 	__le64 overtaken_below;	/* a lower sequence number is overtaken */
 	__le64 known_from;	/* @missing counts no lower sequence number */
-	__le64 reprieve_age;	/* since its last hold ended */
+	__le64 reprieve_age;	/* since its last hold or pause ended, or its queue's pause */
 	__le32 missing;		/* messages that left undeleted and have not come back */
 	__le32 payer;
 	__le32 flags;

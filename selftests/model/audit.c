@@ -126,7 +126,7 @@ static void check_settings(struct queue *queue, struct sqsq_settings *actual)
 	struct sqsq_settings expected = settings_in_force(queue);
 
 	expect_equal(actual->given & ~revocable, expected.given & ~revocable);
-	for (int i = 0; i < NUMERIC_SETTINGS; i++)
+	for_each_setting(i)
 		expect_equal(*setting(actual, i), *setting(&expected, i));
 	expect(strcmp(actual->dlq, expected.dlq) == 0);
 }

@@ -37,7 +37,9 @@ struct message {
 	unsigned int receive_count;
 	unsigned int deliveries;	/* from this queue */
 	bool follows_queue_delay;
+	bool recalled;			/* its lease ended with an earlier one of its group */
 	uint64_t sent, first_received, leased, entered, retained_from;
+	uint64_t spared_until;		/* the end of its last hold or pause in this queue */
 	uint64_t until;			/* the end of its lease or delay */
 
 	/* These are stamps. */
@@ -48,6 +50,7 @@ struct message {
 
 	struct queue *queue;		/* NULL once it has gone */
 	const struct client *holder;
+	bool detached;
 	struct queue *home;		/* where it was first sent */
 	struct queue *source;		/* what it is a dead letter of */
 	uint64_t source_sequence;
@@ -88,7 +91,7 @@ struct queue {
 	bool fifo, paused, destroyed;
 	bool was_small;			/* so it may have given up what it remembered */
 	const struct client *creator;	/* of a temporary queue */
-	uint64_t created, modified;
+	uint64_t created, modified, resumed;
 	struct sqsq_settings settings;	/* as given: see settings_in_force() */
 	struct queue *dlq;
 
@@ -136,6 +139,7 @@ void leave(struct queue *queue, struct message *message);
 void lose(struct queue *queue, struct message *message);
 void delete_message(struct queue *queue, struct message *deleted);
 void restart_retention(struct queue *queue, struct message *unheld);
+void reprieve(struct queue *queue, int group);
 void purge(struct queue *queue);
 
 /* ---- rules_lease.c ----------------------------------------------------- */
@@ -150,6 +154,8 @@ void start_lease(struct queue *queue, struct message *message, const struct clie
 		 uint64_t visibility);
 void set_reason(struct message *message, unsigned int reason);
 void end_lease(struct queue *queue, struct message *message, unsigned int reason);
+void recall_later_leases(struct queue *queue, struct message *earlier);
+bool has_expired(struct queue *queue, const struct message *message, uint64_t retention);
 /* Applies every deadline up to now. */
 void catch_up(struct queue *queue);
 
@@ -168,7 +174,10 @@ void resend(struct queue *dlq, struct message *message, struct queue *target);
 /* ---- rules_settings.c -------------------------------------------------- */
 
 /* The numeric settings go by the number of their SQSQ_SET_* bit. */
-#define NUMERIC_SETTINGS 14
+#define NUMERIC_SETTINGS 16
+/* The dlq has a bit among them, but is a name. */
+#define for_each_setting(i) \
+	for (int (i) = 0; (i) < NUMERIC_SETTINGS; (i) += 2U << (i) == SQSQ_SET_DLQ ? 2 : 1)
 __u64 *setting(struct sqsq_settings *settings, int index);
 uint64_t given_in(struct sqsq_settings *change);
 struct sqsq_settings default_settings(bool fifo, bool temporary);

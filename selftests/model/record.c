@@ -31,12 +31,14 @@ static const char *check_field(const char *field, size_t len, const char *expect
 void check_record(struct queue *queue, struct message *message, const struct sqsq_record *record)
 {
 	const char *field = (const char *)(record + 1), *group = group_name(message->group);
+	bool is_last = message->state == SQSQ_LEASED && is_exhausted(queue, message);
+	unsigned int flags = message->flags | (is_last ? SQSQ_MSG_LAST_DELIVERY : 0);
 
 	focus_on(queue, message);
 	expect_equal(record->sequence, message->sequence);
 	expect_equal(record->state, message->state);
 	expect_equal(record->receive_count, message->receive_count);
-	expect_equal(record->flags & ~open_flags(message), message->flags & ~open_flags(message));
+	expect_equal(record->flags & ~open_flags(message), flags & ~open_flags(message));
 	expect_equal(record->source, message->source ? message->source->id : 0);
 	expect_equal(moment_of(record->sent_ns), message->sent);
 	expect_equal(moment_of(record->first_received_ns), message->first_received);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a receive may take, and how leases and the other periods end. */
+#include <sys/param.h>
+
 #include "model.h"
 
 #define REASONS (SQSQ_MSG_LEASE_EXPIRED | SQSQ_MSG_RELEASED | SQSQ_MSG_HOLDER_CLOSED | \
@@ -29,7 +31,7 @@ bool at_in_flight_limit(struct queue *queue)
 
 uint64_t available_groups(struct queue *queue)
 {
-	uint64_t available = 0, past_head = 0;
+	uint64_t available = 0, past_head = 0, leased = 0;
 
 	for_each_message(message, queue) {
 		uint64_t bit = 1ULL << message->group;
@@ -38,7 +40,11 @@ uint64_t available_groups(struct queue *queue)
 			available |= bit & ~past_head;
 		if (queue->fifo)
 			past_head |= bit;
+		if (message->state == SQSQ_LEASED)
+			leased |= bit;
 	}
+	if (queue->fifo && queue->settings.rules == SQSQ_RULES_NATIVE)
+		available &= ~leased;
 	return available;
 }
 
@@ -54,6 +60,8 @@ void start_lease(struct queue *queue, struct message *message, const struct clie
 	message->follows_queue_delay = false;
 	message->state = SQSQ_LEASED;
 	message->holder = holder;
+	message->detached = false;
+	message->recalled = false;
 	message->leased = now;
 	message->until = now + visibility;
 	message->lease = stamp();
@@ -86,9 +94,22 @@ void end_lease(struct queue *queue, struct message *message, unsigned int reason
 	end_lease_at(queue, message, reason, stamp());
 }
 
-static bool has_expired(struct queue *queue, const struct message *message)
+void recall_later_leases(struct queue *queue, struct message *earlier)
 {
-	if (now - message->retained_from < queue->settings.retention_ns)
+	for (struct message *later = earlier; (later = next_in_group(later));) {
+		if (later->state != SQSQ_LEASED)
+			continue;
+		later->deliveries--;
+		later->recalled = true;
+		end_lease(queue, later, SQSQ_MSG_RELEASED);
+	}
+}
+
+bool has_expired(struct queue *queue, const struct message *message, uint64_t retention)
+{
+	uint64_t start = MAX(message->retained_from, MAX(message->spared_until, queue->resumed));
+
+	if (now - start < retention || is_paused(queue, message->group))
 		return false;
 	if (message->state == SQSQ_LEASED || message->state == SQSQ_HELD)
 		return false;
@@ -108,7 +129,7 @@ void catch_up(struct queue *queue)
 			message->state = SQSQ_READY;
 			message->latest_place = place;
 		}
-		if (has_expired(queue, message)) {
+		if (has_expired(queue, message, queue->settings.retention_ns)) {
 			queue->counters.expired++;
 			lose(queue, message);
 		}

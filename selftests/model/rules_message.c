@@ -81,6 +81,8 @@ void enter(struct queue *queue, struct message *message, struct message *before)
 	message->follows_queue_delay = false;
 	message->entered = now;
 	message->retained_from = now;
+	message->spared_until = 0;
+	message->recalled = false;
 	message->renewed = stamp();
 	message->earliest_place = message->renewed;
 	message->latest_place = message->renewed;
@@ -146,9 +148,14 @@ void restart_retention(struct queue *queue, struct message *unheld)
 {
 	if (!queue->fifo || count_in_state(queue, unheld->group, SQSQ_HELD))
 		return;
+	reprieve(queue, unheld->group);
+}
+
+void reprieve(struct queue *queue, int group)
+{
 	for_each_message(message, queue)
-		if (message->group == unheld->group)
-			message->retained_from = now;
+		if (message->group == group)
+			message->spared_until = now;
 }
 
 void purge(struct queue *queue)

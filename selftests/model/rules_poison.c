@@ -29,7 +29,8 @@ void dead_letter(struct queue *queue, struct message *message)
 	append(dlq, message);
 	/* Of several that one call moves, any may be first. */
 	message->earliest_place = 0;
-	if (!dlq->fifo)
+	if (!dlq->fifo && dlq->settings.rules == SQSQ_RULES_SQS &&
+	    !(message->flags & SQSQ_MSG_SKIPPED))
 		message->retained_from = retained_from;
 	queue->counters.dead_lettered++;
 	dlq->counters.dead_letters_in++;
@@ -46,9 +47,7 @@ void apply_poison_policy(struct queue *queue, struct message *message)
 void reject_message(struct queue *queue, struct message *message)
 {
 	if (queue->fifo)
-		for (struct message *behind = message; (behind = next_in_group(behind));)
-			if (behind->state == SQSQ_LEASED)
-				end_lease(queue, behind, SQSQ_MSG_RELEASED);
+		recall_later_leases(queue, message);
 	queue->counters.rejected++;
 	set_reason(message, SQSQ_MSG_REJECTED);
 	apply_poison_policy(queue, message);
@@ -57,6 +56,7 @@ void reject_message(struct queue *queue, struct message *message)
 void retry_message(struct queue *queue, struct message *message)
 {
 	queue->counters.retried++;
+	message->recalled = false;
 	message->first_received = 0;
 	message->state = SQSQ_READY;
 	message->receive_count = 0;

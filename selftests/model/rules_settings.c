@@ -9,6 +9,8 @@
 
 __u64 *setting(struct sqsq_settings *settings, int index)
 {
+	if (1U << index == SQSQ_SET_RULES)
+		return &settings->rules;
 	return (__u64 *)((char *)settings + offsetof(struct sqsq_settings, visibility_ns)) + index;
 }
 
@@ -16,7 +18,7 @@ uint64_t given_in(struct sqsq_settings *change)
 {
 	uint64_t given = change->given | (*change->dlq ? SQSQ_SET_DLQ : 0);
 
-	for (int i = 0; i < NUMERIC_SETTINGS; i++)
+	for_each_setting(i)
 		if (*setting(change, i))
 			given |= 1U << i;
 	return given;
@@ -27,7 +29,7 @@ struct sqsq_settings default_settings(bool fifo, bool temporary)
 {
 	return (struct sqsq_settings){
 		.visibility_ns = 30 * SQSQ_SEC,
-		.retention_ns = 4 * SQSQ_DAY,
+		.retention_ns = SQSQ_FOREVER,
 		.dedup = fifo ? SQSQ_DEDUP_ID : 0,
 		.dedup_window_ns = fifo ? 5 * SQSQ_MINUTE : 0,
 		.dedup_scope = fifo ? SQSQ_SCOPE_QUEUE : 0,
@@ -35,12 +37,13 @@ struct sqsq_settings default_settings(bool fifo, bool temporary)
 		.max_in_flight = 120000,
 		.max_bytes = temporary ? 4 << 20 : 0,
 		.mode = 0600,
+		.rules = SQSQ_RULES_NATIVE,
 	};
 }
 
 unsigned int max_receives(const struct queue *queue)
 {
-	return queue->settings.max_receives ?: queue->dlq ? 3 : 0;
+	return queue->settings.max_receives ?: queue->dlq ? 10 : 0;
 }
 
 struct sqsq_settings settings_in_force(const struct queue *queue)
@@ -58,7 +61,7 @@ void merge_settings(struct sqsq_settings *settings, struct sqsq_settings *change
 	uint64_t given = given_in(change);
 
 	settings->given |= given;
-	for (int i = 0; i < NUMERIC_SETTINGS; i++)
+	for_each_setting(i)
 		if (given & 1U << i)
 			*setting(settings, i) = *setting(change, i);
 	if (given & SQSQ_SET_DLQ)

@@ -11,6 +11,10 @@ static void check_pause(struct queue *queue, int group, bool pause, int result)
 		return;
 	}
 	expect_equal(result, *paused != pause);
+	if (*paused && !pause && group == ANY_GROUP)
+		queue->resumed = now;
+	else if (*paused && !pause)
+		reprieve(queue, group);
 	*paused = pause;
 }
 

@@ -51,7 +51,7 @@ static void check_group(struct queue *queue, int group, const struct sqsq_group_
 		expected.head_id = head->id;
 		expected.head_state = head->state;
 		expected.head_receive_count = head->receive_count;
-		expected.holder_pid = head->state == SQSQ_LEASED ? getpid() : 0;
+		expected.holder_pid = head->state == SQSQ_LEASED && !head->detached ? getpid() : 0;
 		expected.flags |= is_stuck(queue, head) ? SQSQ_GROUP_STUCK : 0;
 	}
 	expect(strcmp(actual->name, group_name(group)) == 0);

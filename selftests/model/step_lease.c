@@ -62,7 +62,7 @@ void pick_handles(struct queue *queue, struct lease_batch *batch)
 		add_handle(batch, any_handle());
 }
 
-enum standing { RUNNING, OVER, GONE, INVALID };
+enum standing { RUNNING, RECALLED, OVER, GONE, INVALID };
 
 static enum standing standing_of(struct queue *queue, const struct issued_handle *issued,
 				 const struct sqsq_lease_op *op)
@@ -77,27 +77,47 @@ static enum standing standing_of(struct queue *queue, const struct issued_handle
 	/* One that has come back under another number is not the one that left. */
 	if (message->queue != queue || message->sequence != issued->sequence)
 		return GONE;
-	return message->state == SQSQ_LEASED && message->lease == issued->lease ? RUNNING : OVER;
+	if (message->lease != issued->lease)
+		return OVER;
+	return message->state == SQSQ_LEASED ? RUNNING : message->recalled ? RECALLED : OVER;
 }
 
 static int delete_by_handle(struct queue *queue, struct message *message, enum standing standing)
 {
 	if (standing == GONE)
 		return SQSQ_GONE;
-	if (standing == OVER && queue->fifo)
+	if (standing != RUNNING && queue->fifo)
 		return -SQSQ_E_STALE;
 	delete_message(queue, message);
 	queue->counters.late_deletes += standing == OVER;
 	return standing == OVER ? SQSQ_LATE : SQSQ_DONE;
 }
 
-static int change_visibility(struct queue *queue, struct message *message, uint64_t visibility)
+static int release_message(struct queue *queue, struct message *message, bool uncounted)
 {
+	if (uncounted && !--message->receive_count)
+		message->first_received = 0;
+	if (message->recalled) {
+		message->recalled = false;
+		return SQSQ_DONE;
+	}
+	message->deliveries -= uncounted;
+	if (queue->fifo && queue->settings.rules == SQSQ_RULES_NATIVE)
+		recall_later_leases(queue, message);
+	end_lease(queue, message, SQSQ_MSG_RELEASED);
+	return SQSQ_DONE;
+}
+
+static int extend_lease(struct queue *queue, struct message *message,
+			const struct sqsq_lease_op *op)
+{
+	uint64_t visibility = op->visibility_ns;
+
 	if (visibility == SQSQ_VISIBILITY_MAX)
 		return -SQSQ_E_LEASE_CAP;
-	if (!visibility) {
-		end_lease(queue, message, SQSQ_MSG_RELEASED);
-		return SQSQ_DONE;
+	if (op->flags & SQSQ_LEASE_DETACH) {
+		message->holder = NULL;
+		message->detached = true;
 	}
 	queue->counters.extended++;
 	message->until = now + visibility;
@@ -115,10 +135,12 @@ static int apply_op(struct queue *queue, unsigned long number, const struct issu
 		return -SQSQ_E_HANDLE;
 	if (number == SQSQ_IOC_DELETE)
 		return delete_by_handle(queue, issued->message, standing);
+	if (number == SQSQ_IOC_CHANGE_VISIBILITY && !op->visibility_ns && standing <= RECALLED)
+		return release_message(queue, issued->message, op->flags & SQSQ_LEASE_UNCOUNTED);
 	if (standing != RUNNING)
 		return standing == GONE ? -SQSQ_E_GONE : -SQSQ_E_STALE;
 	if (number == SQSQ_IOC_CHANGE_VISIBILITY)
-		return change_visibility(queue, issued->message, op->visibility_ns);
+		return extend_lease(queue, issued->message, op);
 	reject_message(queue, issued->message);
 	return SQSQ_DONE;
 }
@@ -153,6 +175,14 @@ struct batch_outcome check_ops(struct queue *queue, unsigned long number,
 	return outcome;
 }
 
+static void choose_visibility(struct sqsq_lease_op *op)
+{
+	if (one_in(3))
+		op->visibility_ns = one_in(16) ? SQSQ_VISIBILITY_MAX : random_period(6);
+	if (one_in(4))
+		op->flags = op->visibility_ns ? SQSQ_LEASE_DETACH : SQSQ_LEASE_UNCOUNTED;
+}
+
 static void run_batch(struct client *client, unsigned long number)
 {
 	static struct lease_batch batch;
@@ -164,9 +194,7 @@ static void run_batch(struct client *client, unsigned long number)
 	args.count = batch.count;
 	if (number == SQSQ_IOC_CHANGE_VISIBILITY)
 		for (unsigned int i = 0; i < batch.count; i++)
-			if (one_in(3))
-				batch.ops[i].visibility_ns = one_in(16) ? SQSQ_VISIBILITY_MAX :
-									  random_period(6);
+			choose_visibility(&batch.ops[i]);
 	result = call(client, number, &args.call);
 	outcome = check_ops(client->queue, number, &batch);
 	check_outcome(&outcome, result, &args.call);

@@ -154,7 +154,8 @@ static bool is_in_reach(const struct receive *receive, const struct message *mes
 	if (!queue->fifo)
 		return true;
 	if (!previous)
-		return message == head_of(queue, message->group);
+		return message == head_of(queue, message->group) &&
+		       available_groups(queue) >> message->group & 1;
 	/* A last delivery is alone in its group. */
 	return message == next_in_group(previous) && !is_exhausted(queue, previous) &&
 	       !is_on_last_delivery(queue, message) && !is_exhausted(queue, message);

@@ -35,6 +35,8 @@ static uint64_t random_value(unsigned int which)
 		return profile.small_queues ? 4 * KIB << below(6) : 200 * MIB;
 	case SQSQ_SET_MODE:
 		return below(01000) & 0666;
+	case SQSQ_SET_RULES:
+		return one_of(SQSQ_RULES_NATIVE, SQSQ_RULES_SQS);
 	default:
 		return 0;
 	}
@@ -67,6 +69,7 @@ static int add_fault(struct sqsq_settings *change, bool fifo)
 		{ SQSQ_SET_MAX_IN_FLIGHT, SQSQ_E_MAX_IN_FLIGHT, 0 },
 		{ SQSQ_SET_MAX_BYTES, SQSQ_E_MAX_BYTES, SQSQ_MAX_BYTES_MIN - 1 },
 		{ SQSQ_SET_MODE, SQSQ_E_MODE, 0700 },
+		{ SQSQ_SET_RULES, SQSQ_E_RULES, SQSQ_RULES_SQS + 1 },
 	};
 	unsigned int i = below(ARRAY_SIZE(faults));
 
@@ -98,9 +101,9 @@ int random_change(struct sqsq_settings *change, const char *name, const struct q
 	bool fifo = is_fifo_name(name);
 	struct sqsq_settings merged = queue ? queue->settings : default_settings(fifo, false);
 
-	for (unsigned int which = 1; which < SQSQ_SET_DLQ; which <<= 1)
-		if ((fifo || !(which & FIFO_SETTINGS)) && one_in(queue ? 6 : 2))
-			give(change, which, random_value(which));
+	for_each_setting(i)
+		if ((fifo || !(1U << i & FIFO_SETTINGS)) && one_in(queue ? 6 : 2))
+			give(change, 1U << i, random_value(1U << i));
 	merge_settings(&merged, change);
 	if (merged.delay_ns >= merged.retention_ns) {
 		give(change, SQSQ_SET_DELAY, one_in(4) ? merged.delay_ns : 0);
@@ -111,14 +114,30 @@ int random_change(struct sqsq_settings *change, const char *name, const struct q
 	return !queue || one_in(queue->dlq ? 6 : 2) ? add_dlq_change(change, name, !queue) : 0;
 }
 
+static int count_losses(struct queue *queue, uint64_t retention)
+{
+	int count = 0;
+
+	for_each_message(message, queue)
+		count += has_expired(queue, message, retention);
+	return count;
+}
+
 void step_set(struct client *client)
 {
 	struct queue *queue = client->queue;
 	struct sqsq_settings change = {};
-	int expected = random_change(&change, queue->name, queue);
-	int result = sqsq_set(client->descriptor, &change);
+	int expected = random_change(&change, queue->name, queue), result;
+	bool keep = !expected && one_in(3);
 
-	trace("set q%ld: %ld", queue->slot, result);
+	if (change.rules && change.rules != queue->settings.rules &&
+	    count_in_state(queue, ANY_GROUP, SQSQ_LEASED) &&
+	    (!expected || (expected == -SQSQ_E_DELAY && change.delay_ns <= SQSQ_RETENTION_MAX)))
+		expected = -SQSQ_E_RULES;
+	if (keep && change.retention_ns)
+		expected = count_losses(queue, change.retention_ns) ?: expected;
+	result = (keep ? sqsq_set_keeping : sqsq_set)(client->descriptor, &change);
+	trace("set q%ld, keeping messages %ld: %ld", queue->slot, keep, result);
 	expect_equal(result, expected);
 	if (!result)
 		apply_settings(queue, &change, queue_named(change.dlq));

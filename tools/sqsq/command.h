@@ -8,7 +8,7 @@
 #include "value.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define OPTIONS_MAX 16
+#define OPTIONS_MAX 24
 #define ANY_NUMBER (-1)
 
 struct option_spec {

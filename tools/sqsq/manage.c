@@ -7,7 +7,7 @@
 #include "report.h"
 #include "settings.h"
 
-/* A dead letter of a standard queue keeps its age, so it may have little time left. */
+/* Under SQS's rules a standard dead letter keeps its age, so it may have little time left. */
 static void warn_of_short_dlq_retention(const struct queue *queue)
 {
 	struct sqsq_stat source = stat_queue(queue), dlq;
@@ -17,10 +17,11 @@ static void warn_of_short_dlq_retention(const struct queue *queue)
 	if (source.info.flags & (SQSQ_QUEUE_FIFO | SQSQ_QUEUE_DLQ_GONE) ||
 	    !*source.settings.dlq || !try_stat(source.settings.dlq, &dlq))
 		return;
-	if (dlq.settings.retention_ns > retention_ns || dlq.settings.retention_ns == SQSQ_FOREVER)
+	if (dlq.settings.rules != SQSQ_RULES_SQS || dlq.settings.retention_ns > retention_ns ||
+	    dlq.settings.retention_ns == SQSQ_FOREVER)
 		return;
-	report("warning: the retention of %s (%s) is no longer than that of %s (%s), and a dead "
-	       "letter keeps its age, so it may expire on arrival; "
+	report("warning: the retention of %s (%s) is no longer than that of %s (%s), and under "
+	       "its rules a dead letter keeps its age, so it may expire on arrival; "
 	       "use 'sqsq set %s --retention %s'",
 	       dlq.info.name,
 	       format_value(&endless_duration_type, dlq.settings.retention_ns, dlq_time),
@@ -57,15 +58,32 @@ static int run_create(const struct invocation *call)
 	return conclude_change(call, &queue, &settings, result);
 }
 
+static _Noreturn void refuse_loss(const struct queue *queue, uint64_t retention_ns, int count)
+{
+	char text[VALUE_TEXT_SIZE];
+
+	fail("%s: a retention of %s would remove %d %s at once, so nothing was changed; "
+	     "add --force to go ahead", queue->name,
+	     format_value(&endless_duration_type, retention_ns, text), count,
+	     count == 1 ? "message" : "messages");
+}
+
 static int run_set(const struct invocation *call)
 {
 	struct sqsq_settings settings = given_settings(call);
 	struct queue queue;
+	int result;
 
 	if (!settings.given)
 		usage_error(call, "set needs a setting to change, such as --visibility 1m");
 	queue = open_queue(call, SQSQ_MANAGE);
-	return conclude_change(call, &queue, &settings, sqsq_set(queue.handle, &settings));
+	if (call->options[SET_FORCE].given)
+		result = sqsq_set(queue.handle, &settings);
+	else
+		result = sqsq_set_keeping(queue.handle, &settings);
+	if (result > 0)
+		refuse_loss(&queue, settings.retention_ns, result);
+	return conclude_change(call, &queue, &settings, result);
 }
 
 static int manage(const struct invocation *call, int (*action)(struct sqsq *queue))
@@ -108,8 +126,9 @@ const struct command create_command = {
 const struct command set_command = {
 	.name = "set", .operands = "NAME", .min_operands = 1, .max_operands = 1,
 	.summary = "Change a queue's settings",
-	.details = "All the settings given change, or none does. The others stay as they are.\n",
-	.options = setting_options, .run = run_set,
+	.details = "All the settings given change, or none does. The others stay as they are.\n"
+		   "A change that would remove messages at once says how many, and needs --force.\n",
+	.options = set_options, .run = run_set,
 };
 
 const struct command purge_command = {

@@ -22,7 +22,8 @@ static const struct value_type dlq_type = {
 	.parse = parse_queue_name,
 };
 
-const struct option_spec setting_options[OPTIONS_MAX] = {
+const struct option_spec set_options[OPTIONS_MAX] = {
+	[SET_FORCE] = { .name = "force", .help = "go ahead even if that removes messages" },
 	SETTING("visibility", visibility_ns, SQSQ_SET_VISIBILITY, &duration_type,
 		"length of a lease, up to 12h (30s)"),
 	SETTING("wait", wait_ns, SQSQ_SET_WAIT, &endless_duration_type,
@@ -30,7 +31,7 @@ const struct option_spec setting_options[OPTIONS_MAX] = {
 	SETTING("delay", delay_ns, SQSQ_SET_DELAY, &duration_type,
 		"before a new message can be received (0)"),
 	SETTING("retention", retention_ns, SQSQ_SET_RETENTION, &endless_duration_type,
-		"how long a message is kept, 1ms to 14d (4d)"),
+		"how long a message is kept, 1ms to 14d (forever)"),
 	SETTING("dedup", dedup, SQSQ_SET_DEDUP,
 		CHOICE("id|body|off", { "id", SQSQ_DEDUP_ID }, { "body", SQSQ_DEDUP_BODY },
 		       { "off", SQSQ_DEDUP_OFF }),
@@ -43,7 +44,7 @@ const struct option_spec setting_options[OPTIONS_MAX] = {
 	SETTING("dlq", dlq, SQSQ_SET_DLQ, &dlq_type,
 		"the dead-letter queue, of the same kind (none)"),
 	SETTING("max-receives", max_receives, SQSQ_SET_MAX_RECEIVES, &optional_count_type,
-		"deliveries before on-poison (none; 3 with a dlq)"),
+		"deliveries before on-poison (none; 10 with a dlq)"),
 	SETTING("on-poison", on_poison, SQSQ_SET_ON_POISON,
 		CHOICE("dead-letter|hold|default", { "dead-letter", SQSQ_POISON_DEAD_LETTER },
 		       { "hold", SQSQ_POISON_HOLD }, { "default", 0 }),
@@ -58,18 +59,21 @@ const struct option_spec setting_options[OPTIONS_MAX] = {
 		"read is receive, write is send (0600)"),
 	SETTING("gid", gid, SQSQ_SET_GID, &gid_type,
 		"the group of users that the mode speaks of (yours)"),
+	SETTING("rules", rules, SQSQ_SET_RULES,
+		CHOICE("native|sqs", { "native", SQSQ_RULES_NATIVE }, { "sqs", SQSQ_RULES_SQS }),
+		"sqs: as there, even where that is unsafe (native)"),
 };
 
 struct sqsq_settings given_settings(const struct invocation *call)
 {
 	struct sqsq_settings settings = {};
 
-	for (size_t i = 0; setting_options[i].name; i++) {
-		const struct option_spec *setting = &setting_options[i];
+	for (size_t i = 0; call->command->options[i].name; i++) {
+		const struct option_spec *setting = &call->command->options[i];
 		const struct option_value *value = &call->options[i];
 		char *field = (char *)&settings + setting->offset;
 
-		if (!value->given)
+		if (!value->given || !setting->bit)
 			continue;
 		settings.given |= setting->bit;
 		if (setting->type == &dlq_type)

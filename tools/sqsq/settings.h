@@ -8,9 +8,12 @@
 #include "command.h"
 #include "sqsq.h"
 
-extern const struct option_spec setting_options[];
+/* The options of set: its own, and then the settings. */
+enum { SET_FORCE, FIRST_SETTING };
+extern const struct option_spec set_options[];
+#define setting_options (set_options + FIRST_SETTING)
 
-/* Those that were given to a command whose options are setting_options. */
+/* Those that were given to create or set. */
 struct sqsq_settings given_settings(const struct invocation *call);
 /* The value in force: a number, a word, or null where there is none. */
 json_t *setting_to_json(const struct option_spec *setting, const struct sqsq_settings *settings);
