@@ -44,11 +44,14 @@ int __init sqsq_segment_init_caches(void)
 	unsigned int class;
 
 	for (class = 1; class <= CLASS_MAX; class++) {
+		unsigned int size = footprint(class) - FREE_POINTER;
+		unsigned int header = sizeof(struct sqsq_segment);
 		char name[24];
 
 		snprintf(name, sizeof(name), "sqsq-segment-%u", footprint(class));
-		caches[class] = kmem_cache_create(name, footprint(class) - FREE_POINTER, 8,
-						  SLAB_ACCOUNT, construct);
+		/* Hardened usercopy must allow copies to and from all that follows the header. */
+		caches[class] = kmem_cache_create_usercopy(name, size, 8, SLAB_ACCOUNT, header,
+							   size - header, construct);
 		if (!caches[class]) {
 			sqsq_segment_destroy_caches();
 			return -ENOMEM;
