@@ -14,6 +14,15 @@
 #include <linux/kernel.h>
 #endif
 
+/* It came with Linux 6.9, and only some of the older series were given it later. */
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized	__attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
 static inline void sqsq_hrtimer_setup(struct hrtimer *timer,
 				      enum hrtimer_restart (*function)(struct hrtimer *))
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The slab caches behind the pools. */
+#include "compat.h"
 #include "pool.h"
 
 /* Objects bought at once: a page's worth, which shares out the allocator's cost. */
