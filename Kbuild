@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := sqsq.o
-sqsq-y := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kmod/*.c)))
+sqsq-y := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kmod/*.c $(src)/kmod/*/*.c)))
 
-# define_trace.h finds the module's trace header through the include path.
+# Includes are relative to kmod/, and define_trace.h finds the trace header there too.
 ccflags-y := -I$(src)/kmod

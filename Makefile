@@ -127,13 +127,15 @@ source-flags: | $(UAPI_LINKS) $(BUILD)/kselftest/kselftest_harness.h
 RELEASE := $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h 2>/dev/null)
 MODULE_DIR := $(BUILD)/kmod/$(RELEASE)$(if $(WITH_GCOV),-gcov)
 MODULE := $(MODULE_DIR)/sqsq.ko
+MODULE_FOLDERS := kmod $(patsubst %/,%,$(filter %/,$(wildcard kmod/*/))) uapi
+MODULE_SOURCES := Kbuild $(wildcard $(MODULE_FOLDERS:=/*.[ch]))
 
 module: $(if $(RELEASE),$(MODULE),no-headers)
 
 # Before Linux 6.13 Kbuild writes beside the sources, so it gets links to them.
-$(MODULE): Kbuild kmod $(wildcard kmod/*.[ch] uapi/*.h)
-	@mkdir -p $(@D)/kmod && find $(@D) -type l -delete
-	@ln -sr Kbuild uapi $(@D) && ln -sr kmod/*.[ch] $(@D)/kmod
+$(MODULE): $(MODULE_SOURCES) $(MODULE_FOLDERS)
+	@mkdir -p $(@D) && find $(@D) -type l -delete
+	@cp -Rs $(abspath Kbuild kmod uapi) $(@D)
 	$(MAKE) -C $(KDIR) M=$(abspath $(@D)) $(KBUILD_OPTIONS) modules
 	@touch $@
 

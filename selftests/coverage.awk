@@ -4,7 +4,7 @@
 # gcov's own figures count a header's line again for each object that has it.
 
 function print_row(name, ran, all) {
-	printf "%-20s %5d of %5d lines %6.1f%%\n", name, ran, all, 100 * ran / all
+	printf "%-32s %5d of %5d lines %6.1f%%\n", name, ran, all, 100 * ran / all
 }
 
 NR == FNR {

@@ -63,8 +63,7 @@ install: $(BINARIES) $(STATIC_LIB) $(SHARED_LIB) manual
 # Kbuild compiles every file that it finds, so none may stay from before.
 	$(call remove,$(SRCDIR),sqsq-$(VERSION))
 	$(call put,Kbuild,$(DKMS_SOURCE))
-	$(call put,kmod/*.[ch],$(DKMS_SOURCE)/kmod)
-	$(call put,uapi/*.h,$(DKMS_SOURCE)/uapi)
+	$(foreach folder,$(MODULE_FOLDERS),$(call put,$(folder)/*.[ch],$(DKMS_SOURCE)/$(folder))$(newline))
 	$(call put-filled,$(PACKAGING)/dkms.conf,$(DKMS_SOURCE)/dkms.conf)
 
 # The queues must be saved while the command that saves them is still there.
