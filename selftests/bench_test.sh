@@ -41,6 +41,36 @@ test_mix_runs_each_kind_of_input() {
 	same "$(rows_with time)" 16
 }
 
+test_mixed_compares_each_kind_of_queue_with_the_peers() {
+	exits 0 sqsq-bench --json --messages 50 --depth 50 mixed
+	same "$(rows_with time) $(rows_with vs_sysv_msg)" "5 3"
+}
+
+test_steady_keeps_to_its_rate_and_needs_a_second_cpu() {
+	exits 0 taskset 1 sqsq-bench --json --rate 100 --case 'sqsq$' steady
+	matches "$out" '"skipped":"the sender needs a CPU'
+	[ "$(nproc)" -gt 1 ] || return 0
+
+	exits 0 sqsq-bench --json --messages 20 --rate 100 steady
+	same "$(rows_with cpu_time) $(rows_with p90) $(rows_with vs_no_spin)" "3 3 1"
+	# Twenty messages have 19 gaps between them.
+	echo "$out" | jq -es 'all(.per_second <= 100 * 20 / 19)'
+}
+
+test_steady_leaves_no_cgroup_behind() {
+	[ "$(nproc)" -gt 1 ] || return 0
+	# The debug kernel has no cpu controller.
+	if grep -qw cpu /sys/fs/cgroup/cgroup.controllers; then
+		echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+		exits 0 sqsq-bench --json --messages 20 --rate 1000 --cpu-max 50 steady
+		echo -cpu >/sys/fs/cgroup/cgroup.subtree_control
+		same "$(rows_with p90)" 3
+	fi
+	exits 0 sqsq-bench --json --rate 1000 --cpu-max 50 --case 'sqsq$' steady
+	matches "$out" '"skipped":"cannot make a cgroup'
+	same "$(find /sys/fs/cgroup -name 'sqsq-bench-*')" ""
+}
+
 test_round_trip_gives_percentiles_and_cpu_time() {
 	# Busy-polling needs a second CPU.
 	local rows=$(($(nproc) > 1 ? 8 : 7))

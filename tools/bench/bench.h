@@ -19,6 +19,8 @@ struct workload {
 	unsigned int pairs;
 	unsigned int queues;
 	unsigned int pause_us;
+	unsigned int rate;	/* messages a second */
+	unsigned int cpu_max;	/* percent of one CPU */
 	unsigned int batch;
 	unsigned int messages;	/* a multiple of @batch */
 };
@@ -41,14 +43,14 @@ struct suite {
 	const struct column *columns;	/* up to one without a key */
 	const char *size;	/* the default, if it is not 64 */
 	/* Defaults, written as the options are. NULL if the suite has no use for one. */
-	const char *groups, *depth, *pairs, *queues, *pause, *batch;
+	const char *groups, *depth, *pairs, *queues, *pause, *rate, *cpu_max, *batch;
 	/* Reports one row, or none if the case makes no sense here. */
 	void (*measure)(const struct contender *contender, const struct workload *load);
 };
 
-extern const struct suite ipc_suite, mix_suite, round_trip_suite, throughput_suite, parallel_suite,
-	lease_suite, dedup_suite, scale_suite, lateness_suite, memory_suite, idle_suite,
-	command_suite, operator_suite;
+extern const struct suite ipc_suite, mixed_suite, mix_suite, round_trip_suite, steady_suite,
+	throughput_suite, parallel_suite, lease_suite, dedup_suite, scale_suite, lateness_suite,
+	memory_suite, idle_suite, command_suite, operator_suite;
 
 static inline unsigned int round_up(unsigned int value, unsigned int step)
 {

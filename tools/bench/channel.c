@@ -91,7 +91,7 @@ struct channel *channel_create(const struct contender *contender, const struct w
 		.blocking = blocking && contender->waiting == WAIT_IN_RECEIVE,
 		.epoll = -1,
 	};
-	payloads_init(&channel->payloads, load->size, load->batch, contender->mixed_sizes);
+	payloads_init(&channel->payloads, load->size, load->batch, contender->min_size);
 
 	/* The kernel may still be freeing the last queue, at this one's expense. */
 	settle();

@@ -60,7 +60,7 @@ struct contender {
 	const void *detail;	/* for its suite */
 	unsigned int slowness;	/* if set, it divides the number of messages */
 	enum waiting waiting;
-	bool mixed_sizes;	/* up to the workload's size */
+	unsigned int min_size;	/* if set, sizes are mixed, from this up to the workload's */
 	/* The rest are for sqsq. */
 	enum sqsq_dedup_mode fifo_dedup;	/* zero for a standard queue */
 	bool tenants;				/* groups on a standard queue */

@@ -16,7 +16,9 @@
 #define PAUSE_MAX_US 1000000
 #define PATIENCE_MAX_S 3600
 
-enum parameter { MESSAGES, SIZE, GROUPS, DEPTH, PAIRS, QUEUES, PAUSE, BATCH, PARAMETERS };
+enum parameter {
+	MESSAGES, SIZE, GROUPS, DEPTH, PAIRS, QUEUES, PAUSE, RATE, CPU_MAX, BATCH, PARAMETERS
+};
 
 struct range {
 	const char *name;
@@ -32,13 +34,15 @@ static const struct range parameters[PARAMETERS] = {
 	[PAIRS] = { "pairs", 1, WORKERS_MAX / 2 },
 	[QUEUES] = { "queues", 1, WORKERS_MAX },
 	[PAUSE] = { "pause", 0, PAUSE_MAX_US },
+	[RATE] = { "rate", 1, COUNT_MAX },
+	[CPU_MAX] = { "cpu-max", 1, 100 },
 	[BATCH] = { "batch", 1, SQSQ_BATCH_MAX },
 };
 
 static const struct suite *const suites[] = {
-	&ipc_suite, &mix_suite, &round_trip_suite, &throughput_suite, &parallel_suite,
-	&lease_suite, &dedup_suite, &scale_suite, &lateness_suite, &memory_suite, &idle_suite,
-	&command_suite, &operator_suite,
+	&ipc_suite, &mixed_suite, &mix_suite, &round_trip_suite, &steady_suite, &throughput_suite,
+	&parallel_suite, &lease_suite, &dedup_suite, &scale_suite, &lateness_suite, &memory_suite,
+	&idle_suite, &command_suite, &operator_suite,
 };
 
 static const char options_help[] =
@@ -52,6 +56,8 @@ static const char options_help[] =
 	"  --pairs N       producers, and as many consumers\n"
 	"  --queues N      queues, with a process each\n"
 	"  --pause N       microseconds that a producer sleeps before each batch\n"
+	"  --rate N        messages a second\n"
+	"  --cpu-max N     percent of a CPU that a cgroup allows the receiver; under 100 needs root\n"
 	"  --case REGEX    only the rows whose name matches\n"
 	"  --patience SEC  fail when nothing has arrived for this long (30)\n"
 	"  --json          one object a row\n"
@@ -105,6 +111,8 @@ static void run_workload(const struct suite *suite, const char *const lists[],
 			.pairs = values[PAIRS],
 			.queues = values[QUEUES],
 			.pause_us = values[PAUSE],
+			.rate = values[RATE],
+			.cpu_max = values[CPU_MAX],
 			.batch = values[BATCH],
 			.messages = round_up(messages, values[BATCH]),
 		});
@@ -135,6 +143,8 @@ static void run_suite(const struct suite *suite, const char *const given[])
 		[PAIRS] = suite->pairs,
 		[QUEUES] = suite->queues,
 		[PAUSE] = suite->pause,
+		[RATE] = suite->rate,
+		[CPU_MAX] = suite->cpu_max,
 		[BATCH] = suite->batch,
 	};
 	unsigned int values[PARAMETERS];

@@ -56,6 +56,9 @@ def section($name):
 	elif $name == "large" then
 		run("kilobyte") + run("large") | distinct(.size) as $sizes | across("time"; $sizes | map({size: .})) |
 		table(1; [""] + ($sizes | map(size_name)))
+	elif $name == "mixed" then
+		run($name) | distinct({groups, depth}) as $inputs | across("time"; $inputs) |
+		table(1; [""] + ($inputs | map("\(.groups | whole) groups, backlog of \(.depth)")))
 	elif $name == "mix" then
 		run("mix") | by_case(["time"]; whole) | table(1; ["", "Instructions"])
 	elif $name == "dedup" then
@@ -66,9 +69,16 @@ def section($name):
 	elif $name == "throughput" then
 		run("consumers") | across("per_second"; [{pairs: 1}, {pairs: 4}]) |
 		table(1; ["Messages a second", "1 to 1", "4 to 4"])
-	elif $name == "slow-sender" then
-		run($name) | by_case(["cpu_time"]; microseconds) |
-		table(1; ["", "CPU time a message, µs"])
+	elif $name == "spin" then
+		run($name) |
+		[group_by(.rate)[] |
+		 [(.[0].rate | whole), cell("sqsq", "sqsq, no spin"; "cpu_percent"),
+		  cell("sqsq", "sqsq, no spin"; "median"; microseconds)]] |
+		table(1; ["Messages a second", "% of a CPU", "With no spin", "Median latency, µs",
+			  "With no spin"])
+	elif $name == "cpu-max" then
+		run($name) | by_case(["median", "p90", "p99"]; microseconds) |
+		table(1; ["", "Median, µs", "p90, µs", "p99, µs"])
 	elif $name == "scale" then
 		run($name) | by_depth(["send", "receive", "slowest"]) |
 		table(1; ["", "Number", "Send", "Receive and delete", "Slowest call"])

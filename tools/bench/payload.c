@@ -3,6 +3,7 @@
 #include <err.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "bench.h"
 #include "payload.h"
@@ -11,18 +12,18 @@
 #define PATTERN_PERIOD 251
 #define MIXED_SIZES 4096
 
-/* As many from 16 to 32 bytes as from 4 to 8 KiB, and the same for every contender. */
-static unsigned int *draw_sizes(size_t largest)
+/* As many in each doubling of the size, and the same for every contender. */
+static unsigned int *draw_sizes(size_t smallest, size_t largest)
 {
 	unsigned int *sizes = allocate(MIXED_SIZES, sizeof(*sizes));
 	unsigned short seed[3] = {};
 
 	for (int i = 0; i < MIXED_SIZES; i++)
-		sizes[i] = PAYLOAD_MIN * pow((double)largest / PAYLOAD_MIN, erand48(seed));
+		sizes[i] = smallest * pow((double)largest / smallest, erand48(seed));
 	return sizes;
 }
 
-void payloads_init(struct payloads *payloads, size_t size, unsigned int batch, bool mixed_sizes)
+void payloads_init(struct payloads *payloads, size_t size, unsigned int batch, size_t min_size)
 {
 	size_t stride = PAYLOAD_HEADROOM + round_up(size, sizeof(uint64_t));
 
@@ -33,7 +34,7 @@ void payloads_init(struct payloads *payloads, size_t size, unsigned int batch, b
 		.incoming = allocate(batch, stride),
 		.lengths = allocate(batch, sizeof(*payloads->lengths)),
 		.pattern = allocate(1, size),
-		.mixed_sizes = mixed_sizes ? draw_sizes(size) : NULL,
+		.mixed_sizes = min_size ? draw_sizes(MIN(min_size, size), size) : NULL,
 		.next_serial = 1,
 	};
 	for (size_t i = 0; i < size; i++)

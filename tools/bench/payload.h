@@ -33,7 +33,8 @@ struct payloads {
 	bool check_every_byte;
 };
 
-void payloads_init(struct payloads *payloads, size_t size, unsigned int batch, bool mixed_sizes);
+/* With a @min_size, sizes are mixed, from that up to @size. */
+void payloads_init(struct payloads *payloads, size_t size, unsigned int batch, size_t min_size);
 void payloads_check_every_byte(struct payloads *payloads, bool on);
 void payloads_free(struct payloads *payloads);
 /* Takes the sum of the balances of all who used a channel. */

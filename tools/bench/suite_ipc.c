@@ -20,6 +20,24 @@ static const struct contender contenders[] = {
 	{},
 };
 
+#define MIXED .min_size = 30, .skewed_groups = true
+
+static const struct contender mixed_contenders[] = {
+	{ .name = POSIX_MQ, &mq_transport, MIXED },
+	{ .name = SYSV_MSG, &sysv_transport, MIXED },
+	{ .name = "sqsq standard", &sqsq_transport, MIXED },
+	{ .name = "sqsq tenants", &sqsq_transport, MIXED, .tenants = true },
+	{ .name = "sqsq FIFO", &sqsq_transport, MIXED, .fifo_dedup = SQSQ_DEDUP_ID },
+	{},
+};
+
+static const struct column columns[] = {
+	{ .key = "time", .heading = "time" },
+	{ .key = "server_time", .heading = "in the server" },
+	PEER_COLUMNS("time"),
+	{},
+};
+
 static void measure(const struct contender *contender, const struct workload *load)
 {
 	unsigned int burst = round_up(MAX(load->depth, 1), load->batch);
@@ -50,14 +68,25 @@ const struct suite ipc_suite = {
 		 "delete rides on the next receive, except in \"3 calls\". Each FIFO message has\n"
 		 "a fresh 36-byte dedup id. Every row includes the harness. Over 1x is faster.",
 	.contenders = contenders,
-	.columns = (const struct column[]){
-		{ .key = "time", .heading = "time" },
-		{ .key = "server_time", .heading = "in the server" },
-		PEER_COLUMNS("time"),
-		{},
-	},
+	.columns = columns,
 	.groups = "1000",
 	.depth = "0",
 	.batch = "1,10,64",
+	.measure = measure,
+};
+
+const struct suite mixed_suite = {
+	.name = "mixed",
+	.summary = "the same with small bodies of mixed sizes, over skewed groups",
+	.title = "time to send, receive and delete a message, as a backlog grows to --depth\n"
+		 "and drains. Bodies run from 30 bytes to --size, as many in each doubling. The nth\n"
+		 "of --groups gets 1/n of what the first does; \"sqsq standard\" has none. Each FIFO\n"
+		 "message has a fresh 36-byte dedup id. Over 1x is faster.",
+	.contenders = mixed_contenders,
+	.columns = columns,
+	.size = "300",
+	.groups = "3000",
+	.depth = "500",
+	.batch = "8",
 	.measure = measure,
 };

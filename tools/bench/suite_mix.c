@@ -23,11 +23,11 @@ static const struct trouble both = { .duplicates = true, .redeliveries = true };
 
 static const struct contender contenders[] = {
 	{ .name = POSIX_MQ, &mq_transport },
-	{ .name = POSIX_MQ ", mixed sizes", &mq_transport, .mixed_sizes = true },
+	{ .name = POSIX_MQ ", mixed sizes", &mq_transport, .min_size = PAYLOAD_MIN },
 	{ .name = SYSV_MSG, &sysv_transport },
-	{ .name = SYSV_MSG ", mixed sizes", &sysv_transport, .mixed_sizes = true },
+	{ .name = SYSV_MSG ", mixed sizes", &sysv_transport, .min_size = PAYLOAD_MIN },
 	{ .name = "standard", STANDARD },
-	{ .name = "standard, mixed sizes", STANDARD, .mixed_sizes = true },
+	{ .name = "standard, mixed sizes", STANDARD, .min_size = PAYLOAD_MIN },
 	{ .name = "standard, attributes", STANDARD, .attributes = true },
 	{ .name = "standard, tenants", STANDARD, .tenants = true },
 	{ .name = "standard, skewed tenants", STANDARD, .tenants = true, .skewed_groups = true },
@@ -37,7 +37,7 @@ static const struct contender contenders[] = {
 	{ .name = "FIFO, dedup by body", &sqsq_transport, .fifo_dedup = SQSQ_DEDUP_BODY },
 	{ .name = "FIFO, duplicates", FIFO, .detail = &duplicates },
 	{ .name = "FIFO, redeliveries", FIFO, .detail = &redeliveries },
-	{ .name = "FIFO, everything", FIFO, .mixed_sizes = true, .attributes = true,
+	{ .name = "FIFO, everything", FIFO, .min_size = PAYLOAD_MIN, .attributes = true,
 	  .skewed_groups = true, .detail = &both },
 	{},
 };
@@ -99,7 +99,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 	struct channel *channel;
 	double time;
 
-	if (contender->mixed_sizes)
+	if (contender->min_size)
 		own.size = MIXED_SIZE_MAX;
 	channel = channel_create(contender, &own, burst, false);
 	if (!channel)
@@ -112,7 +112,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 
 const struct suite mix_suite = {
 	.name = "mix",
-	.summary = "the same with mixed sizes, skewed groups, attributes and retries",
+	.summary = "what large bodies, skewed groups, attributes and retries each add",
 	.title = "time for a message's whole cycle, as a backlog grows to --depth and drains.\n"
 		 "Mixed sizes run from 16 bytes to 8 KiB, as many in each doubling. The nth\n"
 		 "skewed group gets 1/n of what the first does. There are three attributes. One\n"

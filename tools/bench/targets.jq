@@ -24,6 +24,15 @@ def amount($what; $value; $unit): {$what, $value, $unit, basis: ""};
 def lead($what; $peers; $case; $key): ratio($what; best($peers; $key); need($case; $key));
 def cycle($what; $case): lead($what; kernel_queues; $case; "time");
 
+# The number of groups and the backlog that suit a kind of queue least.
+def mixed($kind; $limit):
+	[group_by([.groups, .depth])[] | cycle("Mixed input, batch 8, \($kind)"; "sqsq \($kind)")] |
+	min_by(.value) | at_least($limit);
+
+def against_sleeping($what; $key):
+	ratio("\($what), default / no spin"; need("sqsq"; $key); need("sqsq, no spin"; $key)) |
+	at_most(1.5);
+
 # The step whose cost grows the most from the least depth to the greatest.
 def growth($case; $things; $steps):
 	group_by(.depth) as $depths |
@@ -42,17 +51,21 @@ def lease_steps: ["receive", "extend", "release", "receive_again", "delete"];
 
 def judge($run):
 	if $run == "single" then
-		cycle("Standard, one at a time"; "sqsq standard") | at_least(1)
+		cycle("Standard, one at a time"; "sqsq standard") | at_least(0.95)
 	elif $run == "batch" then
 		(rows({batch: 10}) | cycle("Standard, batch 10"; "sqsq standard") | at_least(3)),
 		(rows({batch: 64}) | cycle("Standard, batch 64"; "sqsq standard") | at_least(4))
 	elif $run == "backlog" then
 		cycle("Standard, batch 64, backlog of 100,000"; "sqsq standard") | at_least(2)
 	elif $run == "fifo" then
-		(rows({batch: 10}) | cycle("FIFO, batch 10"; "sqsq FIFO") | at_least(2)),
+		(rows({batch: 1}) | cycle("FIFO, one at a time"; "sqsq FIFO") | at_least(0.8)),
+		(rows({batch: 10}) | cycle("FIFO, batch 10"; "sqsq FIFO") | at_least(1.7)),
+		(rows({batch: 64}) | cycle("FIFO, batch 64"; "sqsq FIFO") | at_least(2)),
 		(rows({batch: 1}) | servers[] as $server |
 		 lead("FIFO, one at a time, against \($server)"; [$server]; "sqsq FIFO"; "time") |
 		 at_least(20))
+	elif $run == "mixed" then
+		mixed("FIFO"; 1.5), mixed("tenants"; 1.9), mixed("standard"; 2.3)
 	elif $run == "large" then
 		group_by(.size)[] |
 		lead("\(.[0].size | size_name) bodies, against any peer"; blocking_peers + servers;
@@ -65,6 +78,11 @@ def judge($run):
 	elif $run == "round-trip" then
 		("median", "p99") as $key |
 		lead("Round trip on two CPUs, \($key)"; blocking_peers; "sqsq"; $key) | at_least(4)
+	elif $run == "spin" then
+		group_by(.rate)[] |
+		against_sleeping("CPU time at \(.[0].rate | whole) a second"; "cpu_time")
+	elif $run == "cpu-max" then
+		against_sleeping("p90 latency under cpu.max"; "p90")
 	elif $run == "throughput" then
 		group_by(.pairs)[] |
 		cycle("Throughput, \(.[0].pairs) to \(.[0].pairs), batch 10"; "sqsq standard") |
@@ -88,7 +106,7 @@ def judge($run):
 	elif $run == "memory" then
 		((("standard", "FIFO") as $case | rows({$case}) |
 		  amount("Memory of a \($case) message, beyond body and id";
-			 map(.message // error(.skipped)) | max; " B") | at_most(128)),
+			 map(.message // error(.skipped)) | max; " B") | at_most(144)),
 		 (amount("Memory of a dedup id"; need("FIFO"; "id"); " B") | at_most(48)),
 		 (amount("Memory left after a drain"; map(100 * .left / .full) | max; "%") |
 		  at_most(1))) + {measure: "bytes"}

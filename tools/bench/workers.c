@@ -57,6 +57,8 @@ static void be_worker(const struct job *job, unsigned int index, struct scoreboa
 		channel_attach(channel);
 		channel->payloads.next_serial += (uint64_t)index * channel->load.messages;
 	}
+	if (job->prepare)
+		job->prepare(job, index);
 	pthread_barrier_wait(&board->ready);
 
 	cpu_before = clock_ns(CLOCK_PROCESS_CPUTIME_ID);

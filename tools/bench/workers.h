@@ -9,6 +9,8 @@ struct job {
 	unsigned int workers;
 	unsigned int channel_count;
 	struct channel *channels[WORKERS_MAX];
+	/* Optional: runs in each worker before the clock starts. */
+	void (*prepare)(const struct job *job, unsigned int index);
 	void (*work)(const struct job *job, unsigned int index);
 	void *context;
 };
