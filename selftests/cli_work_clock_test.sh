@@ -6,44 +6,8 @@
 
 # shellcheck source=selftests/tap.sh
 . "$(dirname "$0")/tap.sh"
-
-# start_worker ARGUMENT...: sets $worker, and logs to ./log.
-start_worker() {
-	sqsq work "$@" 2>log &
-	worker=$!
-}
-
-stop_worker() {
-	kill "$worker"
-	wait "$worker"
-}
-
-# A job with a child, an orphan in a session of its own, and an orphan that ignores SIGTERM.
-write_sprawling_job() {
-	cat >job <<-'END'
-	#!/bin/sh
-	sleep 9999 & echo $! >child
-	(setsid sleep 9999 & echo $! >escaped)
-	(trap '' TERM; sleep 9999 & echo $! >deaf)
-	echo $$ >leader
-	wait
-	END
-	chmod +x job
-}
-
-# have_ended PID-FILE...
-have_ended() {
-	local file
-
-	for file; do
-		[ ! -e "/proc/$(cat "$file")/exe" ] || return 1
-	done
-}
-
-# gaps FILE: the whole seconds between its lines, which are from /proc/uptime.
-gaps() {
-	awk 'NR > 1 { printf "%s%d", (NR > 2 ? " " : ""), $1 - last + 0.01 } { last = $1 }' "$1"
-}
+# shellcheck source=selftests/cli_work.sh
+. "$(dirname "$0")/cli_work.sh"
 
 test_the_exit_status_deletes_rejects_or_retries() {
 	sqsq create "$q-dead" --retention forever
@@ -164,6 +128,7 @@ test_a_command_that_vanishes_ends_the_worker() {
 	chmod +x job
 	says 1 "cannot run './job' any more" sqsq work "$q" -- ./job
 	same "$(figure "$q" received) $(figure "$q" visible)" "2 4"
+	same "$(receive_counts "$q")" "0 0 0 0"
 }
 
 test_mistakes_are_named() {
@@ -257,29 +222,43 @@ test_a_second_interrupt_stops_the_jobs() {
 		sh -c "echo \$\$ >worker; exec sqsq work $q -- ./job"
 	have_ended leader child escaped deaf
 	figure_is "$q" visible 1
+	same "$(receive_counts "$q")" 0
 }
 
 test_sigkill_kills_the_whole_job_and_then_the_message_returns() {
-	sqsq create "$q" --visibility 1h
-	sqsq send "$q" x
-	write_sprawling_job
-	start_worker "$q" -- ./job
-	eventually test -s leader
+	start_sprawling_job
 	kill -KILL "$worker"
-	matches "$(sqsq receive "$q" --wait 500ms --json)" '"holder-closed"'
+	matches "$(sqsq receive "$q" --wait 500ms --json)" '"receive_count":1,'
 	have_ended leader child escaped deaf
 }
 
-test_sigkill_of_the_consumer_still_kills_the_process_group() {
-	sqsq create "$q" --visibility 1h
-	sqsq send "$q" x
-	write_sprawling_job
-	start_worker "$q" -- ./job
-	eventually test -s leader
-	kill -KILL "$(sqsq groups "$q" | awk 'NR == 2 { print $8 }')"
+test_sigkill_of_the_consumer_kills_the_whole_job_and_then_the_message_returns() {
+	start_sprawling_job
+	kill -KILL "$(consumer_of "$q")"
+	matches "$(sqsq receive "$q" --wait 500ms --json)" '"holder-closed"'
+	have_ended leader child escaped deaf
 	wait "$worker" && fail "the worker reported success"
+	matches "$(cat log)" "consumer * died of signal 9"
+}
+
+test_sigkill_of_the_guard_kills_the_whole_job_and_then_the_message_returns() {
+	start_sprawling_job
+	kill -KILL "$(parent_of "$(consumer_of "$q")")"
+	matches "$(sqsq receive "$q" --wait 500ms --json)" '"receive_count":1,'
+	have_ended leader child escaped deaf
+	wait "$worker" && fail "the worker reported success"
+	matches "$(cat log)" "guard * died of signal 9"
+}
+
+test_sigkill_of_both_still_kills_the_process_group() {
+	local consumer
+
+	start_sprawling_job
+	consumer=$(consumer_of "$q")
+	kill -STOP "$consumer"
+	kill -KILL "$(parent_of "$consumer")" "$consumer"
 	eventually have_ended leader child deaf
-	figure_is "$q" visible 1
+	eventually figure_is "$q" visible 1
 	kill "$(cat escaped)"
 }
 
@@ -313,13 +292,13 @@ test_until_empty_fails_if_messages_are_left_behind_a_hold() {
 }
 
 test_an_idle_worker_never_wakes() {
-	local files before
+	local files before pid
 
 	sqsq create "$q"
 	start_worker "$q" --concurrency 3 -- true
 	eventually figure_is "$q" waiting_receivers 3
-	files=$(grep -slE "^P?Pid:.$worker\$" /proc/[0-9]*/status || true)
-	same "$(echo "$files" | wc -l)" 4
+	files=$(for pid in $(pidof sqsq); do echo "/proc/$pid/status"; done)
+	same "$(echo "$files" | wc -l)" 7
 	before=$(echo "$files" | xargs grep ctxt_switches)
 	sleep 60
 	same "$(echo "$files" | xargs grep ctxt_switches)" "$before"

@@ -3,6 +3,9 @@
  * Receive one message, run its job, settle it. The descriptor releases its leases
  * when it closes, and it closes only after the job's last process has gone. So a
  * message is never given back while something is still at work on it.
+ *
+ * A delivery counts towards max-receives only if the message may be to blame. After
+ * trouble of the worker's own, the message is handed back.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +20,7 @@
 
 #include "clock.h"
 #include "consumer.h"
+#include "job_output.h"
 #include "queue.h"
 #include "report.h"
 #include "variables.h"
@@ -31,17 +35,24 @@
 /* From SIGTERM to SIGKILL. It is short once another consumer may have the message. */
 #define GRACE		(5 * SQSQ_SEC)
 #define SHORT_GRACE	SQSQ_SEC
-#define KILL_PERIOD	(50 * SQSQ_MSEC)
+/* Between tries to start a job while the system is short of something. */
+#define SHORTAGE_PAUSE	SQSQ_SEC
+/* How much later than its job the worker may get the SIGTERM of a shutdown. */
+#define SHUTDOWN_LAG	SQSQ_SEC
 
-/* Not a local, because the signal handler needs it. */
+/* Not a local, because the signal and exit handlers need it. */
 static struct {
 	const struct work_order *order;
 	struct sqsq *queue;
 	uint64_t lease_ns;
 	sigset_t orders;	/* the signals that consumer.h names */
 	int signals;		/* a signalfd for those and SIGCHLD */
-	volatile sig_atomic_t draining, aborting, orphaned;
+	volatile sig_atomic_t draining, shutting_down, aborting, orphaned;
+	const struct sqsq_handle *unstarted;	/* of a message whose job has not started */
+	int shortage;		/* the errno for which the last job could not start, or 0 */
 } self;
+
+enum ending { ENDED_BY_ITSELF, TIMED_OUT, STOPPED };
 
 /* One delivery of a message. Times are monotonic. */
 struct attempt {
@@ -51,7 +62,7 @@ struct attempt {
 	uint64_t stop_at;	/* when the job gets SIGTERM */
 	uint64_t kill_at;	/* and SIGKILL; SQSQ_FOREVER until it is being stopped */
 	int lease_error;	/* why the lease is lost, or 0 */
-	bool cut_short;		/* the program did not end by itself */
+	enum ending ending;	/* of the program's own process */
 };
 
 static bool means_unbound(int error)
@@ -72,27 +83,62 @@ static void take_order(int signal_number)
 	int saved_errno = errno;
 
 	self.draining = true;
+	self.shutting_down |= signal_number == SIGNAL_SHUTDOWN;
 	self.aborting |= signal_number == SIGNAL_ABORT;
 	self.orphaned |= signal_number == SIGNAL_ORPHANED;
 	fcntl(sqsq_fd(self.queue), F_SETFL, O_NONBLOCK);
 	errno = saved_errno;
 }
 
+void add_orders(sigset_t *signals)
+{
+	sigaddset(signals, SIGNAL_DRAIN);
+	sigaddset(signals, SIGNAL_SHUTDOWN);
+	sigaddset(signals, SIGNAL_ABORT);
+	sigaddset(signals, SIGNAL_ORPHANED);
+}
+
 static void listen_for_orders(void)
 {
-	static const int orders[] = { SIGNAL_DRAIN, SIGNAL_ABORT, SIGNAL_ORPHANED };
+	struct sigaction action = { .sa_handler = take_order };
 	sigset_t all;
 
 	sigemptyset(&self.orders);
-	for (size_t i = 0; i < ARRAY_SIZE(orders); i++) {
-		sigaddset(&self.orders, orders[i]);
-		sigaction(orders[i], &(struct sigaction){ .sa_handler = take_order }, NULL);
-	}
+	add_orders(&self.orders);
+	action.sa_mask = self.orders;
+	for (int signal_number = 1; signal_number < NSIG; signal_number++)
+		if (sigismember(&self.orders, signal_number) > 0)
+			sigaction(signal_number, &action, NULL);
 	all = self.orders;
 	sigaddset(&all, SIGCHLD);
 	self.signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (self.signals < 0)
 		fail("cannot prepare to run jobs: %m");
+}
+
+/* Waits for a signal, or for @events of @file, and returns whether the file has any. */
+static bool wait_for(int file, short events, uint64_t wait_ns)
+{
+	struct timespec limit = to_timespec(wait_ns);
+	struct signalfd_siginfo signal;
+	struct pollfd sources[] = {
+		{ .fd = self.signals, .events = POLLIN },
+		{ .fd = file, .events = events },
+	};
+
+	ppoll(sources, ARRAY_SIZE(sources), wait_ns == SQSQ_FOREVER ? NULL : &limit, NULL);
+	while (sources[0].revents && read(self.signals, &signal, sizeof(signal)) > 0)
+		if (signal.ssi_signo != SIGCHLD)
+			take_order((int)signal.ssi_signo);
+	return sources[1].revents;
+}
+
+static void wait_for_drain(uint64_t wait_ns)
+{
+	/* The SIGCHLD of a child that we have collected would cut the wait short. */
+	wait_for(-1, 0, 0);
+	if (wait_ns && !self.draining)
+		wait_for(-1, 0, wait_ns);
 }
 
 static struct sqsq_stat read_stat(void)
@@ -103,12 +149,13 @@ static struct sqsq_stat read_stat(void)
 	return stat;
 }
 
-static void bind_queue(void)
+void bind_consumer(const struct work_order *order)
 {
-	int error = sqsq_open(&self.queue, self.order->queue,
+	int error = sqsq_open(&self.queue, order->queue,
 			      SQSQ_READ | SQSQ_RELEASE_ON_CLOSE | SQSQ_NO_SPIN, NULL);
 	struct sqsq_stat stat;
 
+	self.order = order;
 	if (error == -SQSQ_E_NO_QUEUE || error == -ENODEV)
 		exit(EXIT_UNBOUND);
 	check_bound(error);
@@ -156,25 +203,41 @@ static bool next_message(struct sqsq_message *message, bool watches)
 			return false;
 		wait_ns = until_empty && watches ? WATCH_PERIOD : SQSQ_FOREVER;
 	}
+	self.unstarted = &message->handle;
 	return !self.aborting && !self.orphaned;
 }
 
-/* No lease outlasts SQSQ_VISIBILITY_MAX, so we give up while there is time to stop the job. */
-static int extend_lease(const struct attempt *attempt, uint64_t wanted_ns)
+/* It also runs at exit, which covers every way to fail before a job starts. */
+static void hand_back_unstarted(void)
+{
+	if (self.unstarted)
+		sqsq_hand_back(self.queue, self.unstarted);
+	self.unstarted = NULL;
+}
+
+static uint64_t lease_time_left(const struct attempt *attempt)
 {
 	uint64_t end = attempt->received_at + SQSQ_VISIBILITY_MAX - RENEWAL_PERIOD;
-	uint64_t now = now_ns(CLOCK_MONOTONIC);
 
-	if (now + LEASE_MIN > end)
+	return end - MIN(now_ns(CLOCK_MONOTONIC), end);
+}
+
+/* No lease outlasts SQSQ_VISIBILITY_MAX, so we give up while there is time to stop the job. */
+static int renew_lease(const struct attempt *attempt)
+{
+	uint64_t left_ns = lease_time_left(attempt);
+
+	if (left_ns < LEASE_MIN)
 		return -SQSQ_E_LEASE_CAP;
 	return sqsq_change_visibility(self.queue, &attempt->message.handle,
-				      MIN(wanted_ns, end - now));
+				      MIN(self.lease_ns, left_ns));
 }
 
 static void stop_job(struct attempt *attempt, uint64_t now, uint64_t grace_ns)
 {
 	if (attempt->kill_at == SQSQ_FOREVER) {
-		attempt->cut_short = attempt->job.leader;
+		if (attempt->job.leader)
+			attempt->ending = now >= attempt->stop_at ? TIMED_OUT : STOPPED;
 		if (grace_ns)
 			signal_job(&attempt->job, SIGTERM);
 	}
@@ -185,7 +248,7 @@ static void stop_job(struct attempt *attempt, uint64_t now, uint64_t grace_ns)
 static uint64_t tend_job(struct attempt *attempt, uint64_t now)
 {
 	if (!attempt->lease_error && now >= attempt->renew_at) {
-		attempt->lease_error = MIN(extend_lease(attempt, self.lease_ns), 0);
+		attempt->lease_error = MIN(renew_lease(attempt), 0);
 		attempt->renew_at = attempt->lease_error ? SQSQ_FOREVER : now + RENEWAL_PERIOD;
 	}
 	/* What the program left behind, such as a logger, gets a moment to finish. */
@@ -207,56 +270,77 @@ static uint64_t tend_job(struct attempt *attempt, uint64_t now)
 	return now + KILL_PERIOD;
 }
 
-static void wait_for_news(struct attempt *attempt, uint64_t wait_ns)
+/* Waits out what may pass by itself. Anything else would fail every job, and ends the worker. */
+static void give_up_start(int error)
 {
-	struct timespec limit = to_timespec(wait_ns);
-	struct signalfd_siginfo signal;
-	struct pollfd sources[] = {
-		{ .fd = self.signals, .events = POLLIN },
-		/* With no events it tells only of the queue's end. */
-		{ .fd = attempt->lease_error ? -1 : sqsq_fd(self.queue) },
-	};
+	const char *command = self.order->program.argv[0], *queue = self.order->queue;
 
-	ppoll(sources, ARRAY_SIZE(sources), &limit, NULL);
-	if (sources[1].revents)
-		attempt->renew_at = 0;
-	if (sources[0].revents && read(self.signals, &signal, sizeof(signal)) > 0 &&
-	    signal.ssi_signo != SIGCHLD)
-		take_order((int)signal.ssi_signo);
+	hand_back_unstarted();
+	if (error != EAGAIN && error != ENOMEM && error != ENOSPC && error != ENFILE &&
+	    error != ETXTBSY)
+		fail("cannot run '%s' any more: %s; the message goes back to %s", command,
+		     error == EFBIG ? "the body is too large for 'ulimit -f'" : strerror(error),
+		     queue);
+	if (error != self.shortage)
+		report("cannot start '%s' for now: %s; messages wait in %s", command,
+		       error == EAGAIN ? "too many processes" : strerror(error), queue);
+	self.shortage = error;
+	wait_for_drain(SHORTAGE_PAUSE);
 }
 
-static void run_job(struct attempt *attempt)
+static _Noreturn void fail_for_output(struct output_fault fault)
+{
+	hand_back_unstarted();
+	fail("%s; the other messages stay in %s", describe_output_fault(fault), self.order->queue);
+}
+
+/* Returns whether the job has started. If not, the message has been handed back. */
+static bool start_attempt(struct attempt *attempt)
 {
 	const struct work_order *order = self.order;
 	const struct sqsq_message *message = &attempt->message;
+	struct output_fault fault = find_closed_output();
 	uint64_t now = now_ns(CLOCK_MONOTONIC);
 	int error;
 
+	if (fault.error)
+		fail_for_output(fault);
 	attempt->received_at = now;
 	attempt->renew_at = now + RENEWAL_PERIOD;
 	attempt->stop_at = order->timeout_ns ? now + order->timeout_ns : SQSQ_FOREVER;
 	attempt->kill_at = SQSQ_FOREVER;
 	error = start_job(&attempt->job, &order->program, job_environment(order->queue, message),
 			  message->body, message->body_len);
-	/* To go on would use up the receives of one message after another. */
-	if (error)
-		fail("cannot run '%s' any more: %s; the message goes back to %s",
-		     order->program.argv[0], strerror(error), order->queue);
+	if (error) {
+		give_up_start(error);
+		return false;
+	}
+	self.unstarted = NULL;
+	if (self.shortage)
+		report("'%s' starts again", order->program.argv[0]);
+	self.shortage = 0;
+	return true;
+}
+
+static void wait_for_job(struct attempt *attempt)
+{
 	do {
-		now = now_ns(CLOCK_MONOTONIC);
-		wait_for_news(attempt, tend_job(attempt, now) - now);
+		uint64_t now = now_ns(CLOCK_MONOTONIC), due = tend_job(attempt, now);
+
+		/* With no events the descriptor tells only of the queue's end. */
+		if (wait_for(attempt->lease_error ? -1 : sqsq_fd(self.queue), 0, due - now))
+			attempt->renew_at = 0;
 	} while (job_is_alive(&attempt->job));
 }
 
 static void report_attempt(const struct attempt *attempt, const char *outcome, const char *detail)
 {
 	const struct sqsq_message *message = &attempt->message;
-	bool timed_out = !attempt->lease_error && !self.aborting;
 	int status = attempt->job.status;
 	char id[SQSQ_ID_TEXT_SIZE], *end;
 
-	if (attempt->cut_short)
-		end = format_text(timed_out ? "timed out" : "was stopped");
+	if (attempt->ending != ENDED_BY_ITSELF)
+		end = format_text(attempt->ending == TIMED_OUT ? "timed out" : "was stopped");
 	else if (WIFSIGNALED(status))
 		end = format_text("died of signal %d (%s)", WTERMSIG(status),
 				  strsignal(WTERMSIG(status)));
@@ -277,22 +361,17 @@ static uint64_t back_off_after(uint32_t deliveries)
 	return MIN(wait_ns, BACK_OFF_MAX);
 }
 
-/* A dead letter's count includes deliveries from its source, which do not count here. */
-static bool was_last_delivery(const struct sqsq_message *message)
-{
-	struct sqsq_stat stat;
-
-	return !(message->flags & SQSQ_MSG_DEAD_LETTER) && sqsq_get_stat(self.queue, &stat) == 0 &&
-	       stat.settings.max_receives && message->receive_count >= stat.settings.max_receives;
-}
-
-/* The message waits out its back-off as a lease, which keeps its FIFO group waiting too. */
+/*
+ * The message waits out its back-off as a lease, which keeps its FIFO group waiting
+ * too. That lease is no longer ours, so it outlasts the worker.
+ */
 static int retry(const struct attempt *attempt)
 {
 	const struct sqsq_message *message = &attempt->message;
-	bool last = was_last_delivery(message);
-	uint64_t wait_ns = last ? 0 : back_off_after(message->receive_count);
-	int result = extend_lease(attempt, wait_ns);
+	bool last = message->flags & SQSQ_MSG_LAST_DELIVERY;
+	uint64_t wait_ns = MIN(back_off_after(message->receive_count), lease_time_left(attempt));
+	int result = last ? sqsq_change_visibility(self.queue, &message->handle, 0) :
+			    sqsq_back_off(self.queue, &message->handle, wait_ns);
 	char text[VALUE_TEXT_SIZE];
 
 	if (result >= 0 && last)
@@ -302,51 +381,106 @@ static int retry(const struct attempt *attempt)
 	return result;
 }
 
+/* The job may have done its work, and max-receives 1 promises that it is not done twice. */
+static int excuse(const struct attempt *attempt)
+{
+	struct sqsq_stat stat;
+	int result = sqsq_get_stat(self.queue, &stat);
+
+	if (result >= 0 && stat.settings.max_receives == 1)
+		return retry(attempt);
+	result = sqsq_hand_back(self.queue, &attempt->message.handle);
+	if (result >= 0)
+		report_attempt(attempt, "released, and the delivery does not count", "");
+	return result;
+}
+
 static bool exited_with(const struct attempt *attempt, int code)
 {
 	int status = attempt->job.status;
 
-	return !attempt->cut_short && WIFEXITED(status) && WEXITSTATUS(status) == code;
+	return attempt->ending == ENDED_BY_ITSELF && WIFEXITED(status) &&
+	       WEXITSTATUS(status) == code;
 }
 
-static void settle(const struct attempt *attempt)
+/* A service manager may send its SIGTERM to every process, in any order. */
+static bool was_ended_by_shutdown(const struct attempt *attempt)
+{
+	int status = attempt->job.status;
+	bool terminated = (WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM) ||
+			  exited_with(attempt, 128 + SIGTERM);
+
+	if (attempt->ending != ENDED_BY_ITSELF)
+		return attempt->ending == STOPPED;
+	wait_for_drain(terminated ? SHUTDOWN_LAG : 0);
+	return self.shutting_down || (self.draining && terminated);
+}
+
+static int settle(const struct attempt *attempt, bool output_failed)
 {
 	const struct sqsq_handle *handle = &attempt->message.handle;
-	int result = attempt->lease_error;
+	int result;
 
 	if (exited_with(attempt, EX_OK)) {
 		result = sqsq_delete(self.queue, handle);
 		if (result == SQSQ_LATE)
 			report_attempt(attempt, "deleted late, so it may have run twice", "");
-	} else if (exited_with(attempt, EX_DATAERR)) {
+		return result;
+	}
+	if (exited_with(attempt, EX_DATAERR) && !output_failed) {
 		result = sqsq_reject(self.queue, handle);
 		if (result >= 0)
 			report_attempt(attempt, "rejected", "");
-	} else if (self.orphaned) {
-		return;
-	} else if (!result && self.aborting) {
-		report_attempt(attempt, "released", "");
-	} else if (!result) {
-		result = retry(attempt);
+		return result;
 	}
+	if (attempt->lease_error)
+		return attempt->lease_error;
+	return output_failed || was_ended_by_shutdown(attempt) ? excuse(attempt) : retry(attempt);
+}
+
+/* A reader that has stopped, as a pager does, may go on. */
+static void wait_for_reader(struct output_fault fault)
+{
+	char *text = describe_output_fault(fault);
+
+	report("%s; waiting for it", text);
+	free(text);
+	while (!self.draining && !wait_for(fault.stream, POLLOUT, SQSQ_FOREVER))
+		;
+}
+
+static void finish_attempt(const struct attempt *attempt)
+{
+	struct output_fault fault = {};
+	int result;
+
+	if (!exited_with(attempt, EX_OK) && attempt->ending != STOPPED)
+		fault = find_output_fault();
+	result = settle(attempt, fault.error);
 	if (result < 0)
 		report_attempt(attempt, "its lease is lost: ", sqsq_strerror(result));
 	if (means_unbound(result))
 		exit(EXIT_UNBOUND);
+	if (fault.error == EAGAIN)
+		wait_for_reader(fault);
+	else if (fault.error)
+		fail_for_output(fault);
 }
 
-void consume(const struct work_order *order, bool watches)
+void consume(bool watches)
 {
-	self.order = order;
-	bind_queue();
 	listen_for_orders();
 	become_parent_of_jobs();
+	if (atexit(hand_back_unstarted) != 0)
+		fail("cannot prepare to run jobs: out of memory");
 	for (;;) {
 		struct attempt attempt = {};
 
 		if (!next_message(&attempt.message, watches))
 			exit(EXIT_SUCCESS);
-		run_job(&attempt);
-		settle(&attempt);
+		if (!start_attempt(&attempt))
+			continue;
+		wait_for_job(&attempt);
+		finish_attempt(&attempt);
 	}
 }

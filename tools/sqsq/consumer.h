@@ -9,9 +9,12 @@
 #include "job.h"
 
 /* What a consumer is told. It must start with these and SIGCHLD blocked. */
-#define SIGNAL_DRAIN	SIGTERM		/* finish the job in hand, and end */
-#define SIGNAL_ABORT	SIGUSR1		/* stop it, and end */
+#define SIGNAL_DRAIN	SIGRTMIN	/* finish the job in hand, and end */
+#define SIGNAL_SHUTDOWN	SIGTERM		/* likewise, but from outside: the job may get it too */
+#define SIGNAL_ABORT	SIGUSR1		/* stop the job, and end */
 #define SIGNAL_ORPHANED	SIGUSR2		/* kill it, and end */
+
+void add_orders(sigset_t *signals);
 
 /* Its exit status when the queue has been stopped or destroyed. */
 #define EXIT_UNBOUND	75
@@ -24,10 +27,12 @@ struct work_order {
 	bool until_empty;
 };
 
+/* Opens the descriptor for consume(), which a child may call, or exits. */
+void bind_consumer(const struct work_order *order);
 /*
  * Under until_empty, a consumer that @watches looks at the queue while it is idle,
  * since other programs' deletes wake nobody.
  */
-_Noreturn void consume(const struct work_order *order, bool watches);
+_Noreturn void consume(bool watches);
 
 #endif

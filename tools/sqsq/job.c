@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -17,6 +18,10 @@
 #include "command.h"
 #include "job.h"
 #include "report.h"
+
+/* PID_MAX_LIMIT of the kernel. To try every pid takes too long for one step. */
+#define PID_LIMIT	(4U * 1024 * 1024)
+#define PROBES_PER_STEP	(64U * 1024)
 
 /* What a child needs up to its exec. It shares our memory until then, and we wait. */
 struct launch {
@@ -129,9 +134,16 @@ struct program find_program(char *const *argv)
 	return program;
 }
 
+void adopt_orphans(void)
+{
+	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+		fail("cannot prepare to run jobs: %m");
+}
+
 void become_parent_of_jobs(void)
 {
-	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || pipe2(lifeline, O_CLOEXEC) < 0)
+	adopt_orphans();
+	if (pipe2(lifeline, O_CLOEXEC) < 0)
 		fail("cannot prepare to run jobs: %m");
 	for (size_t i = 0; i < ARRAY_SIZE(lifeline); i++)
 		if (fcntl(lifeline[i], F_SETSIG, SIGKILL) < 0 ||
@@ -148,6 +160,9 @@ static int become_job(void *launch)
 	for (size_t i = 0; i < ARRAY_SIZE(lifeline); i++)
 		fcntl(lifeline[i], F_SETOWN, -group);
 	dup2(((struct launch *)launch)->input, STDIN_FILENO);
+	/* If another program left these non-blocking, a slow reader would fail the job. */
+	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+		ioctl(stream, FIONBIO, &(int){ 0 });
 	/* start_output() ignores these, and a program would inherit that. */
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_DFL);
@@ -176,13 +191,18 @@ int start_job(struct job *job, const struct program *program, char *const *envir
 		.environment = environment,
 		.input = memfd_create("sqsq-body", MFD_CLOEXEC),
 	};
+	pid_t child = -1;
 
 	if (launch.input < 0)
 		return errno;
 	launch.error = fill_file(launch.input, input, input_len);
 	if (!launch.error)
-		*job = (struct job){ .leader = launch_child(become_job, &launch) };
+		child = launch_child(become_job, &launch);
 	close(launch.input);
+	if (!launch.error)
+		*job = (struct job){ .leader = child, .group = child };
+	else if (child > 0)
+		waitpid(child, NULL, 0);
 	return launch.error;
 }
 
@@ -191,37 +211,71 @@ bool job_is_alive(struct job *job)
 	pid_t ended;
 	int status;
 
-	while ((ended = waitpid(-1, &status, WNOHANG)) > 0)
-		if (ended == job->leader)
-			*job = (struct job){ .status = status };
+	while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+		/* Its children are ours now, and may have pids that were tried before. */
+		job->probed = 0;
+		if (ended == job->leader) {
+			job->leader = 0;
+			job->status = status;
+		}
+	}
 	return ended == 0;
 }
 
-/* A child keeps its pid until we collect it, so the answer cannot go stale. */
-static bool is_our_child(pid_t pid)
+/* A child keeps its pid and its group's until we collect it, so the answer cannot go stale. */
+static bool has_child(idtype_t kind, pid_t id)
 {
 	siginfo_t unused;
 
-	return pid > 0 && waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+	return id > 0 && waitid(kind, id, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-void signal_job(const struct job *job, int signal_number)
+/* Returns whether @pid is our child. The job's first group gets its signal elsewhere. */
+static bool signal_child(const struct job *job, pid_t pid, int signal_number)
 {
+	pid_t group;
+
+	if (!has_child(P_PID, pid))
+		return false;
+	group = getpgid(pid);
+	if (group > 1 && group != job->group)
+		kill(group == getpgrp() ? pid : -group, signal_number);
+	return true;
+}
+
+/* Returns whether there was any. A kernel may be built without /proc/thread-self/children. */
+static bool signal_listed_children(const struct job *job, int signal_number)
+{
+	DIR *processes = opendir("/proc");
 	const struct dirent *entry;
-	DIR *processes;
+	bool found = false;
 
-	if (job->leader)
-		kill(-job->leader, signal_number);
-	/* Not /proc/thread-self/children, which a kernel may be built without. */
-	processes = opendir("/proc");
 	if (!processes)
-		return;
-	while ((entry = readdir(processes))) {
-		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		pid_t group = is_our_child(pid) ? getpgid(pid) : 0;
-
-		if (group > 1 && group != job->leader)
-			kill(group == getpgrp() ? pid : -group, signal_number);
-	}
+		return false;
+	while ((entry = readdir(processes)))
+		found |= signal_child(job, (pid_t)strtol(entry->d_name, NULL, 10), signal_number);
 	closedir(processes);
+	return found;
+}
+
+/*
+ * Only /proc lists children, but waitid() recognizes one. Pids are given out in turn,
+ * so the search starts around the job's own, and each SIGKILL takes it a step further.
+ */
+static void signal_probed_children(struct job *job, int signal_number)
+{
+	unsigned int first = (job->group ?: getpid()) - PROBES_PER_STEP / 2 + job->probed;
+
+	for (unsigned int i = 0; i < PROBES_PER_STEP; i++)
+		signal_child(job, (pid_t)((first + i) % PID_LIMIT), signal_number);
+	if (signal_number == SIGKILL)
+		job->probed += PROBES_PER_STEP;
+}
+
+void signal_job(struct job *job, int signal_number)
+{
+	if (has_child(P_PGID, job->group))
+		kill(-job->group, signal_number);
+	if (!signal_listed_children(job, signal_number))
+		signal_probed_children(job, signal_number);
 }

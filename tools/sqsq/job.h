@@ -7,6 +7,11 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "sqsq.h"
+
+/* How often to repeat a SIGKILL until the job has gone; see signal_job(). */
+#define KILL_PERIOD (50 * SQSQ_MSEC)
+
 struct program {
 	char *path;
 	char *const *argv;
@@ -15,11 +20,15 @@ struct program {
 struct job {
 	pid_t leader;	/* the program's own process, or 0 once that has ended */
 	int status;	/* how it ended, as waitpid() tells it */
+	pid_t group;	/* the process group that it started in */
+	unsigned int probed;	/* how many pids a search without /proc has tried in vain */
 };
 
 /* Looks for @argv[0] on PATH, and exits unless the kernel can execute it. Nothing runs. */
 struct program find_program(char *const *argv);
 
+/* Makes this process the parent of any descendant that loses its own. */
+void adopt_orphans(void);
 /* Once, in a process that has no other children. From then on its jobs die with it. */
 void become_parent_of_jobs(void);
 /* @input becomes the job's standard input. Returns 0 or an errno. */
@@ -31,6 +40,6 @@ bool job_is_alive(struct job *job);
  * Reaches the process group of each of our children. A process in any other
  * group becomes our child when its parent dies, so repeated kills reach all.
  */
-void signal_job(const struct job *job, int signal_number);
+void signal_job(struct job *job, int signal_number);
 
 #endif

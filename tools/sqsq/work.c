@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * work. This process holds no descriptor and runs no job. It keeps a consumer
- * process for each unit of concurrency, passes signals on to them, and starts
+ * work. This process holds no descriptor and runs no job. It keeps a consumer, with
+ * its guard, for each unit of concurrency, passes signals on to them, and starts
  * them again when their queue has been away. They outlive a SIGKILL of this one
  * just long enough to kill their jobs.
  */
@@ -10,12 +10,11 @@
 #include <paths.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "clock.h"
-#include "consumer.h"
+#include "guard.h"
 #include "queue.h"
 #include "report.h"
 
@@ -35,7 +34,7 @@ static const struct option_spec options[] = {
 
 struct worker {
 	struct work_order order;
-	pid_t consumers[CONCURRENCY_MAX];	/* 0 for one that is not running */
+	pid_t consumers[CONCURRENCY_MAX];	/* their guards' pids; 0 if not running */
 	unsigned int concurrency, running;
 	sigset_t signals;	/* blocked, and waited for */
 	uid_t owner;		/* of the queue, when we first found it */
@@ -70,8 +69,7 @@ static void block_signals(struct worker *worker)
 			sigaddset(&worker->signals, unless_ignored[i]);
 	}
 	blocked = worker->signals;
-	sigaddset(&blocked, SIGNAL_ABORT);
-	sigaddset(&blocked, SIGNAL_ORPHANED);
+	add_orders(&blocked);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
 }
 
@@ -91,16 +89,8 @@ static void drain(struct worker *worker)
 
 static void start_consumer(struct worker *worker, unsigned int index)
 {
-	pid_t parent = getpid(), child = fork();
+	pid_t child = start_guard(&worker->order, index == 0);
 
-	if (child == 0) {
-		/* Out of reach of what a terminal or a shell sends to our process group. */
-		setsid();
-		prctl(PR_SET_PDEATHSIG, SIGNAL_ORPHANED);
-		if (getppid() != parent)
-			exit(EXIT_SUCCESS);
-		consume(&worker->order, index == 0);
-	}
 	if (child < 0) {
 		report("cannot start a consumer: %m; lower --concurrency");
 		worker->failed = true;
@@ -150,7 +140,7 @@ static void start_consumers(struct worker *worker)
 static void note_end(struct worker *worker, unsigned int index, int status)
 {
 	if (WIFSIGNALED(status))
-		report("consumer %d died of signal %d (%s); draining", worker->consumers[index],
+		report("guard %d died of signal %d (%s); draining", worker->consumers[index],
 		       WTERMSIG(status), strsignal(WTERMSIG(status)));
 	worker->consumers[index] = 0;
 	worker->running--;
