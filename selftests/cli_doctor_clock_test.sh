@@ -164,6 +164,26 @@ test_jobs_that_fail_are_not_blamed_on_the_visibility() {
 	matches "$out" "next: *--stuck*2 groups stalled*received 5 times"
 }
 
+test_a_poison_message_under_the_defaults() {
+	local remedy
+
+	sqsq create "$q.fifo"
+	sqsq send "$q.fifo" poison --group g --dedup-id 1
+	sqsq send "$q.fifo" good --group g --dedup-id 2
+	in_background sqsq work "$q.fifo" -- grep -q good 2>/dev/null
+	# After its first failure, and when the retries have become rare.
+	sleep 0.5
+	for _ in early late; do
+		exits 4 sqsq doctor "$q.fifo"
+		matches "$out" "stalled-group*retried for ever and blocks its group"
+		sleep 1000
+	done
+	remedy=$(echo "$out" | sed -n 's/.*discard it with: //p')
+	same "$(sh -c "$remedy")" "dropped 1 message"
+	eventually figure_is "$q.fifo" deleted 1
+	is_healthy "$q.fifo"
+}
+
 test_a_held_group_and_advice_that_is_safe_to_paste() {
 	local group="it's;\$(>injected)"
 
@@ -237,6 +257,17 @@ test_messages_about_to_expire() {
 	alarms "$q" expiring
 	take_advice
 	is_healthy "$q"
+}
+
+test_paused_messages_are_not_about_to_expire() {
+	sqsq create "$q" --retention 100s
+	sqsq send "$q" x --group g
+	sqsq pause "$q"
+	sleep 90
+	alarms "$q" paused
+	sqsq pause "$q" --group g
+	sqsq resume "$q"
+	alarms "$q" paused
 }
 
 test_an_entity_id_as_the_dedup_id() {

@@ -98,21 +98,40 @@ static enum verdict judge_held(const struct patient *patient, struct finding *fi
 	return PRESENT;
 }
 
+/* Without a limit on its deliveries, only an operator gets a poison message out of the way. */
+static char *describe_outlook(const struct patient *patient, const struct sqsq_group_info *group)
+{
+	char *remedy, *outlook;
+
+	if (SETTING(max_receives) || *patient->last.stat.settings.dlq || !has_failed(group))
+		return format_text("%s", "");
+	remedy = command_line("skip", patient->name, "--drop --id",
+			      sqsq_format_id((char[SQSQ_ID_TEXT_SIZE]){ 0 }, &group->head_id));
+	outlook = format_text("; with no dlq and no max-receives it is retried %s%s, so mend the "
+			      "consumer, set a --dlq, or discard it with: %s",
+			      SETTING(retention_ns) == SQSQ_FOREVER ? "for ever" : "until it expires",
+			      HAS_FLAG(SQSQ_QUEUE_FIFO) ? " and blocks its group" : "", remedy);
+	free(remedy);
+	return outlook;
+}
+
 static enum verdict judge_stalled(const struct patient *patient, struct finding *finding)
 {
 	const struct sqsq_group_info *oldest = &patient->stalled.oldest;
-	char holder[VALUE_TEXT_SIZE] = "";
+	char holder[VALUE_TEXT_SIZE] = "", *outlook;
 
 	if (!patient->stalled.count)
-		return ABSENT;
+		return patient->failing.count ? UNCLEAR : ABSENT;
 	if (oldest->holder_pid)
 		snprintf(holder, sizeof(holder), ", leased by pid %u", oldest->holder_pid);
+	outlook = describe_outlook(patient, oldest);
 	finding->evidence = format_text(
 		COUNT_FORMAT " stalled; the oldest is %s, with " COUNT_FORMAT ", the first %s "
-		"old, received " COUNT_FORMAT "%s",
+		"old, received " COUNT_FORMAT "%s%s",
 		COUNT_OF(patient->stalled.count, "group"), group_name(oldest),
 		COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns),
-		COUNT_OF(oldest->head_receive_count, "time"), holder);
+		COUNT_OF(oldest->head_receive_count, "time"), holder, outlook);
+	free(outlook);
 	finding->next = command_for_group(patient, "peek", oldest);
 	return LIKELY;
 }
@@ -307,11 +326,13 @@ static enum verdict judge_dlq_gone(const struct patient *patient, struct finding
 	return PRESENT;
 }
 
-/* Retention spares what is held, so then the oldest message says nothing. */
+/* Retention spares what is held or paused, so then the oldest message says nothing. */
 static enum verdict judge_expiry(const struct patient *patient, struct finding *finding)
 {
 	uint64_t retention = SETTING(retention_ns), age = GAUGE(oldest_age_ns);
-	bool near = GAUGE(visible) && !GAUGE(held) && age > retention - retention / 5;
+	bool spared = GAUGE(held) || HAS_FLAG(SQSQ_QUEUE_PAUSED) ||
+		      (patient->paused.count && patient->paused.oldest.age_ns >= age);
+	bool near = GAUGE(visible) && !spared && age > retention - retention / 5;
 
 	if (!near && !RECENT(expired))
 		return ABSENT;

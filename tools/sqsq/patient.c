@@ -8,22 +8,31 @@
 /* A lease that holds nothing up is suspect only after this many visibility periods. */
 #define LONE_LEASE_PERIODS	10
 
+bool has_failed(const struct sqsq_group_info *group)
+{
+	return group->head_receive_count > (group->head_state == SQSQ_LEASED);
+}
+
+static bool blocks_others(const struct patient *patient, const struct sqsq_group_info *group)
+{
+	return patient->last.stat.info.flags & SQSQ_QUEUE_FIFO && group->depth > group->in_flight;
+}
+
 /* The module calls a group stuck after one failure, which a retry usually mends. */
 static bool is_stalled(const struct patient *patient, const struct sqsq_group_info *group)
 {
-	const struct sqsq_stat *stat = &patient->last.stat;
-	bool blocks_others = stat->info.flags & SQSQ_QUEUE_FIFO && group->depth > group->in_flight;
-	uint64_t too_old = stat->settings.visibility_ns * (blocks_others ? 1 : LONE_LEASE_PERIODS);
+	uint64_t too_old = patient->last.stat.settings.visibility_ns *
+			   (blocks_others(patient, group) ? 1 : LONE_LEASE_PERIODS);
 
 	return group->head_receive_count >= STALLED_RECEIVES ||
 	       (group->head_state == SQSQ_LEASED && group->age_ns > too_old);
 }
 
 /* Notes the head at the first look, and afterwards tells whether it was noted. */
-static bool has_not_moved(struct patient *patient, const struct sqsq_id *head)
+static bool has_not_moved(struct patient *patient, const struct sqsq_id *head, unsigned int room)
 {
 	if (patient->looks == 1) {
-		if (patient->suspect_count < SUSPECTS_MAX)
+		if (patient->suspect_count < room)
 			patient->suspects[patient->suspect_count++] = *head;
 		return true;
 	}
@@ -49,8 +58,12 @@ static bool note_stuck_group(const struct sqsq_group_info *group, void *context)
 		tally(&patient->paused, group);
 	/* All are counted once one is known not to have moved, since it is older. */
 	else if (is_stalled(patient, group) &&
-		 (has_not_moved(patient, &group->head_id) || patient->stalled.count))
+		 (has_not_moved(patient, &group->head_id, SUSPECTS_MAX) || patient->stalled.count))
 		tally(&patient->stalled, group);
+	/* It has failed, and may stall while we watch. Half of the room is kept for the stalled. */
+	else if (blocks_others(patient, group) &&
+		 has_not_moved(patient, &group->head_id, SUSPECTS_MAX / 2))
+		tally(&patient->failing, group);
 	return true;
 }
 
@@ -58,7 +71,8 @@ void look_again(struct patient *patient)
 {
 	take_sample(&patient->last, patient->name);
 	patient->looks++;
-	patient->held = patient->paused = patient->stalled = (struct group_tally){};
+	patient->held = patient->paused = patient->stalled = patient->failing =
+		(struct group_tally){};
 	if (!patient->last.error && depth_of(&patient->last.stat))
 		patient->groups_error = visit_groups(patient->name, SQSQ_ONLY_STUCK,
 						     note_stuck_group, patient);

@@ -5,7 +5,7 @@
 
 #include "survey.h"
 
-#define SUSPECTS_MAX 32
+#define SUSPECTS_MAX 64
 
 /* The groups of one kind that a listing has met. */
 struct group_tally {
@@ -17,14 +17,16 @@ struct patient {
 	const char *name;		/* what opens it */
 	struct sample first, last;
 	unsigned int looks;		/* samples since the first */
-	struct group_tally held, paused, stalled;	/* as of the last */
+	struct group_tally held, paused, stalled, failing;	/* as of the last */
 	int groups_error;		/* why they could not be listed, or 0 */
-	/* The heads of the oldest groups that were stalled at the first look. */
+	/* The heads of the oldest groups that were stalled or failing at the first look. */
 	struct sqsq_id suspects[SUSPECTS_MAX];
 	unsigned int suspect_count;
 };
 
 /* Takes the patient's next sample, and lists its stuck groups. */
 void look_again(struct patient *patient);
+/* Whether a delivery of the group's first message has ended without a delete. */
+bool has_failed(const struct sqsq_group_info *group);
 
 #endif
