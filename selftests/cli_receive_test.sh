@@ -115,6 +115,40 @@ test_messages_that_cannot_be_written_stay() {
 	same "$(sqsq receive "$q.fifo" --max 3 --delete)" 1 2 3
 }
 
+test_what_cannot_be_written_uses_up_no_delivery() {
+	local name options
+
+	for name in "$q" "$q.fifo"; do
+		sqsq create "dead-$name"
+		if [ "$name" = "$q" ]; then sqsq create "$q"; else sqsq create "$name" --dedup off; fi
+		sqsq set "$name" --dlq "dead-$name" --max-receives 3
+		seq 3 | sqsq send "$name" --lines --group g
+		for options in '--delete >/dev/full' '>/dev/full' '--json >&-' '--delete >&-'; do
+			says 1 "3 messages*went back" sh -c "sqsq receive $name --max 3 $options"
+		done
+		same "$(sqsq receive "$name" --max 3 --json | jq -r '"\(.body) \(.receive_count)"')" \
+			"1 1" "2 1" "3 1"
+	done
+}
+
+test_a_disk_that_fills_keeps_the_messages_that_did_not_fit() {
+	fill "$q.fifo" 1000
+	says 1 "went back*File too large" \
+		sh -c "ulimit -f 1; exec sqsq receive $q.fifo --max 1000 --delete >got"
+	same "$(sqsq receive "$q.fifo" --delete)" "$(($(wc -l <got) + 1))"
+}
+
+test_release_can_leave_a_delivery_uncounted() {
+	sqsq create "$q" --max-receives 1 --visibility 1h
+	sqsq send "$q" x
+	sqsq release "$q" --uncounted "$(handles "$q")"
+	sqsq receive "$q" --json >got
+	same "$(jq -c '[.receive_count, (.flags | index("last-delivery") != null)]' got)" '[1,true]'
+	sqsq release "$q" "$(jq -r .handle got)"
+	exits 3 sqsq receive "$q"
+	figure_is "$q" held 1
+}
+
 test_a_killed_receiver_gives_its_batch_back() {
 	sqsq create "$q" --visibility 1h
 	head -c 200000 /dev/zero | sqsq send "$q"

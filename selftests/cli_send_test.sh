@@ -25,6 +25,7 @@ test_options_that_conflict_are_refused() {
 	says 2 "takes no BODY" sqsq send "$q" x --lines
 	says 2 "--group-field needs --lines" sqsq send "$q" --group-field f
 	says 2 "not both" sqsq send "$q" --lines --dedup-id d --dedup-field f
+	says 2 "every line but the first*--dedup-field" sqsq send "$q" --lines --dedup-id d
 	says 2 "--attr takes NAME=VALUE" sqsq send "$q" x --attr colour
 	says 2 "takes base64" sqsq send "$q" x --attr-base64 'k=!'
 	says 2 "attribute k is given twice" sqsq send "$q" x --attr k=1 --attr k=2
@@ -117,13 +118,119 @@ test_a_bad_line_is_named_and_stops_the_rest() {
 	refuses '{"g":01}' "not a JSON object"
 	refuses '{"g":1,2:3}' "not a JSON object"
 	refuses '[1]' "not a JSON object"
-	refuses '{"g":1,"g":2}' "duplicate object key"
+	refuses '{"g":1,"h":{"g":2},"\u0067":2}' '"g" is repeated with another value'
 	refuses '{"h":1}' '"g" is missing'
 	refuses '{"g":null}' "neither a string nor a number"
-	refuses '{"g":"a\u0000b"}' "holds a NUL"
-	refuses '{"g":"a b"}' "'a b': a group is"
-	refuses "{\"g\":1$(printf %0300d 0)}" "a group is 1 to 128"
-	same "$(figure "$q.fifo" sent)" 10
+	refuses '{"h":"\ud83d","g":1,}' "not a JSON object: string or '}' expected"
+	refuses '{"g":1,"h":1,"h":2,"i"}' "not a JSON object"
+	refuses '{"g":"\u12"}' "not a JSON object"
+	refuses "{\"g\":\"\\" "not a JSON object"
+	refuses "$(printf '{"g":"Jos\351"}')" "not a JSON object*in UTF-8"
+	same "$(figure "$q.fifo" sent)" 12
+}
+
+test_oddities_of_other_fields_stop_nothing() {
+	sqsq create "$q"
+	cat >lines <<-'EOF'
+		{"c":"a","level":"info","level":"warn"}
+		{"c":"b","text":"cut \ud83d","more":"\ude00\ud83d\\ud83d"}
+		{"c":"c","\u0000":1,"\ud83d":{"c":1,"c":2},"n":1e999}
+		{"c":"d","c":"d"}
+	EOF
+	sqsq send "$q" --lines --group-field c <lines
+	same "$(labels "$q")" a b c d
+	sqsq receive "$q" --max 9 --delete | sort | cmp - lines
+}
+
+test_any_value_makes_a_group_of_its_own() {
+	local long
+
+	long=$(printf %0128d 0)
+	sqsq create "$q"
+	printf '{"g":"%s"}\n' José 'Jos\u00e9' 'Ann Lee' Ann%20Lee %:Ann%20Lee '' 'a\u0000b' \
+		'\ud83d' '\ud83e' '\u0001D83D' '\ud83d\ude00' "$long" "${long}1" "${long}2" |
+		sqsq send "$q" --lines --group-field g
+	same "$(labels "$q")" %:Jos%C3%A9 %:Jos%C3%A9 %:Ann%20Lee Ann%20Lee %:%25:Ann%2520Lee %: \
+		%:a%u0000b %:%uD83D %:%uD83E %:%u0001D83D %:%F0%9F%98%80 "$long" \
+		"%:$(printf %060d 0)%:$(printf %s "${long}1" | sha256sum | cut -c -64)" \
+		"%:$(printf %060d 0)%:$(printf %s "${long}2" | sha256sum | cut -c -64)"
+}
+
+test_joined_values_beyond_ascii_make_dedup_ids() {
+	sqsq create "$q.fifo"
+	printf '{"a":"%s","b":"%s"}\n' 'é#' x é '#x' é '#x' '' x |
+		sqsq send "$q.fifo" --lines --group g --dedup-field a,b 2>/dev/null
+	same "$(sqsq peek "$q.fifo" --json | jq -r .dedup_id)" '%:%C3%A9\##x' '%:%C3%A9#\#x' '#x'
+}
+
+test_input_that_is_not_lines_of_text_is_refused() {
+	sqsq create "$q"
+	printf '\377\376a\0\n\0' >little
+	printf '\376\377\116\055\0\n' >big
+	printf 'a\0\n\0' >unmarked
+	printf 'a\rb\r' >returns
+	says 1 "line 1: *UTF-16*iconv" sqsq send "$q" --lines <little
+	says 1 "line 1: *UTF-16*iconv" sqsq send "$q" --lines --group-field g <big
+	says 1 "line 1: *NUL*UTF-16" sqsq send "$q" --lines <unmarked
+	says 1 "line 1: *CR alone" sqsq send "$q" --lines <returns
+	figure_is "$q" sent 0
+	printf 'a\rb\n\351\n' | tee lines | sqsq send "$q" --lines
+	sqsq receive "$q" --max 2 --delete | cmp - lines
+}
+
+test_base64_is_decoded_exactly_or_refused() {
+	local text
+
+	sqsq create "$q"
+	for text in 'QUI= ' " QU${newline}I=" QQ== QUJD ''; do
+		sqsq send "$q" x --attr-base64 "k=$text"
+	done
+	same "$(sqsq peek "$q" --json | jq -c .attributes.k)" '"AB"' '"AB"' '"A"' '"ABC"' '""'
+	for text in QUI QQ=A Q=== QQ==QQ== QUJD- ====; do
+		says 2 "takes base64" sqsq send "$q" x --attr-base64 "k=$text"
+	done
+}
+
+test_a_body_that_starts_with_a_dash_is_not_taken_for_help() {
+	sqsq create "$q"
+	says 2 "-hello is no option; put -- before" sqsq send "$q" -hello
+	sqsq send "$q" -- -hello
+	same "$(sqsq receive "$q" --delete)" -hello
+	matches "$(sqsq send -h)" "Usage: sqsq send"
+}
+
+test_a_signal_during_a_read_names_the_line_to_resume_from() {
+	local status=0
+
+	sqsq create "$q"
+	mkfifo input
+	sqsq send "$q" --lines <input 2>said &
+	exec 3>input
+	printf 'a\n\nb\nhalf a li' >&3
+	eventually figure_is "$q" sent 2
+	kill $!
+	exec 3>&-
+	wait $! 2>/dev/null || status=$?
+	matches "$status $(cat said)" "143 *interrupted*sent 2 messages, and nothing from line 4 on"
+	figure_is "$q" sent 2
+}
+
+test_a_send_that_is_interrupted_in_a_full_queue_can_be_resumed() {
+	local name line
+
+	sqsq create "$q" --max-bytes 16K
+	sqsq create "$q.fifo" --max-bytes 16K --dedup off
+	seq 3000 >lines
+	for name in "$q" "$q.fifo"; do
+		sqsq send "$name" --lines --group g <lines 2>said &
+		eventually figure_is "$name" waiting_senders 1
+		kill -HUP $!
+		wait $! 2>/dev/null || true
+		line=$(sed -n 's/.*nothing from line \([0-9]*\) on$/\1/p' said)
+		sqsq set "$name" --max-bytes 16M
+		tail -n "+$line" lines | sqsq send "$name" --lines --group g
+		sqsq receive "$name" --follow --delete --wait 0 | cmp - lines
+	done
 }
 
 test_a_standard_queue_names_each_line_that_it_passed_over() {

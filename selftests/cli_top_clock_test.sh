@@ -3,7 +3,7 @@
 # shellcheck shell=dash
 # sqsq top, as tmux shows it.
 # Kernels: one
-# Needs: tmux
+# Needs: tmux build/selftests/programs/non-blocking
 
 # shellcheck source=selftests/tap.sh
 . "$(dirname "$0")/tap.sh"
@@ -73,6 +73,17 @@ test_stuck_groups_come_first_and_bodies_are_escaped() {
 	shows "b.fifo: *no such queue"
 	terminal send-keys Escape
 	shows "1 queue by name"
+}
+
+test_it_needs_neither_a_locale_nor_a_blocking_terminal() {
+	sqsq create a
+	sqsq send a Zoë
+	trap 'terminal kill-server; destroy-queues' EXIT
+	terminal new-session -d -x 80 -y 10 \
+		"LC_ALL=C non-blocking sqsq top a; echo ended with \$?; sleep 999"
+	shows ": Zoë|"
+	terminal send-keys q
+	shows "ended with 0"
 }
 
 test_it_scrolls_and_fits_any_window() {

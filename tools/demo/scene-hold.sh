@@ -10,7 +10,7 @@ fail_grant account-1
 say "The revoke does not go first, nor does it expire, even beyond the retention period."
 show "sqsq set access.fifo --retention 500ms"
 receive_nothing "access.fifo --wait 2s"
-show "sqsq set access.fifo --retention 4d"
+show "sqsq set access.fifo --retention forever"
 show "sqsq retry access.fifo --group account-1"
 apply_next
 apply_next

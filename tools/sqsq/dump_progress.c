@@ -71,4 +71,6 @@ void finish_transfer(struct transfer *transfer, const struct invocation *call, c
 		printf("%s: %s " COUNT_FORMAT " with " COUNT_FORMAT "\n", path, done,
 		       COUNT_OF(progress.queues, "queue"), COUNT_OF(progress.messages, "message"));
 	free(path);
+	/* The exit status has to tell where the queues are, and they have moved by now. */
+	excuse_output();
 }

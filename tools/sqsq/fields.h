@@ -4,16 +4,24 @@
 #define FIELDS_H
 
 #include <jansson.h>
-#include <stdbool.h>
 
 #include "sqsq.h"
 
-/* Both set *@problem, which the caller frees, when they fail. */
+struct record {
+	json_t *object;		/* each number is a string, spelled as in the line */
+	json_t *members;	/* only if a key is repeated: key, value, key, value... */
+};
 
-/* Returns an object in which each number is a string, spelled as in the line; or NULL. */
-json_t *parse_json_line(const char *line, size_t len, char **problem);
-/* Joins the values of the fields that @names lists, with commas between them. */
-bool join_fields(const json_t *object, const char *names, char label[SQSQ_LABEL_SIZE],
-		 char **problem);
+/* Both return NULL, or what is wrong, which the caller frees. */
+
+/* The record must be freed even after a failure. */
+char *parse_record(struct record *record, const char *line, size_t len);
+/*
+ * Makes a label of the fields that @names lists, with commas between them.
+ * Different values never give the same label.
+ */
+char *make_label(const struct record *record, const char *names, char label[SQSQ_LABEL_SIZE]);
+
+void free_record(struct record *record);
 
 #endif

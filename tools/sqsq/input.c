@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "input.h"
 #include "report.h"
 #include "sqsq.h"
+#include "streams.h"
 
 #define READ_SIZE ((size_t)128 * 1024)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -32,7 +32,7 @@ int read_more(struct input *input)
 		memmove(input->buffer, input->buffer + input->start, input->end);
 	input->start = 0;
 
-	got = read(STDIN_FILENO, input->buffer + input->end, READ_SIZE);
+	got = read_input(input->buffer + input->end, READ_SIZE);
 	if (got < 0)
 		return -errno;
 	input->end += got;
@@ -73,4 +73,17 @@ bool next_line(struct input *input, const void **line, size_t *len)
 		return true;
 	}
 	return false;
+}
+
+const char *line_fault(const struct input *input, const char *line, size_t len)
+{
+	if (len >= 2 && (memcmp(line, "\xff\xfe", 2) == 0 || memcmp(line, "\xfe\xff", 2) == 0))
+		return "the input is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'";
+	if (memchr(line, '\0', len))
+		return "it holds a NUL, so it is not text in UTF-8; convert UTF-16 with iconv, "
+		       "and send binary data without --lines";
+	/* Where there are line feeds too, a carriage return is part of its line. */
+	if (input->ended && input->line_number == 1 && memchr(line, '\r', len))
+		return "the lines end in CR alone; convert them with \"tr '\\r' '\\n'\"";
+	return NULL;
 }

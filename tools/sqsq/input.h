@@ -24,5 +24,7 @@ void start_input(struct input *input, size_t limit);
 int read_more(struct input *input);
 /* Finds a line that is not blank among the bytes read, without its end or byte-order mark. */
 bool next_line(struct input *input, const void **line, size_t *len);
+/* What shows that the line just found is not one line of text, and the remedy; or NULL. */
+const char *line_fault(const struct input *input, const char *line, size_t len);
 
 #endif

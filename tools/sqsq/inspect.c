@@ -62,7 +62,7 @@ static int run_peek(const struct invocation *call)
 			break;
 		for (int i = 0; i < count; i++) {
 			if (call->json)
-				print_message_json(&page[i], false);
+				print_message_json(stdout, &page[i], false);
 			else
 				add_row(&table, message_row(&page[i], now));
 		}

@@ -6,6 +6,13 @@
 #include "queue.h"
 #include "report.h"
 
+enum { OPT_UNCOUNTED };
+
+static const struct option_spec release_options[] = {
+	[OPT_UNCOUNTED] = { "uncounted", .help = "the work never began, so this was no delivery" },
+	{}
+};
+
 typedef int (*lease_action)(struct sqsq *queue, struct sqsq_lease_op *ops, unsigned int count);
 
 static const char *status_name(int status)
@@ -46,7 +53,7 @@ static void report_outcome(const struct queue *queue, const char *handle, int st
 
 /* One handle that is bad stops none of the others. */
 static int act_on_handles(const struct invocation *call, const char *const *handles,
-			  lease_action action, uint64_t visibility_ns)
+			  lease_action action, struct sqsq_lease_op request)
 {
 	struct queue queue = open_queue(call, SQSQ_READ);
 	int exit_status = EXIT_SUCCESS;
@@ -57,7 +64,7 @@ static int act_on_handles(const struct invocation *call, const char *const *hand
 
 		/* Text that is no handle leaves a zero one, which the module refuses as invalid. */
 		for (; count < SQSQ_BATCH_MAX && handles[count]; count++) {
-			ops[count] = (struct sqsq_lease_op){ .visibility_ns = visibility_ns };
+			ops[count] = request;
 			sqsq_parse_handle(&ops[count].handle, handles[count]);
 		}
 		action(queue.handle, ops, count);
@@ -75,17 +82,22 @@ static int act_on_handles(const struct invocation *call, const char *const *hand
 
 static int run_delete(const struct invocation *call)
 {
-	return act_on_handles(call, call->operands + 1, sqsq_delete_batch, 0);
+	return act_on_handles(call, call->operands + 1, sqsq_delete_batch,
+			      (struct sqsq_lease_op){});
 }
 
 static int run_release(const struct invocation *call)
 {
-	return act_on_handles(call, call->operands + 1, sqsq_change_visibility_batch, 0);
+	uint16_t flags = call->options[OPT_UNCOUNTED].given ? SQSQ_LEASE_UNCOUNTED : 0;
+
+	return act_on_handles(call, call->operands + 1, sqsq_change_visibility_batch,
+			      (struct sqsq_lease_op){ .flags = flags });
 }
 
 static int run_reject(const struct invocation *call)
 {
-	return act_on_handles(call, call->operands + 1, sqsq_reject_batch, 0);
+	return act_on_handles(call, call->operands + 1, sqsq_reject_batch,
+			      (struct sqsq_lease_op){});
 }
 
 static int run_extend(const struct invocation *call)
@@ -95,7 +107,7 @@ static int run_extend(const struct invocation *call)
 	if (!parse_value(&duration_type, call->operands[1], &visibility_ns))
 		usage_error(call, "T is %s, not '%s'", duration_type.expected, call->operands[1]);
 	return act_on_handles(call, call->operands + 2, sqsq_change_visibility_batch,
-			      visibility_ns);
+			      (struct sqsq_lease_op){ .visibility_ns = visibility_ns });
 }
 
 const struct command delete_command = {
@@ -111,8 +123,9 @@ const struct command release_command = {
 	.name = "release", .operands = "NAME HANDLE...", .min_operands = 2,
 	.max_operands = ANY_NUMBER,
 	.summary = "End leases, so that the messages can be received again",
-	.details = "The delivery still counts towards the queue's max-receives.\n",
-	.run = run_release,
+	.details = "The delivery counts towards the queue's max-receives, unless --uncounted is\n"
+		   "given. The messages behind it in a FIFO group are released too.\n",
+	.options = release_options, .run = run_release,
 };
 
 const struct command extend_command = {

@@ -77,41 +77,41 @@ static json_t *describe_attributes(const struct sqsq_message *message)
 	return fields;
 }
 
-static void print_name(const char *name)
+static void print_name(FILE *stream, const char *name)
 {
-	fputs(",\"", stdout);
-	fputs(name, stdout);
-	fputs("\":", stdout);
+	fputs(",\"", stream);
+	fputs(name, stream);
+	fputs("\":", stream);
 }
 
 /* Frees @value. */
-static void print_member(const char *name, json_t *value)
+static void print_member(FILE *stream, const char *name, json_t *value)
 {
-	print_name(name);
-	print_json_value(value);
+	print_name(stream, name);
+	print_json_value(stream, value);
 }
 
-static void print_label(const char *name, const char *label)
+static void print_label(FILE *stream, const char *name, const char *label)
 {
-	print_name(name);
+	print_name(stream, name);
 	if (*label)
-		print_json_value(json_string_nocheck(label));
+		print_json_value(stream, json_string_nocheck(label));
 	else
-		fputs("null", stdout);
+		fputs("null", stream);
 }
 
-static void print_attributes(const struct sqsq_message *message)
+static void print_attributes(FILE *stream, const struct sqsq_message *message)
 {
 	json_t *fields, *value;
 	const char *name;
 
 	if (!message->attributes_len) {
-		fputs(",\"attributes\":{}", stdout);
+		fputs(",\"attributes\":{}", stream);
 		return;
 	}
 	fields = describe_attributes(message);
 	json_object_foreach(fields, name, value)
-		print_member(name, json_incref(value));
+		print_member(stream, name, json_incref(value));
 	json_decref(fields);
 }
 
@@ -119,29 +119,30 @@ static void print_attributes(const struct sqsq_message *message)
  * jansson encodes all that the sender wrote. The rest needs no escapes, and is
  * printed directly: building an object for each message costs several times more.
  */
-void print_message_json(const struct sqsq_message *message, bool received)
+void print_message_json(FILE *stream, const struct sqsq_message *message, bool received)
 {
 	char id[SQSQ_ID_TEXT_SIZE], handle[SQSQ_HANDLE_TEXT_SIZE];
 	json_t *body = json_stringn(message->body, message->body_len);
 
-	printf("{\"id\":\"%s\",\"%s\":\"%s\",\"sequence\":%" PRIu64 ",\"receive_count\":%" PRIu32
-	       ",\"sent_ns\":%" PRIu64 ",\"first_received_ns\":%" PRIu64 ",\"sender_uid\":%" PRIu32,
-	       sqsq_format_id(id, &message->id), received ? "handle" : "state",
-	       received ? sqsq_format_handle(handle, &message->handle) : state_name(message->state),
-	       message->sequence, message->receive_count, message->sent_ns,
-	       message->first_received_ns, message->sender_uid);
+	fprintf(stream, "{\"id\":\"%s\",\"%s\":\"%s\",\"sequence\":%" PRIu64
+		",\"receive_count\":%" PRIu32 ",\"sent_ns\":%" PRIu64
+		",\"first_received_ns\":%" PRIu64 ",\"sender_uid\":%" PRIu32,
+		sqsq_format_id(id, &message->id), received ? "handle" : "state",
+		received ? sqsq_format_handle(handle, &message->handle) : state_name(message->state),
+		message->sequence, message->receive_count, message->sent_ns,
+		message->first_received_ns, message->sender_uid);
 	if (message->source)
-		printf(",\"source\":\"%016" PRIx64 "\"", message->source);
-	print_label("group", message->group);
-	print_label("dedup_id", message->dedup_id);
+		fprintf(stream, ",\"source\":\"%016" PRIx64 "\"", message->source);
+	print_label(stream, "group", message->group);
+	print_label(stream, "dedup_id", message->dedup_id);
 	if (message->flags)
-		print_member("flags", json_flags(message_flags, message->flags));
+		print_member(stream, "flags", json_flags(message_flags, message->flags));
 	else
-		fputs(",\"flags\":[]", stdout);
-	print_attributes(message);
+		fputs(",\"flags\":[]", stream);
+	print_attributes(stream, message);
 	if (body)
-		print_member("body", body);
+		print_member(stream, "body", body);
 	else
-		print_member("body_base64", json_base64(message->body, message->body_len));
-	fputs("}\n", stdout);
+		print_member(stream, "body_base64", json_base64(message->body, message->body_len));
+	fputs("}\n", stream);
 }

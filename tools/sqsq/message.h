@@ -3,6 +3,8 @@
 #ifndef MESSAGE_H
 #define MESSAGE_H
 
+#include <stdio.h>
+
 #include "sqsq.h"
 #include "value.h"
 
@@ -10,6 +12,6 @@ extern const struct named_number message_flags[];
 
 const char *state_name(enum sqsq_state state);
 /* One line. A message that was only peeked at has its state in place of a handle. */
-void print_message_json(const struct sqsq_message *message, bool received);
+void print_message_json(FILE *stream, const struct sqsq_message *message, bool received);
 
 #endif

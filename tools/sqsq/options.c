@@ -74,13 +74,18 @@ static void take_option(struct invocation *call, int index, const char *text)
 	value->given++;
 }
 
+static _Noreturn void refuse_short_option(const struct invocation *call, const char *word)
+{
+	usage_error(call, "%s is no option; put -- before an operand that starts with -", word);
+}
+
 static _Noreturn void refuse_option(const struct invocation *call, const char *word)
 {
 	if (optopt >= JSON)
 		usage_error(call, "%.*s takes no value", (int)strcspn(word, "="), word);
 	if (strncmp(word, "--", 2) == 0)
 		usage_error(call, "%s has no option %s", call->command->name, word);
-	usage_error(call, "%s is no option; put -- before an operand that starts with -", word);
+	refuse_short_option(call, word);
 }
 
 static void check_operand_count(const struct invocation *call)
@@ -118,6 +123,9 @@ void parse_command_line(struct invocation *call, const struct command *command, 
 	/* "-" lets options follow operands whatever the environment says. */
 	for (int at = 1; (found = getopt_long(argc, argv, "-:h", known, NULL)) != -1; at = optind) {
 		if (found == HELP) {
+			/* To getopt_long(), -hello is -h and four more options. */
+			if (argv[at][1] == HELP && argv[at][2])
+				refuse_short_option(call, argv[at]);
 			print_command_help(command);
 			finish_output();
 			exit(EXIT_SUCCESS);

@@ -11,9 +11,11 @@
 #include "output.h"
 #include "queue.h"
 #include "report.h"
+#include "stop.h"
 #include "text.h"
 
 #define SILENT_WAIT_SECONDS 2
+#define INTERRUPTED "interrupted by a signal"
 
 enum {
 	OPT_GROUP, OPT_DEDUP_ID, OPT_DELAY, OPT_ATTR, OPT_ATTR_BASE64, OPT_WAIT,
@@ -126,7 +128,7 @@ static void send_batch(struct sender *sender)
 
 	if (watch)
 		alarm(SILENT_WAIT_SECONDS);
-	while (done < sender->count) {
+	do {
 		if (watch && waited_long) {
 			report("%s is full; waiting for deletes, or a larger --max-bytes",
 			       sender->queue.name);
@@ -136,7 +138,7 @@ static void send_batch(struct sender *sender)
 				&sender->results[done], sender->wait_ns);
 		while (done < sender->count && sender->results[done].status != -EINTR)
 			done++;
-	}
+	} while (done < sender->count && !stop_signal);
 	if (watch)
 		alarm(0);
 }
@@ -154,8 +156,12 @@ static char *explain_refusal(const struct sender *sender, unsigned int index)
 {
 	const struct sqsq_outgoing *message = &sender->messages[index];
 	int error = sender->results[index].status;
-	char *why = explain(error, sender->queue.name), *quoted;
+	char *why, *quoted;
 
+	/* A stop signal makes the queue non-blocking, so "full" is its doing too. */
+	if (stop_signal && (error == -EINTR || error == -SQSQ_E_FULL))
+		error = -EINTR;
+	why = error == -EINTR ? format_text(INTERRUPTED) : explain(error, sender->queue.name);
 	if (error != -SQSQ_E_GROUP && error != -SQSQ_E_DEDUP_ID)
 		return why;
 	quoted = format_text("'%s': %s",
@@ -168,6 +174,8 @@ static char *explain_input_error(const struct sender *sender, int error)
 {
 	if (error == -SQSQ_E_TOO_BIG)
 		return explain(error, sender->queue.name);
+	if (error == -EINTR)
+		return format_text(INTERRUPTED);
 	return format_text("cannot read standard input: %s; redirect it from a file or a pipe",
 			   strerror(-error));
 }
@@ -223,6 +231,7 @@ static _Noreturn void stop_at_line(const struct sender *sender, uint64_t line_nu
 	report_duplicates(sender);
 	report("%s: sent " COUNT_FORMAT ", and nothing from line %" PRIu64 " on",
 	       sender->queue.name, COUNT_OF(sender->sent, "message"), line_number);
+	obey_stop_signal();
 	finish_output();
 	exit(EXIT_FAILURE);
 }
@@ -247,6 +256,10 @@ static void send_gathered_lines(struct sender *sender)
 
 	if (!sender->count)
 		return;
+	if (stop_signal) {
+		report_line(sender, sender->line_numbers[0], format_text(INTERRUPTED));
+		stop_at_line(sender, sender->line_numbers[0]);
+	}
 	send_batch(sender);
 	for (unsigned int i = 0; i < sender->count; i++) {
 		int status = sender->results[i].status;
@@ -269,16 +282,18 @@ static void send_gathered_lines(struct sender *sender)
 static char *take_fields(struct sender *sender, struct sqsq_outgoing *message)
 {
 	char *group = sender->groups[sender->count], *dedup_id = sender->dedup_ids[sender->count];
-	char *problem = NULL;
-	json_t *object = parse_json_line(message->body, message->body_len, &problem);
+	struct record record;
+	char *problem = parse_record(&record, message->body, message->body_len);
 
-	if (!problem && sender->group_fields &&
-	    join_fields(object, sender->group_fields, group, &problem))
+	if (!problem && sender->group_fields) {
+		problem = make_label(&record, sender->group_fields, group);
 		message->group = group;
-	if (!problem && sender->dedup_fields &&
-	    join_fields(object, sender->dedup_fields, dedup_id, &problem))
+	}
+	if (!problem && sender->dedup_fields) {
+		problem = make_label(&record, sender->dedup_fields, dedup_id);
 		message->dedup_id = dedup_id;
-	json_decref(object);
+	}
+	free_record(&record);
 	return problem;
 }
 
@@ -286,12 +301,13 @@ static void gather_line(struct sender *sender, const void *line, size_t len)
 {
 	struct sqsq_outgoing *message = &sender->messages[sender->count];
 	uint64_t line_number = sender->input.line_number;
-	char *problem = NULL;
+	const char *fault = line_fault(&sender->input, line, len);
+	char *problem = fault ? must(strdup(fault)) : NULL;
 
 	*message = sender->common;
 	message->body = line;
 	message->body_len = len;
-	if (sender->group_fields || sender->dedup_fields)
+	if (!problem && (sender->group_fields || sender->dedup_fields))
 		problem = take_fields(sender, message);
 	if (problem) {
 		send_gathered_lines(sender);
@@ -308,6 +324,7 @@ static int send_lines(struct sender *sender)
 {
 	struct input *input = &sender->input;
 
+	catch_stop_signals(sqsq_fd(sender->queue.handle));
 	while (!input->ended) {
 		int error = read_more(input);
 		const void *line;
@@ -349,6 +366,9 @@ static int run_send(const struct invocation *call)
 		usage_error(call, "--lines reads standard input, and takes no BODY");
 	check_field_option(call, OPT_GROUP_FIELD, OPT_GROUP);
 	check_field_option(call, OPT_DEDUP_FIELD, OPT_DEDUP_ID);
+	if (given[OPT_LINES].given && given[OPT_DEDUP_ID].given)
+		usage_error(call, "with one --dedup-id, every line but the first would be dropped "
+			    "as a duplicate; use --dedup-field, or a queue with --dedup off");
 
 	sender.json = call->json;
 	sender.wait_ns = given[OPT_WAIT].given ? given[OPT_WAIT].number : SQSQ_FOREVER;
@@ -373,7 +393,8 @@ const struct command send_command = {
 	.summary = "Send a message, or one for each line of input",
 	.details = "Without BODY the message is all of standard input, byte for byte. Its id is\n"
 		   "printed. A FIFO queue needs a group, and by default a dedup id too.\n"
-		   "A duplicate is dropped and reported, and is no failure.\n\n"
+		   "A duplicate is dropped and reported, and is no failure. If --lines stops\n"
+		   "early, it names the line to resume from.\n\n"
 		   "  sqsq send orders.fifo --lines --group-field customer,order \\\n"
 		   "      --dedup-field event <orders.jsonl\n",
 	.options = options, .run = run_send,

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <openssl/asn1.h>
+#include <ctype.h>
 #include <openssl/evp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "report.h"
 #include "text.h"
 
+#define UNICODE_MAX 0x10ffff
+#define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
 /* Terminals obey the second range too: U+009B starts a sequence as ESC [ does. */
-static bool is_control(unsigned long character)
+static bool is_control(wchar_t character)
 {
 	return character < 0x20 || (character >= 0x7f && character < 0xa0);
 }
@@ -29,16 +33,19 @@ static char *escape_byte(char *out, unsigned char byte)
 	}
 }
 
+/* It decodes as libsmartcols does, which loops for ever on text that mbrtowc() refuses. */
 char *escape(const void *bytes, size_t len)
 {
-	const unsigned char *next = bytes, *end = next + len;
+	const char *next = bytes, *end = next + len;
 	char *text = must(malloc(len * strlen("\\xff") + 1)), *out = text;
 
 	while (next < end) {
-		unsigned long character;
-		int width = UTF8_getc(next, (int)(end - next), &character);
+		wchar_t character = (unsigned char)*next;
+		ssize_t width = 1;
 
-		if (width > 0 && !is_control(character)) {
+		if (!isascii(character))
+			width = (ssize_t)mbrtowc(&character, next, end - next, &(mbstate_t){});
+		if (width > 0 && character <= UNICODE_MAX && !is_control(character)) {
 			out = mempcpy(out, next, width);
 			next += width;
 		} else {
@@ -57,17 +64,24 @@ char *to_base64(const void *bytes, size_t len)
 	return (char *)text;
 }
 
+/* EVP_DecodeBlock() alone takes padding in any place, and ignores some trailing characters. */
 void *from_base64(const char *text, size_t *len)
 {
-	size_t text_len = strlen(text), padding = strlen(strchrnul(text, '='));
-	unsigned char *bytes = must(malloc(text_len + 1));
-	int decoded = EVP_DecodeBlock(bytes, (const unsigned char *)text, (int)text_len);
+	char *packed = must(calloc(strlen(text) + 1, 1));
+	size_t packed_len = 0, digits, padding;
+	unsigned char *bytes = NULL;
 
-	if (decoded < 0 || padding > 2) {
-		free(bytes);
-		return NULL;
+	/* base64(1) wraps its lines. */
+	for (; *text; text++)
+		if (!isspace((unsigned char)*text))
+			packed[packed_len++] = *text;
+	digits = strspn(packed, BASE64_DIGITS);
+	padding = strspn(packed + digits, "=");
+	if (digits + padding == packed_len && packed_len % 4 == 0 && padding <= 2) {
+		bytes = must(malloc(packed_len + 1));
+		/* It counts the padding as zero bytes. */
+		*len = EVP_DecodeBlock(bytes, (unsigned char *)packed, (int)packed_len) - padding;
 	}
-	/* EVP_DecodeBlock() counts the padding as zero bytes. */
-	*len = decoded - padding;
+	free(packed);
 	return bytes;
 }

@@ -8,7 +8,7 @@
 /* Writes control characters and invalid UTF-8 as \n, \r, \t or \xNN. */
 char *escape(const void *bytes, size_t len);
 char *to_base64(const void *bytes, size_t len);
-/* NULL if @text is not base64. */
+/* NULL if @text is not base64. White space in it is ignored. */
 void *from_base64(const char *text, size_t *len);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <curses.h>
 #include <limits.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -30,8 +29,8 @@ void open_screen(void)
 {
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		fail("top needs a terminal; for a script use 'sqsq list' or 'sqsq metrics'");
-	setlocale(LC_CTYPE, "");
-	if (!newterm(NULL, stdout, stdin))
+	/* ncurses needs a stream that has a descriptor, and start_streams() left stdout none. */
+	if (!newterm(NULL, must(fdopen(STDOUT_FILENO, "w")), stdin))
 		fail("terminfo does not know the terminal '%s'; try TERM=xterm",
 		     getenv("TERM") ?: "");
 	if (!tigetstr("cup")) {
