@@ -175,6 +175,8 @@ const char *sqsq_strerror(int error)
 		return "this user may not open " SQSQ_DEVICE;
 	case ENOTTY:
 		return "the descriptor is not sqsq's, or the module is too old for this call";
+	case EBUSY:
+		return "another thread has started a peek, listing or redrive on this descriptor";
 	case EBADMSG:
 		return "the message's attributes are not in libsqsq's encoding";
 	default:

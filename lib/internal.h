@@ -4,16 +4,21 @@
 #define SQSQ_INTERNAL_H
 
 #include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/ioctl.h>
+#include <sys/single_threaded.h>
 
+#include "inbox.h"
 #include "sqsq.h"
+
+#define unlikely(condition) __builtin_expect(!!(condition), false)
 
 struct sqsq {
 	int fd;
-	uint32_t buffer_size;
-	uint32_t wanted_size;	/* what the last batch suggests for the next */
-	char *buffer;		/* the records of the last receive or peek */
+	struct sqsq_inboxes inboxes;
+	pthread_mutex_t walk_lock;	/* held for each page of a peek, group listing or redrive */
+	uint64_t walk;			/* walk_lock: how many of those have started */
 };
 
 /* The first member of an argument @args, in its initializer. */
@@ -21,19 +26,45 @@ struct sqsq {
 
 static inline int sqsq_ioctl(int fd, unsigned long request, struct sqsq_call *call)
 {
-	/* glibc's ioctl() takes twice the instructions to do the same. */
-	int result = (int)syscall(SYS_ioctl, fd, request, call);
+	int result = ioctl(fd, request, call);
 
-	if (result >= 0)
-		return result;
-	return call->error ? -call->error : -errno;
+	if (unlikely(result < 0))
+		return call->error ? -call->error : -errno;
+	return result;
 }
+
+/* cancel.c */
+
+/* Like libc's own calls, a wait does without cancellation until there is a second thread. */
+static inline bool sqsq_can_be_canceled(void)
+{
+	return unlikely(!__libc_single_threaded);
+}
+
+/*
+ * sqsq_ioctl() as a cancellation point. If the thread is canceled, @clean_up
+ * runs, and the module may or may not have done what was asked.
+ */
+int sqsq_cancelable_ioctl(int fd, unsigned long request, struct sqsq_call *call,
+			  void (*clean_up)(void *), void *argument);
+/* close(), but no cancellation point. */
+void sqsq_close_fd(int fd);
+
+/* queue.c */
 
 /* Returns a descriptor that is not bound, or an error. */
 int sqsq_open_device(void);
-
 /* Fills the ABI's field for a queue name; NULL leaves it empty. */
 int sqsq_put_name(char field[SQSQ_NAME_SIZE], const char *name);
+
+/* walk.c */
+
+/* These go around each page of a walk. The end is due only if the beginning returned 0. */
+int sqsq_begin_page(struct sqsq *queue, unsigned int flags);
+/* Takes the page's @result, and returns it. */
+int sqsq_end_page(struct sqsq *queue, int result);
+
+/* attribute.c */
 
 /* Returns the bytes that @message's attributes take when encoded, or an error. */
 int64_t sqsq_attributes_size(const struct sqsq_outgoing *message);

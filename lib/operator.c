@@ -2,6 +2,12 @@
 /* An operator's calls: the group listing, redrive and control. */
 #include "internal.h"
 
+static int walk_page(struct sqsq *queue, unsigned long request, struct sqsq_call *call)
+{
+	return sqsq_begin_page(queue, call->flags) ?:
+		       sqsq_end_page(queue, sqsq_ioctl(queue->fd, request, call));
+}
+
 int sqsq_groups(struct sqsq *queue, unsigned int flags, struct sqsq_group_info *groups,
 		unsigned int max)
 {
@@ -11,7 +17,7 @@ int sqsq_groups(struct sqsq *queue, unsigned int flags, struct sqsq_group_info *
 		.max = max,
 	};
 
-	return sqsq_ioctl(queue->fd, SQSQ_IOC_GROUPS, &args.call);
+	return walk_page(queue, SQSQ_IOC_GROUPS, &args.call);
 }
 
 int sqsq_redrive(struct sqsq *dlq, const struct sqsq_selector *select, const char *to,
@@ -28,7 +34,7 @@ int sqsq_redrive(struct sqsq *dlq, const struct sqsq_selector *select, const cha
 		return err;
 	if (select)
 		args.select = *select;
-	return sqsq_ioctl(dlq->fd, SQSQ_IOC_REDRIVE, &args.call);
+	return walk_page(dlq, SQSQ_IOC_REDRIVE, &args.call);
 }
 
 int sqsq_control(struct sqsq *queue, enum sqsq_action action, const struct sqsq_selector *select)

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "internal.h"
 
@@ -27,10 +26,10 @@ int sqsq_put_name(char field[SQSQ_NAME_SIZE], const char *name)
 
 int sqsq_adopt(struct sqsq **queue, int fd)
 {
-	*queue = calloc(1, sizeof(**queue));
+	*queue = malloc(sizeof(**queue));
 	if (!*queue)
 		return -ENOMEM;
-	(*queue)->fd = fd;
+	**queue = (struct sqsq){ .fd = fd, .walk_lock = PTHREAD_MUTEX_INITIALIZER };
 	return 0;
 }
 
@@ -77,7 +76,7 @@ int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 		return 0;
 	free(*queue);
 	*queue = NULL;
-	close(fd);
+	sqsq_close_fd(fd);
 	return err;
 }
 
@@ -85,8 +84,8 @@ void sqsq_close(struct sqsq *queue)
 {
 	if (!queue)
 		return;
-	close(queue->fd);
-	free(queue->buffer);
+	sqsq_close_fd(queue->fd);
+	sqsq_free_inboxes(&queue->inboxes);
 	free(queue);
 }
 
@@ -162,6 +161,6 @@ int sqsq_list(const char *after, struct sqsq_queue_info *queues, unsigned int ma
 	if (fd < 0)
 		return fd;
 	result = sqsq_ioctl(fd, SQSQ_IOC_LIST, &args.call);
-	close(fd);
+	sqsq_close_fd(fd);
 	return result;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The calls that return records: receive and peek. */
-#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "internal.h"
 
@@ -16,21 +16,15 @@ _Static_assert(SHARED_FIELDS(struct sqsq_message) == SHARED_FIELDS(struct sqsq_r
 
 static const _Alignas(8) char empty[8];
 
-__attribute__((cold, noinline))
-static int ensure_buffer(struct sqsq *queue, size_t size)
-{
-	char *larger;
-
-	if (size <= queue->buffer_size)
-		return 0;
-	larger = malloc(size);
-	if (!larger)
-		return -ENOMEM;
-	free(queue->buffer);
-	queue->buffer = larger;
-	queue->buffer_size = size;
-	return 0;
-}
+/* A receive or a peek. */
+struct fetch {
+	struct sqsq *queue;
+	unsigned long request;
+	struct sqsq_call *call;
+	struct sqsq_buffer *buffer;	/* in the same argument as @call */
+	unsigned int max;
+	bool may_wait;
+};
 
 /* One large message suggests more of them. Pages that stay unused cost nothing. */
 static uint32_t room_for_batch(uint32_t record_size, unsigned int max)
@@ -53,11 +47,10 @@ static inline const char *take_field(const char **next, uint32_t len)
 }
 
 /* Returns the end of the records. */
-static inline __attribute__((always_inline))
-const char *unpack(const char *buffer, struct sqsq_message *message, int count)
+static inline char *unpack(char *buffer, struct sqsq_message *message, int count)
 {
-	for (; count > 0; count--, message++) {
-		const struct sqsq_record *record = (const struct sqsq_record *)buffer;
+	do {
+		struct sqsq_record *record = (struct sqsq_record *)buffer;
 		const char *next = (const char *)(record + 1);
 
 		message->group = empty;
@@ -75,107 +68,109 @@ const char *unpack(const char *buffer, struct sqsq_message *message, int count)
 		       buffer + offsetof(struct sqsq_record, handle), SHARED_FIELDS(struct sqsq_record));
 		message->flags = record->flags;
 		message->state = record->state;
+		/* The lease is the caller's now, and hand_back_unseen() must not find it. */
+		record->handle = (struct sqsq_handle){};
 		buffer += record->size;
-	}
+		message++;
+	} while (--count);
 	return buffer;
 }
 
-static inline int call_with_buffer(struct sqsq *queue, unsigned long request,
-				   struct sqsq_call *call, struct sqsq_buffer *buffer)
+/*
+ * A cancellation can strike just after the module has leased messages, and then
+ * their count is lost. But theirs are the only handles in the buffer.
+ */
+static void hand_back_unseen(void *argument)
 {
-	buffer->address = (uintptr_t)queue->buffer;
-	buffer->len = queue->buffer_size;
-	return sqsq_ioctl(queue->fd, request, call);
-}
+	struct sqsq *queue = argument;
+	const struct sqsq_inbox *inbox = sqsq_find_inbox(&queue->inboxes);
+	uint64_t offset = 0;
 
-/* After a call that failed with @error: makes it again while the buffer is to blame. */
-__attribute__((cold, noinline))
-static int call_again(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
-		      struct sqsq_buffer *buffer, unsigned int max, int error)
-{
-	while (error == -SQSQ_E_SHORT_BUFFER) {
-		if (ensure_buffer(queue, room_for_batch(buffer->out_needed, max)))
-			return -ENOMEM;
-		call->error = 0;
-		error = call_with_buffer(queue, request, call, buffer);
+	while (offset + sizeof(struct sqsq_record) <= inbox->size) {
+		const struct sqsq_record *record = (const void *)(inbox->buffer + offset);
+
+		if (!record->size || record->size % 8 ||
+		    sqsq_hand_back(queue, &record->handle) == -SQSQ_E_HANDLE)
+			break;
+		offset += record->size;
 	}
-	return error;
 }
 
+/* Inlined, so that @fetch stays in registers. */
 static inline __attribute__((always_inline))
-int fetch(struct sqsq *queue, unsigned long request, struct sqsq_call *call,
-	  struct sqsq_buffer *buffer, struct sqsq_message *messages, unsigned int max)
+int fetch_messages(const struct fetch fetch, struct sqsq_message *messages)
 {
-	size_t size = max * SMALL_RECORD, used;
+	struct sqsq_inbox *inbox = sqsq_get_inbox(&fetch.queue->inboxes);
+	size_t size, used;
 	int result;
 
-	if (max > 1 && queue->wanted_size > size)
-		size = queue->wanted_size;
-	if (queue->buffer_size < size && ensure_buffer(queue, size))
+	if (unlikely(!inbox))
 		return -ENOMEM;
-	result = call_with_buffer(queue, request, call, buffer);
-	if (result < 0)
-		result = call_again(queue, request, call, buffer, max, result);
-	if (result <= 0)
-		return result;
-	used = unpack(queue->buffer, messages, max == 1 ? 1 : result) - queue->buffer;
-	/* The buffer may have cut the batch short. It cannot grow while messages point into it. */
-	if (max > 1 && (unsigned int)result < max && used > queue->buffer_size / 2)
-		queue->wanted_size = room_for_batch(2 * (used / result), max);
-	return result;
-}
-
-static inline __attribute__((always_inline))
-int receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
-	    const struct sqsq_receive_options *options)
-{
-	struct sqsq_receive_args args = { .call = SQSQ_CALL(args, 0), .max = max };
-
-	if (options) {
-		args.call.flags = options->flags;
-		args.wait_ns = options->wait_ns;
-		args.visibility_ns = options->visibility_ns;
-		args.deletes = (uintptr_t)options->deletes;
-		args.delete_count = options->delete_count;
-		if (options->attempt_id) {
-			args.attempt_id = (uintptr_t)options->attempt_id;
-			args.attempt_id_len = strnlen(options->attempt_id, SQSQ_LABEL_SIZE);
-			if (!args.attempt_id_len)
-				return -SQSQ_E_ATTEMPT_ID;
-		}
-		/* An array is reused from turn to turn, and the module skips what has a status. */
-		for (unsigned int i = 0; i < options->delete_count; i++)
-			options->deletes[i].status = SQSQ_PENDING;
+	size = MAX(fetch.max * SMALL_RECORD, inbox->wanted_size);
+	for (;;) {
+		if (unlikely(inbox->size < size) && sqsq_resize_inbox(inbox, size))
+			return -ENOMEM;
+		fetch.buffer->address = (uintptr_t)inbox->buffer;
+		fetch.buffer->len = inbox->size;
+		if (sqsq_can_be_canceled() && fetch.may_wait)
+			result = sqsq_cancelable_ioctl(fetch.queue->fd, fetch.request, fetch.call,
+						       hand_back_unseen, fetch.queue);
+		else
+			result = sqsq_ioctl(fetch.queue->fd, fetch.request, fetch.call);
+		if (result > 0)
+			break;
+		if (result != -SQSQ_E_SHORT_BUFFER)
+			return result;
+		size = room_for_batch(fetch.buffer->out_needed, fetch.max);
+		fetch.call->error = 0;
 	}
-	return fetch(queue, SQSQ_IOC_RECEIVE, &args.call, &args.buffer, messages, max);
-}
-
-__attribute__((noinline))
-static int receive_batch(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
-			 const struct sqsq_receive_options *options)
-{
-	if (!max || max > SQSQ_BATCH_MAX)
-		return -SQSQ_E_COUNT;
-	return receive(queue, messages, max, options);
+	used = unpack(inbox->buffer, messages, result) - inbox->buffer;
+	/* The buffer may have cut the batch short. It cannot grow while messages point into it. */
+	if ((unsigned int)result < fetch.max && used > inbox->size / 2)
+		inbox->wanted_size = room_for_batch(2 * (used / result), fetch.max);
+	return result;
 }
 
 int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
 		 const struct sqsq_receive_options *options)
 {
-	/* The commonest call has a copy of its own, without the loops. */
-	if (max == 1 && options && options->delete_count <= 1 && !options->attempt_id)
-		return receive(queue, messages, 1, options);
-	return receive_batch(queue, messages, max, options);
+	static const struct sqsq_receive_options defaults;
+	const struct sqsq_receive_options *given = options ?: &defaults;
+	struct sqsq_receive_args args = {
+		.call = SQSQ_CALL(args, given->flags),
+		.max = max,
+		.delete_count = given->delete_count,
+		.deletes = (uintptr_t)given->deletes,
+		.visibility_ns = given->visibility_ns,
+		.wait_ns = given->wait_ns,
+		.attempt_id = (uintptr_t)given->attempt_id,
+	};
+
+	if (unlikely(!max || max > SQSQ_BATCH_MAX))
+		return -SQSQ_E_COUNT;
+	if (unlikely(given->attempt_id)) {
+		args.attempt_id_len = strnlen(given->attempt_id, SQSQ_LABEL_SIZE);
+		if (!args.attempt_id_len)
+			return -SQSQ_E_ATTEMPT_ID;
+	}
+	/* An array is reused from turn to turn, and the module skips what has a status. */
+	for (unsigned int i = 0; i < args.delete_count; i++)
+		given->deletes[i].status = SQSQ_PENDING;
+	return fetch_messages((struct fetch){
+		queue, SQSQ_IOC_RECEIVE, &args.call, &args.buffer, max,
+		.may_wait = args.wait_ns || !(args.call.flags & SQSQ_WAIT_GIVEN),
+	}, messages);
 }
 
 int sqsq_peek(struct sqsq *queue, const struct sqsq_selector *select, unsigned int flags,
 	      struct sqsq_message *messages, unsigned int max)
 {
 	struct sqsq_peek_args args = { .call = SQSQ_CALL(args, flags), .max = max };
+	struct fetch fetch = { queue, SQSQ_IOC_PEEK, &args.call, &args.buffer, max, false };
 
 	if (!max || max > SQSQ_BATCH_MAX)
 		return -SQSQ_E_COUNT;
 	if (select)
 		args.select = *select;
-	return fetch(queue, SQSQ_IOC_PEEK, &args.call, &args.buffer, messages, max);
+	return sqsq_begin_page(queue, flags) ?: sqsq_end_page(queue, fetch_messages(fetch, messages));
 }

@@ -8,8 +8,8 @@
  * sqsq_strerror() puts into words. Zeroed options, and NULL in their place,
  * mean the defaults.
  *
- * Threads may share a struct sqsq, except that sqsq_receive() and sqsq_peek()
- * fill a buffer that belongs to it: give each receiving thread its own.
+ * Threads may share a struct sqsq, until one closes it. A receive or a send that
+ * may wait is a cancellation point: see "Ending a wait" below.
  */
 #ifndef SQSQ_H
 #define SQSQ_H
@@ -116,7 +116,8 @@ int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, un
 /*
  * The fields are those of struct sqsq_record. The pointers are never NULL, are
  * aligned to 8 bytes, point to bytes with a NUL after them, and are good until
- * the next receive, peek or close on the same struct sqsq.
+ * the struct sqsq is closed or the same thread receives or peeks through it again.
+ * Once that thread has ended, any thread's receive or peek counts.
  */
 struct sqsq_message {
 	const void *body;
@@ -164,6 +165,22 @@ int sqsq_next_attribute(const struct sqsq_message *message, size_t *position,
 /* Returns the value of the first attribute of that name, or NULL. */
 const char *sqsq_find_attribute(const struct sqsq_message *message, const char *name);
 
+/* ---- Ending a wait ----------------------------------------------------- */
+
+/*
+ * pthread_cancel() ends a wait too. A canceled receive keeps no message, and the
+ * statuses of its deletes tell which were made. The results of a canceled send
+ * tell what was queued: nothing, if the first status is SQSQ_PENDING.
+ */
+
+/*
+ * Every wait on this descriptor, now or later, fails with -SQSQ_E_CANCELED until
+ * sqsq_allow_waits(). Calls that need not wait work as ever. A signal handler may
+ * call these two, if it saves errno.
+ */
+int sqsq_cancel_waits(struct sqsq *queue);
+int sqsq_allow_waits(struct sqsq *queue);
+
 /* ---- Leases ------------------------------------------------------------ */
 
 /* These return the status of their one entry: see struct sqsq_lease_op. */
@@ -191,6 +208,9 @@ int sqsq_reject_batch(struct sqsq *queue, struct sqsq_lease_op *ops, unsigned in
 /*
  * Each fills one page and returns its length: 0 at the end. Add SQSQ_CONTINUE
  * to @flags for every page but the first. @select and @to may be NULL.
+ *
+ * The three share one position. If another thread has asked for a first page
+ * since this one's last page, SQSQ_CONTINUE fails with -EBUSY.
  */
 int sqsq_peek(struct sqsq *queue, const struct sqsq_selector *select, unsigned int flags,
 	      struct sqsq_message *messages, unsigned int max);
@@ -205,8 +225,8 @@ int sqsq_control(struct sqsq *queue, enum sqsq_action action, const struct sqsq_
 /* ---- Dump and restore, for root ---------------------------------------- */
 
 /*
- * One dump or one restore, for one thread at a time. Closing it ends that as
- * SQSQ_MOVE in <linux/sqsq.h> says. NULL is harmless.
+ * One dump or one restore. Closing it ends that as SQSQ_MOVE in
+ * <linux/sqsq.h> says. NULL is harmless.
  */
 struct sqsq_transfer;
 
@@ -220,7 +240,7 @@ int sqsq_get_progress(struct sqsq_transfer *transfer, struct sqsq_progress *prog
 /* With a @count of 0, dumps all queues but the temporary ones. */
 int sqsq_dump_begin(struct sqsq_transfer *transfer, const char *const *names, unsigned int count,
 		    int file);
-/* Returns the size of the next *@records, which are good until the next call: 0 at the end. */
+/* Returns the size of the next *@records: 0 at the end. They last as a message's bytes do. */
 int sqsq_dump_read(struct sqsq_transfer *transfer, const void **records);
 
 /* Takes what one or more reads returned. */

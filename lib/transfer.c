@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Dump and restore. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "internal.h"
 
@@ -10,8 +9,7 @@
 
 struct sqsq_transfer {
 	int fd;
-	uint32_t buffer_size;
-	void *buffer;		/* the records of the last read */
+	struct sqsq_inboxes inboxes;
 };
 
 int sqsq_transfer_open(struct sqsq_transfer **transfer)
@@ -23,7 +21,7 @@ int sqsq_transfer_open(struct sqsq_transfer **transfer)
 		return fd;
 	*transfer = calloc(1, sizeof(**transfer));
 	if (!*transfer) {
-		close(fd);
+		sqsq_close_fd(fd);
 		return -ENOMEM;
 	}
 	(*transfer)->fd = fd;
@@ -34,8 +32,8 @@ void sqsq_transfer_close(struct sqsq_transfer *transfer)
 {
 	if (!transfer)
 		return;
-	close(transfer->fd);
-	free(transfer->buffer);
+	sqsq_close_fd(transfer->fd);
+	sqsq_free_inboxes(&transfer->inboxes);
 	free(transfer);
 }
 
@@ -77,25 +75,23 @@ int sqsq_dump_begin(struct sqsq_transfer *transfer, const char *const *names, un
 int sqsq_dump_read(struct sqsq_transfer *transfer, const void **records)
 {
 	struct sqsq_read_args args = { .buffer.out_needed = READ_SIZE };
+	struct sqsq_inbox *inbox = sqsq_get_inbox(&transfer->inboxes);
 	int result;
 
+	if (!inbox)
+		return -ENOMEM;
 	do {
-		if (args.buffer.out_needed > transfer->buffer_size) {
-			void *larger = realloc(transfer->buffer, args.buffer.out_needed);
-
-			if (!larger)
-				return -ENOMEM;
-			transfer->buffer = larger;
-			transfer->buffer_size = args.buffer.out_needed;
-		}
+		if (args.buffer.out_needed > inbox->size &&
+		    sqsq_resize_inbox(inbox, args.buffer.out_needed))
+			return -ENOMEM;
 		args = (struct sqsq_read_args){
 			.call = SQSQ_CALL(args, 0),
-			.buffer.address = (uintptr_t)transfer->buffer,
-			.buffer.len = transfer->buffer_size,
+			.buffer.address = (uintptr_t)inbox->buffer,
+			.buffer.len = inbox->size,
 		};
 		result = sqsq_ioctl(transfer->fd, SQSQ_IOC_DUMP_READ, &args.call);
 	} while (result == -SQSQ_E_SHORT_BUFFER);
-	*records = transfer->buffer;
+	*records = inbox->buffer;
 	return result;
 }
 

@@ -171,6 +171,35 @@ TEST_F(standard, each_large_message_of_a_batch_keeps_its_own_attributes)
 	}
 }
 
+/* The batch leaves the stack at a different point, and for a different reason, each time. */
+TEST_F(standard, a_batch_of_any_shape_arrives_whole)
+{
+	static const size_t sizes[] = { 0, 1, 700, 1024, 1025, 5000, 14000, 20000 };
+	enum { SIZES = ARRAY_SIZE(sizes), COUNT = 40 };
+	const char *bytes = repeated('x', 20000);
+
+	for (int shape = 0; shape < SIZES * SIZES; shape++) {
+		struct sqsq_attribute attribute = { "a", NULL, bytes, sizes[shape / SIZES] };
+		struct sqsq_outgoing batch[COUNT];
+		struct sqsq_message message;
+
+		for (int i = 0; i < COUNT; i++)
+			batch[i] = (struct sqsq_outgoing){
+				.body = bytes, .body_len = sizes[(shape + i / 16) % SIZES],
+				.group = "g", .attributes = &attribute, .attribute_count = i % 3 == 2,
+			};
+		ASSERT_EQ(COUNT, sqsq_send_batch(self->queue, batch, COUNT, NULL, 0));
+		for (int i = 0; i < COUNT; i++) {
+			ASSERT_EQ(1, sqsq_receive(self->queue, &message, 1, NULL));
+			ASSERT_STREQ("g", message.group);
+			ASSERT_EQ(batch[i].body_len, strspn(message.body, "x"));
+			ASSERT_EQ(batch[i].attribute_count * attribute.value_len,
+				  strspn(sqsq_find_attribute(&message, "a") ?: "", "x"));
+			must(sqsq_delete(self->queue, &message.handle));
+		}
+	}
+}
+
 TEST_F(standard, the_buffer_grows_for_a_large_message_and_deletes_keep_their_outcome)
 {
 	const char *large = repeated('2', 200 * KIB);
