@@ -11,6 +11,7 @@ import './messages.mjs';
 import './native.mjs';
 import './moves.mjs';
 import './polls.mjs';
+import './deliveries.mjs';
 import './signatures.mjs';
 import './http.mjs';
 import './process.mjs';

@@ -26,6 +26,7 @@ const guest = spawn('bash', [
 	'-c', 'exec tools/vm/run "$@" < <(cat)', 'bash',
 	'--kernel', process.env.GUEST_KERNEL, '--timeout', '900',
 	'--forward', `${port}:9324`, '--forward', `${sparePort}:9325`,
+	'--put', '/usr/bin/prlimit',
 	...programs.flatMap(name => ['--put', path.join(path.dirname(process.env.GATEWAY), name)]),
 ], { stdio: ['pipe', 'pipe', 'inherit'] });
 const exited = once(guest, 'exit');

@@ -59,6 +59,30 @@ test("settings and bodies beyond SQS's ranges are served", async () => {
 	await refused(queue.send('x'.repeat(1048577)), 'InvalidParameterValue');
 });
 
+test("a queue made through the gateway has SQS's rules, and a native one keeps its own", async () => {
+	const queues = [await Queue.create('sqs-rules.fifo', { ContentBasedDeduplication: 'true' }),
+			await Queue.native('own-rules.fifo', '--dedup body')];
+	const afterRelease = [];
+
+	for (const queue of queues) {
+		await Queue.create(queue.name);
+		await queue.sendBatch(['a', 'b'].map(MessageBody => ({ MessageBody, MessageGroupId: 'g' })));
+		await queue.extend((await queue.receive())[0], 0);
+		afterRelease.push([(await queue.attributes()).MessageRetentionPeriod, await queue.figure('in_flight')]);
+	}
+	assert.deepEqual(afterRelease, [['345600', 1], ['2147483647', 0]]);
+});
+
+test('a retention of forever can be written back as it was read', async () => {
+	const queue = await Queue.native('endless'), { MessageRetentionPeriod } = await queue.attributes();
+
+	await Queue.create('endless', { MessageRetentionPeriod });
+	await refused(Queue.create('endless', { MessageRetentionPeriod: '345600' }), 'QueueAlreadyExists');
+	await queue.set({ MessageRetentionPeriod: '60' });
+	await queue.set({ MessageRetentionPeriod });
+	assert.match(await sh('sqsq stat endless'), /retention +forever/);
+});
+
 test('a queue that is destroyed and made again is found at once', async () => {
 	const queue = await Queue.create('reborn');
 

@@ -5,8 +5,6 @@
 
 #include "request.h"
 
-#define BATCH_MAX 10
-
 struct entry {
 	const char *id;
 	const cJSON *input;

@@ -39,6 +39,17 @@ static uint64_t number(const struct given *given, uint64_t setting, int min, int
 	return value;
 }
 
+/* A client may write back what it has read of a native queue, whose default is forever. */
+static uint64_t retention(const struct given *given)
+{
+	struct description *wanted = &given->change->wanted;
+
+	SET_VALUE(wanted, QA_RETENTION, "%d", FOREVER_SECONDS);
+	if (equal(given->value, wanted->values[QA_RETENTION]))
+		return SQSQ_FOREVER;
+	return number(given, SQSQ_SET_RETENTION, RETENTION_MIN, RETENTION_MAX) * SQSQ_SEC;
+}
+
 /* Returns whether it is @yes. */
 static bool choice(const struct given *given, const char *yes, const char *no)
 {
@@ -146,8 +157,7 @@ static void read_attribute(const struct given *given)
 		settings->wait_ns = number(given, SQSQ_SET_WAIT, 0, WAIT_MAX) * SQSQ_SEC;
 		break;
 	case QA_RETENTION:
-		settings->retention_ns =
-			number(given, SQSQ_SET_RETENTION, RETENTION_MIN, RETENTION_MAX) * SQSQ_SEC;
+		settings->retention_ns = retention(given);
 		break;
 	case QA_MAX_SIZE:
 		settings->max_message =

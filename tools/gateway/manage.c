@@ -11,6 +11,7 @@
 #include "text.h"
 
 #define LIST_MAX 1000
+#define SQS_RETENTION_NS (4 * SQSQ_DAY)
 
 struct creation {
 	const char *name;
@@ -42,6 +43,8 @@ static void create_afresh(struct fault *fault, struct creation *creation)
 	if (!read_change(fault, change, creation->attributes, is_fifo_name(creation->name), NULL))
 		return;
 	change->settings.mode = options.mode;
+	change->settings.rules = SQSQ_RULES_SQS;
+	change->settings.retention_ns = change->settings.retention_ns ?: SQS_RETENTION_NS;
 	change->settings.max_message = change->settings.max_message ?: MESSAGE_MAX + SIZE_ALLOWANCE;
 	if (!settings_taken(fault, sqsq_open(&queue, creation->name, SQSQ_CREATE | SQSQ_EXCLUSIVE,
 					     &change->settings)))

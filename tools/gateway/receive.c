@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "batch.h"
 #include "message.h"
 #include "receive.h"
 #include "settings.h"
@@ -66,7 +65,9 @@ static bool try_to_receive(struct request *request, const struct order *order, b
 	/* SQS reports its in-flight limit only to a short poll of a standard queue. */
 	if (!count || (count == -SQSQ_E_IN_FLIGHT && (may_wait || fifo)))
 		return false;
-	succeeded(&request->fault, count);
+	if (succeeded(&request->fault, count))
+		begin_delivery(&request->delivery, request->queue, messages, count,
+			       options.attempt_id);
 	array = begin_array(&request->reply, "Messages");
 	for (int i = 0; i < count; i++)
 		put_message(&request->reply, &messages[i], fifo, &order->selection);

@@ -89,6 +89,7 @@ void finish_reply(struct request *request, const struct action *action)
 void free_request(struct request *request)
 {
 	cancel_long_poll(request);
+	end_delivery(&request->delivery, request->answered && !request->fault.kind);
 	close_queue(request->queue);
 	buffer_free(&request->reply);
 }

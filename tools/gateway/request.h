@@ -3,6 +3,7 @@
 #ifndef REQUEST_H
 #define REQUEST_H
 
+#include "delivery.h"
 #include "input.h"
 #include "queue.h"
 #include "reply.h"
@@ -22,7 +23,9 @@ struct request {
 	/* The outcome */
 	struct fault fault;
 	struct buffer reply;
+	struct delivery delivery;	/* of the messages in the reply */
 	bool abandoned;			/* the client has hung up */
+	bool answered;			/* the whole response has been written */
 };
 
 struct action {

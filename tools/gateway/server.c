@@ -106,6 +106,7 @@ static void on_request_over(void *unused, struct MHD_Connection *connection, voi
 
 	if (!client)
 		return;
+	client->exchange.request.answered = why == MHD_REQUEST_TERMINATED_COMPLETED_OK;
 	free_exchange(&client->exchange);
 	/* Only one who has the key may hold a connection for long. */
 	enter(client, IDLE, client->exchange.action ? IDLE_NS : options.timeout * SQSQ_SEC);
@@ -223,4 +224,5 @@ void stop_server(void)
 	/* A bound, since a client that keeps sending would keep it busy. */
 	for (int turn = 0; turn < 8 && serve(); turn++)
 		continue;
+	abandon_deliveries();
 }

@@ -70,11 +70,12 @@ void check_message_size(struct fault *fault, struct queue *queue, size_t size)
 	free(tags.list);
 }
 
-/* Rounded up, and for ever is the most that a client's int holds. */
+/* Rounded up. */
 static void describe_duration(struct description *description, enum queue_attribute which,
 			      uint64_t ns)
 {
-	SET_VALUE(description, which, "%llu", MIN(ns / SQSQ_SEC + !!(ns % SQSQ_SEC), INT32_MAX));
+	SET_VALUE(description, which, "%llu",
+		  MIN(ns / SQSQ_SEC + !!(ns % SQSQ_SEC), FOREVER_SECONDS));
 }
 
 void describe_redrive(struct description *description, const char *dlq, unsigned int max_receives)

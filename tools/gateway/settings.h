@@ -12,6 +12,8 @@
 #define DELAY_MAX	900
 #define WAIT_MAX	20
 #define MESSAGE_MAX	1048576
+/* SQS has no word for a duration without end. This is the most that a client's int holds. */
+#define FOREVER_SECONDS	2147483647
 
 enum queue_attribute {
 	QA_VISIBILITY,

@@ -199,6 +199,11 @@ int sqsq_change_visibility_batch(struct sqsq *queue, struct sqsq_lease_op *ops, 
 	return sqsq_delete_batch(queue, ops, count);
 }
 
+int sqsq_hand_back(struct sqsq *queue, const struct sqsq_handle *handle)
+{
+	return outcome(SQSQ_DONE);
+}
+
 int sqsq_redrive(struct sqsq *dlq, const struct sqsq_selector *select, const char *to,
 		 unsigned int flags, struct sqsq_redrive_result *results, unsigned int max)
 {
