@@ -172,5 +172,6 @@ int sqsq_peek(struct sqsq *queue, const struct sqsq_selector *select, unsigned i
 		return -SQSQ_E_COUNT;
 	if (select)
 		args.select = *select;
-	return sqsq_begin_page(queue, flags) ?: sqsq_end_page(queue, fetch_messages(fetch, messages));
+	return sqsq_begin_page(queue, flags) ?:
+		       sqsq_end_page(queue, fetch_messages(fetch, messages));
 }

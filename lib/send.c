@@ -160,7 +160,9 @@ static inline char *pack(struct packer *packer, const struct sqsq_outgoing *mess
 				return NULL;
 		}
 		record = (struct sqsq_send_record *)out;
-		*record = (struct sqsq_send_record){ .body_len = len, .delay_ns = message->delay_ns };
+		*record = (struct sqsq_send_record){
+			.body_len = len, .delay_ns = message->delay_ns,
+		};
 		out += sizeof(*record);
 		if (unlikely(message->flags || message->attribute_count || len > SQSQ_PACKED_MAX)) {
 			out = put_extras(packer, out, message);
@@ -206,6 +208,7 @@ int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, un
 	packer.start = stack;
 	packer.limit = stack + sizeof(stack) - RECORD_MAX;
 	packer.heap = NULL;
+	packer.error = 0;
 	packer.end = messages + count;
 	end = pack(&packer, messages);
 	if (unlikely(!end)) {

@@ -186,7 +186,8 @@ TEST_F(standard, a_batch_of_any_shape_arrives_whole)
 		for (int i = 0; i < COUNT; i++)
 			batch[i] = (struct sqsq_outgoing){
 				.body = bytes, .body_len = sizes[(shape + i / 16) % SIZES],
-				.group = "g", .attributes = &attribute, .attribute_count = i % 3 == 2,
+				.group = "g",
+				.attributes = &attribute, .attribute_count = i % 3 == 2,
 			};
 		ASSERT_EQ(COUNT, sqsq_send_batch(self->queue, batch, COUNT, NULL, 0));
 		for (int i = 0; i < COUNT; i++) {

@@ -36,8 +36,8 @@ int ioctl(int fd, unsigned long request, ...)
 struct task {
 	struct sqsq *queue;
 	struct sqsq_receive_options options;
-	unsigned int flags;
 	struct sqsq_message messages[8];
+	unsigned int flags;	/* of a peek */
 	int result;
 	pthread_t thread;
 };
@@ -107,15 +107,16 @@ static void *send_large_batch(void *argument)
 
 TEST_F(standard, another_threads_receive_or_peek_leaves_my_message_alone)
 {
-	struct task mine = { .queue = self->queue }, other = { .queue = self->queue };
+	struct task other = { .queue = self->queue };
+	struct sqsq_message mine;
 
 	put(self->queue, text("1 2 %s", repeated('3', 100 * KIB)));
-	receive_one(&mine);
+	ASSERT_EQ(1, sqsq_receive(self->queue, &mine, 1, NULL));
 	ASSERT_EQ(1, run(&other, receive_one));
 	ASSERT_STREQ("2", other.messages->body);
 	ASSERT_EQ(1, run(&other, peek_one));
 	ASSERT_EQ(1, run(&other, receive_one));
-	ASSERT_STREQ("1", mine.messages->body);
+	ASSERT_STREQ("1", mine.body);
 }
 
 TEST_F(standard, a_message_outlives_the_thread_that_received_it)
@@ -212,7 +213,8 @@ TEST_F(both, pthread_cancel_ends_a_receive_after_its_deletes)
 {
 	struct sqsq_lease_op done;
 	struct task task = {
-		self->queue, .options = { .wait_ns = SQSQ_FOREVER, .deletes = &done, .delete_count = 1 },
+		.queue = self->queue,
+		.options = { .wait_ns = SQSQ_FOREVER, .deletes = &done, .delete_count = 1 },
 	};
 
 	put_and_take(self->queue, "a1");
