@@ -11,7 +11,7 @@ struct sqsq_owner {
 	uint64_t threads;	/* how many it has stood for */
 };
 
-__thread struct sqsq_owner *sqsq_this_owner;
+__thread struct sqsq_owner *sqsq_this_owner __attribute__((tls_model("initial-exec")));
 
 static _Atomic(struct sqsq_owner *) owners;
 /* Its destructor tells us when a thread ends. Without it, owners are merely not reused. */
