@@ -3,6 +3,7 @@
 # shellcheck shell=dash disable=SC2016 # a job expands its own variables
 # sqsq work does not charge its own trouble to messages.
 # Kernels: one
+# Needs: build/selftests/programs/non-blocking build/selftests/programs/socket-pipe
 
 # shellcheck source=selftests/tap.sh
 . "$(dirname "$0")/tap.sh"
@@ -69,6 +70,19 @@ test_a_reader_that_goes_during_a_job() {
 		nothing_was_charged
 	done
 	same "$(cat status)" 1 1 1
+}
+
+test_a_socket_whose_reader_goes() {
+	fill_queue
+	says 1 "its reader has gone" \
+		socket-pipe "sqsq work $q --until-empty -- sh -c 'sleep 2; cat'" 'sleep 1'
+	nothing_was_charged
+}
+
+test_output_that_was_left_non_blocking_fails_no_job() {
+	fill_queue
+	non-blocking sqsq work "$q" --until-empty -- seq 20000 2>log | { sleep 5; wc -l >lines; }
+	same "$(cat log lines)" 60000
 }
 
 test_output_to_a_full_device_or_file_system() {

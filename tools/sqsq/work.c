@@ -6,8 +6,6 @@
  * just long enough to kill their jobs.
  */
 #include <errno.h>
-#include <fcntl.h>
-#include <paths.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -42,17 +40,6 @@ struct worker {
 	uint64_t rebind_at;
 	bool draining, signalled, failed;
 };
-
-/* Or else a descriptor of ours would take the place of a job's standard stream. */
-static void fill_standard_streams(void)
-{
-	int file;
-
-	do
-		file = open(_PATH_DEVNULL, O_RDWR);
-	while (file >= 0 && file <= STDERR_FILENO);
-	close(file);
-}
 
 static void block_signals(struct worker *worker)
 {
@@ -233,7 +220,6 @@ static int run_work(const struct invocation *call)
 	if (given[OPT_TIMEOUT].given && !worker.order.timeout_ns)
 		usage_error(call, "--timeout must be more than 0; leave it out for none");
 
-	fill_standard_streams();
 	/* If it was inherited as ignored, no child would leave a status. */
 	signal(SIGCHLD, SIG_DFL);
 	worker.order.program = find_program((char *const *)call->operands + 1);
