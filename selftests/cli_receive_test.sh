@@ -118,16 +118,17 @@ test_messages_that_cannot_be_written_stay() {
 test_what_cannot_be_written_uses_up_no_delivery() {
 	local name options
 
+	sqsq create "$q"
+	sqsq create "$q.fifo" --dedup off
 	for name in "$q" "$q.fifo"; do
 		sqsq create "dead-$name"
-		if [ "$name" = "$q" ]; then sqsq create "$q"; else sqsq create "$name" --dedup off; fi
 		sqsq set "$name" --dlq "dead-$name" --max-receives 3
 		seq 3 | sqsq send "$name" --lines --group g
 		for options in '--delete >/dev/full' '>/dev/full' '--json >&-' '--delete >&-'; do
 			says 1 "3 messages*went back" sh -c "sqsq receive $name --max 3 $options"
 		done
-		same "$(sqsq receive "$name" --max 3 --json | jq -r '"\(.body) \(.receive_count)"')" \
-			"1 1" "2 1" "3 1"
+		sqsq receive "$name" --max 3 --json >got
+		same "$(jq -r '"\(.body) \(.receive_count)"' got)" "1 1" "2 1" "3 1"
 	done
 }
 

@@ -121,12 +121,13 @@ test_a_bad_line_is_named_and_stops_the_rest() {
 	refuses '{"g":1,"h":{"g":2},"\u0067":2}' '"g" is repeated with another value'
 	refuses '{"h":1}' '"g" is missing'
 	refuses '{"g":null}' "neither a string nor a number"
+	refuses '{"g":NaN}' "neither a string nor a number"
 	refuses '{"h":"\ud83d","g":1,}' "not a JSON object: string or '}' expected"
 	refuses '{"g":1,"h":1,"h":2,"i"}' "not a JSON object"
 	refuses '{"g":"\u12"}' "not a JSON object"
 	refuses "{\"g\":\"\\" "not a JSON object"
 	refuses "$(printf '{"g":"Jos\351"}')" "not a JSON object*in UTF-8"
-	same "$(figure "$q.fifo" sent)" 12
+	same "$(figure "$q.fifo" sent)" 13
 }
 
 test_oddities_of_other_fields_stop_nothing() {
@@ -136,9 +137,10 @@ test_oddities_of_other_fields_stop_nothing() {
 		{"c":"b","text":"cut \ud83d","more":"\ude00\ud83d\\ud83d"}
 		{"c":"c","\u0000":1,"\ud83d":{"c":1,"c":2},"n":1e999}
 		{"c":"d","c":"d"}
+		{"c":"e","ratio":NaN,"range":[-Infinity,Infinity]}
 	EOF
 	sqsq send "$q" --lines --group-field c <lines
-	same "$(labels "$q")" a b c d
+	same "$(labels "$q")" a b c d e
 	sqsq receive "$q" --max 9 --delete | sort | cmp - lines
 }
 

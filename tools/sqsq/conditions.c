@@ -109,7 +109,8 @@ static char *describe_outlook(const struct patient *patient, const struct sqsq_g
 			      sqsq_format_id((char[SQSQ_ID_TEXT_SIZE]){ 0 }, &group->head_id));
 	outlook = format_text("; with no dlq and no max-receives it is retried %s%s, so mend the "
 			      "consumer, set a --dlq, or discard it with: %s",
-			      SETTING(retention_ns) == SQSQ_FOREVER ? "for ever" : "until it expires",
+			      SETTING(retention_ns) == SQSQ_FOREVER ? "for ever" :
+								      "until it expires",
 			      HAS_FLAG(SQSQ_QUEUE_FIFO) ? " and blocks its group" : "", remedy);
 	free(remedy);
 	return outlook;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command.h"
 #include "fields.h"
 #include "label.h"
 #include "report.h"
@@ -78,6 +79,20 @@ static char *copy_string(char *out, const char *text, const char *end)
 	return mempcpy(out, text, end - text);
 }
 
+/* These are not JSON, but Python writes them by default. Returns the end of one, or @text. */
+static const char *skip_non_finite(const char *text, const char *end)
+{
+	static const char *const words[] = { "NaN", "Infinity", "-Infinity" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		size_t len = strlen(words[i]);
+
+		if ((size_t)(end - text) >= len && memcmp(text, words[i], len) == 0)
+			return text + len;
+	}
+	return text;
+}
+
 static char as_array_punctuation(char character)
 {
 	return character == '{' ? '[' : character == '}' ? ']' : character == ':' ? ',' : character;
@@ -93,8 +108,12 @@ static size_t rewrite(char *rewritten, const char *text, const char *end, enum r
 
 	while (text < end) {
 		const char *next = *text == '"' ? skip_string(text, end) : skip_number(text, end);
+		const char *word_end = next == text ? skip_non_finite(text, end) : text;
 
-		if (next == text) {
+		if (word_end > text) {
+			out = stpcpy(out, "null");
+			next = word_end;
+		} else if (next == text) {
 			*out++ = how == OBJECTS_AS_ARRAYS ? as_array_punctuation(*text) : *text;
 			next++;
 		} else if (*text == '"') {
