@@ -53,9 +53,11 @@ static void write_summed(struct dump_file *file, const void *bytes, size_t len)
 void write_dump_header(struct dump_file *file)
 {
 	struct file_header header = {
-		MAGIC, htole32(VERSION), htole32(file->evacuated ? EVACUATED : 0),
+		.version = htole32(VERSION),
+		.flags = htole32(file->evacuated ? EVACUATED : 0),
 	};
 
+	memcpy(header.magic, MAGIC, sizeof(header.magic));
 	write_summed(file, &header, sizeof(header));
 }
 
