@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a JSON request, with cJSON. */
-#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+/* clang has this header only where its sanitizers are installed. */
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size)
+#endif
 
 #include "input.h"
 #include "text.h"
