@@ -23,7 +23,8 @@ export BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror
+# A newer compiler's new warning must not stop a user, so only the checks set WERROR.
+WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ilib -I$(BUILD)/include \
 	-isystem $(BUILD)/kselftest -DSQSQ_VERSION='"$(VERSION)"'
 
@@ -112,6 +113,9 @@ $(BUILD)/doc-examples: selftests/extract-examples.awk $(wildcard README.md docs/
 	done
 	@mv $@.new $@
 
+# Unlike gcc, clang reports what the macros of the kernel's harness do.
+$(call objects,selftests/*_test.c): private WARNINGS += \
+	$(if $(findstring clang,$(CC)),-Wno-sign-compare -Wno-unused-but-set-variable)
 $(call objects,selftests/*.c): | $(BUILD)/kselftest/kselftest_harness.h
 
 $(BUILD)/kselftest/kselftest_harness.h:
@@ -127,6 +131,8 @@ source-flags: | $(UAPI_LINKS) $(BUILD)/kselftest/kselftest_harness.h
 RELEASE := $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h 2>/dev/null)
 MODULE_DIR := $(BUILD)/kmod/$(RELEASE)$(if $(WITH_GCOV),-gcov)
 MODULE := $(MODULE_DIR)/sqsq.ko
+# A kernel that clang built needs its modules built so too.
+KERNEL_COMPILER = $(if $(shell grep -s ^CONFIG_CC_IS_CLANG=y $(KDIR)/include/config/auto.conf),LLVM=1)
 MODULE_FOLDERS := kmod $(patsubst %/,%,$(filter %/,$(wildcard kmod/*/))) uapi
 MODULE_SOURCES := Kbuild $(wildcard $(MODULE_FOLDERS:=/*.[ch]))
 
@@ -136,7 +142,7 @@ module: $(if $(RELEASE),$(MODULE),no-headers)
 $(MODULE): $(MODULE_SOURCES) $(MODULE_FOLDERS)
 	@mkdir -p $(@D) && find $(@D) -type l -delete
 	@cp -Rs $(abspath Kbuild kmod uapi) $(@D)
-	$(MAKE) -C $(KDIR) M=$(abspath $(@D)) $(KBUILD_OPTIONS) modules
+	$(MAKE) -C $(KDIR) M=$(abspath $(@D)) $(KERNEL_COMPILER) $(KBUILD_OPTIONS) modules
 	@touch $@
 
 include $(if $(WITH_GCOV),tools/vm/gcov/rules.mk)
@@ -175,8 +181,8 @@ test:
 
 # One part at a time, since each fills the machine, and all even if one fails.
 test-all:
-	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-install \
-		test-gateway-fuzz test-boto3 test-long
+	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-compilers \
+		test-kernel-series test-distributions test-install test-gateway-fuzz test-boto3 test-long
 	@echo "Every part of test-all passed"
 
 test-newest:
@@ -186,9 +192,7 @@ test-32-bit:
 	@$(call run-selftests,--32-bit,6.12)
 
 test-arm64:
-	@tools/vm/install-packages build guest arm64
-	@.ci/compile-module arm64 ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
-	@echo "The module compiles for arm64"
+	@$(call run-selftests,,arm64)
 
 # One guest at a time, so that a stress run's CPUs do run at once.
 test-long:

@@ -69,11 +69,30 @@ kvm_works() {
 	[ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo
 }
 
-# is_stock KERNEL: Debian's own build, and not one with KASAN.
-is_stock() {
-	[[ $1 == [0-9]* ]]
+# terminal_descriptions NAME...: prints those terminfo files that this machine has.
+terminal_descriptions() {
+	local name
+
+	for name; do
+		compgen -G "/etc/terminfo/?/$name" || compgen -G "/lib/terminfo/?/$name" ||
+			compgen -G "/usr/share/terminfo/?/$name" || true
+	done
 }
 
-is_debian_12() {
-	grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release
+# is_stock KERNEL: a distribution's own build, and not one with KASAN.
+is_stock() {
+	[[ $1 != debug && $1 != newest ]]
+}
+
+# Prints nothing but on Debian 12 and 13, where the rig knows what to install.
+debian_codename() {
+	sed -En 's/^VERSION_CODENAME=(bookworm|trixie)$/\1/p' /etc/os-release 2>/dev/null
+}
+
+is_debian() {
+	[ -n "$(debian_codename)" ]
+}
+
+default_kernel() {
+	is_debian && echo 6.12 || echo installed
 }

@@ -8,12 +8,14 @@ open_root() {
 	mount -t proc proc "$root/proc"
 	mount --bind -o ro /dev "$root/dev"
 	cp -L /etc/resolv.conf "$root/etc"
+	# It uses this machine's mirror, and so this machine's rules for the age of a mirror's lists.
+	apt-config dump Acquire::Check-Valid-Until Acquire::Check-Date >"$root/etc/apt/apt.conf.d/host"
 	printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
 	chmod +x "$root/usr/sbin/policy-rc.d"
 }
 
 close_root() {
-	rm "$root/usr/sbin/policy-rc.d" "$root/etc/resolv.conf"
+	rm "$root/usr/sbin/policy-rc.d" "$root"/etc/{resolv.conf,apt/apt.conf.d/host}
 	umount "$root/proc" "$root/dev"
 }
 
