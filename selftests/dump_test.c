@@ -224,7 +224,7 @@ TEST_F(standard, a_link_passes_neither_from_a_destroyed_dlq_nor_to_another_user)
 	dlq = create_like(self->queue, "dlq");
 	reboot(&self->queue, &dlq);
 	ASSERT_TRUE(stat_of(self->queue).info.flags & SQSQ_QUEUE_DLQ_GONE);
-	ASSERT_STREQ(PREFIX "-dlq", stat_of(self->queue).settings.dlq);
+	ASSERT_EQ(0, strcmp(PREFIX "-dlq", stat_of(self->queue).settings.dlq));
 
 	must(sqsq_destroy(dlq));
 	become(BOB);
@@ -345,7 +345,7 @@ TEST_F(standard, temporary_queues_and_other_namespaces_are_left_out)
 	struct dump dump;
 
 	ASSERT_FAILS(SQSQ_E_TEMPORARY, sqsq_dump_begin(transfer, names, 2, SQSQ_COPY));
-	ASSERT_STREQ(names[1], progress_of(transfer).name);
+	ASSERT_EQ(0, strcmp(names[1], progress_of(transfer).name));
 	put(self->queue, "1");
 	dump = evacuate(NULL);
 	put(temporary, "2");

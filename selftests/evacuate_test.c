@@ -215,7 +215,7 @@ TEST_F(standard, a_message_that_comes_before_the_commit_stops_the_whole_restore)
 	must(sqsq_restore_write(transfer, dump.bytes, dump.len));
 	put(second, "2");
 	ASSERT_FAILS(SQSQ_E_NOT_EMPTY, sqsq_restore_commit(transfer, SQSQ_COPY));
-	ASSERT_STREQ(PREFIX "-second", progress_of(transfer).name);
+	ASSERT_EQ(0, strcmp(PREFIX "-second", progress_of(transfer).name));
 	ASSERT_STREQ("", take_all(first));
 	ASSERT_EQ(stat_of(first).info.id, stat_of(reopen(first, 0)).info.id);
 	ASSERT_STREQ("2", take_all(second));
