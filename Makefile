@@ -115,7 +115,8 @@ $(BUILD)/doc-examples: selftests/extract-examples.awk $(wildcard README.md docs/
 
 # Unlike gcc, clang reports what the macros of the kernel's harness do.
 $(call objects,selftests/*_test.c): private WARNINGS += \
-	$(if $(findstring clang,$(CC)),-Wno-sign-compare -Wno-unused-but-set-variable)
+	$(if $(findstring clang,$(CC)),-Wno-sign-compare -Wno-unused-parameter \
+		-Wno-unused-but-set-variable)
 $(call objects,selftests/*.c): | $(BUILD)/kselftest/kselftest_harness.h
 
 $(BUILD)/kselftest/kselftest_harness.h:
