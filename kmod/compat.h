@@ -4,7 +4,7 @@
 #define SQSQ_COMPAT_H
 
 #include <linux/hrtimer.h>
-#include <linux/uaccess.h>
+#include <linux/slab.h>
 #include <linux/version.h>
 
 /* bin2hex() */
@@ -34,13 +34,20 @@ static inline void sqsq_hrtimer_setup(struct hrtimer *timer,
 #endif
 }
 
-/* Where an architecture inlines its user copies, the names of these vary. */
-#if defined(INLINE_COPY_FROM_USER) || defined(INLINE_COPY_USER)
-#define sqsq_copy_from_user_unsized	copy_from_user
-#define sqsq_copy_to_user_unsized	copy_to_user
+/*
+ * A cache that is never merged with another, so that a stray write elsewhere cannot
+ * reach a message. Before Linux 6.5 only a usercopy region asks for that, so there
+ * a cache that is never copied gets the smallest one.
+ */
+static inline struct kmem_cache *sqsq_cache_create_unmerged(const char *name, unsigned int size,
+							    unsigned int usersize)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0)
+	return kmem_cache_create_usercopy(name, size, 8, SLAB_ACCOUNT | SLAB_NO_MERGE, 0, usersize,
+					  NULL);
 #else
-#define sqsq_copy_from_user_unsized	_copy_from_user
-#define sqsq_copy_to_user_unsized	_copy_to_user
+	return kmem_cache_create_usercopy(name, size, 8, SLAB_ACCOUNT, 0, usersize ?: 1, NULL);
 #endif
+}
 
 #endif

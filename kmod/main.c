@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* sqsq: SQS-style message queues for local processes. Start reading at queue.h. */
+/*
+ * sqsq: SQS-style message queues for local processes. The source has four layers, and
+ * each uses only those before it:
+ *
+ *	util/		containers, memory and quotas; it never sees a queue
+ *	core/		the rules of a queue; it never sees user memory or a file
+ *	dev/		the devices, names and rights, and the ioctls
+ *	snapshot/	dump and restore
+ *
+ * Start reading at core/message.h and core/queue.h.
+ */
 #include <linux/module.h>
 
-#include "digest.h"
-#include "file.h"
-#include "registry.h"
-#include "segment.h"
-#include "timer.h"
+#include "snapshot/transfer.h"
 
 static int __init sqsq_init(void)
 {
@@ -16,19 +22,16 @@ static int __init sqsq_init(void)
 	err = sqsq_digest_init();
 	if (err)
 		return err;
-	err = sqsq_pool_init_caches();
+	err = sqsq_slab_init();
 	if (err)
 		goto exit_digest;
-	err = sqsq_segment_init_caches();
-	if (err)
-		goto destroy_pool_caches;
 	err = sqsq_timer_create_workqueue();
 	if (err)
-		goto destroy_segment_caches;
+		goto exit_slab;
 	err = sqsq_registry_init();
 	if (err)
 		goto destroy_workqueue;
-	err = sqsq_device_register();
+	err = sqsq_device_register(&sqsq_snapshot_extension);
 	if (err)
 		goto exit_registry;
 	return 0;
@@ -37,10 +40,8 @@ exit_registry:
 	sqsq_registry_exit();
 destroy_workqueue:
 	sqsq_timer_destroy_workqueue();
-destroy_segment_caches:
-	sqsq_segment_destroy_caches();
-destroy_pool_caches:
-	sqsq_pool_destroy_caches();
+exit_slab:
+	sqsq_slab_exit();
 exit_digest:
 	sqsq_digest_exit();
 	return err;
@@ -52,8 +53,7 @@ static void __exit sqsq_exit(void)
 	sqsq_device_unregister();
 	sqsq_registry_exit();
 	sqsq_timer_destroy_workqueue();
-	sqsq_segment_destroy_caches();
-	sqsq_pool_destroy_caches();
+	sqsq_slab_exit();
 	sqsq_digest_exit();
 	sqsq_quota_exit();
 }

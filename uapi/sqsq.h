@@ -12,8 +12,11 @@
  *   written by the kernel and ignored on input.
  * - Zero means the default. Where zero is also a value (a wait of no time),
  *   the field counts if it is non-zero or if its *_GIVEN flag is set.
- * - Unknown flags and non-zero reserved fields are refused. Arguments grow at
- *   their end; array elements change their layout only under a new flag.
+ * - Unknown flags and non-zero reserved fields are refused.
+ * - Arguments grow at their end, and every size that a release has had stays
+ *   valid: the missing fields count as zero. struct sqsq_stat grows at its end
+ *   too, and a received record after its body. Other array elements change
+ *   their layout only under a new flag.
  * - The layout is the same for 32-bit and 64-bit callers. Pointers travel as
  *   64-bit integers.
  * - Durations are nanoseconds of CLOCK_MONOTONIC, which stops in suspend.
@@ -493,16 +496,24 @@ struct sqsq_stat {
 	struct sqsq_counters counters;
 };
 
+/* The size that struct sqsq_stat had in the first release. */
+#define SQSQ_STAT_SIZE_FIRST	888
+
 /**
  * struct sqsq_stat_args - SQSQ_IOC_STAT: read settings and counters
  * @call: no flags
  * @stat: points to a struct sqsq_stat to fill
+ * @stat_size: its size, or zero for SQSQ_STAT_SIZE_FIRST. Exactly so much is
+ *             written, with zeros for what the module does not know.
+ * @reserved: zero
  *
  * Needs any right.
  */
 struct sqsq_stat_args {
 	struct sqsq_call call;
 	__aligned_u64 stat;
+	__u32 stat_size;
+	__u32 reserved;
 };
 
 /*
@@ -675,7 +686,8 @@ enum sqsq_state {
  * @reserved: zero
  *
  * The group, dedup id, attributes and body follow, each in SQSQ_FIELD_SIZE()
- * bytes, so that each is aligned and, unless it is empty, ends with a NUL.
+ * bytes, so that each is aligned and, unless it is empty, ends with a NUL. A
+ * later module may put more after them, so find the next record by @size.
  */
 struct sqsq_record {
 	__u32 size;

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A consumer's answers to its leases: delete, change visibility and reject. */
+#include "core/state.h"
+#include "core/trace.h"
+
+static __always_inline bool is_from_queue(const struct sqsq_queue *q,
+					  const struct sqsq_handle *handle)
+{
+	return handle->opaque[2] ==
+	       sqsq_handle_make(q, handle->opaque[0], handle->opaque[1]).opaque[2];
+}
+
+static int refuse_stale(struct sqsq_queue *q)
+{
+	q->counters.stale_handles++;
+	return -SQSQ_E_STALE;
+}
+
+static __always_inline void delete_in_state(struct sqsq_queue *q, struct sqsq_table_node **link,
+					    struct sqsq_message *message, unsigned int state)
+{
+	struct sqsq_group *group = message->group;
+
+	q->counters.deleted++;
+	trace_sqsq_delete(q, message);
+	/* Only a FIFO queue ever asks. */
+	group->overtaken_below = max(group->overtaken_below, sqsq_sequence(message));
+	sqsq_table_unlink(&q->leases.index, link);
+	sqsq_message_exit(q, group, message, state);
+	/* A tenant's place depends on whether it has a lease, and not on how many. */
+	if (state != SQSQ_LEASED || !group->count[SQSQ_LEASED] || q->fifo)
+		sqsq_group_refile(q, group);
+}
+
+static noinline int delete_late(struct sqsq_queue *q, struct sqsq_table_node **link,
+				struct sqsq_message *message)
+{
+	/* Another consumer may be at work on it, and would lose its place in the order. */
+	if (q->fifo)
+		return refuse_stale(q);
+	q->counters.late_deletes++;
+	delete_in_state(q, link, message, message->state);
+	return SQSQ_LATE;
+}
+
+static __always_inline int delete(struct sqsq_queue *q, const struct sqsq_lease_op *op)
+{
+	struct sqsq_table_node **link;
+	struct sqsq_message *message;
+
+	if (unlikely(op->visibility_ns | op->flags | op->reserved))
+		return -SQSQ_E_RESERVED;
+	if (unlikely(!is_from_queue(q, &op->handle)))
+		return -SQSQ_E_HANDLE;
+	link = sqsq_table_find(&q->leases.index, op->handle.opaque[0]);
+	if (unlikely(!*link))
+		return SQSQ_GONE;
+	message = container_of(*link, struct sqsq_message, node);
+	if (unlikely(!sqsq_handle_is_current(message, &op->handle)))
+		return delete_late(q, link, message);
+	delete_in_state(q, link, message, SQSQ_LEASED);
+	return SQSQ_DONE;
+}
+
+/* Returns the message that the handle names, whether or not its lease is over, or an error. */
+static struct sqsq_message *find(struct sqsq_queue *q, const struct sqsq_handle *handle)
+{
+	if (!is_from_queue(q, handle))
+		return ERR_PTR(-SQSQ_E_HANDLE);
+	return sqsq_message_find(q, handle->opaque[0]) ?: ERR_PTR(-SQSQ_E_GONE);
+}
+
+/* How many leases its FIFO group has after it. All are among the first SQSQ_BATCH_MAX. */
+static unsigned int leases_after(const struct sqsq_message *message)
+{
+	const struct sqsq_group *group = message->group;
+	unsigned int leases = group->count[SQSQ_LEASED];
+
+	list_for_each_entry_from_reverse(message, &group->messages, in_group)
+		leases -= message->state == SQSQ_LEASED;
+	return leases;
+}
+
+static struct sqsq_message *next_leased(struct sqsq_message *message)
+{
+	do
+		message = sqsq_group_after(message);
+	while (message->state != SQSQ_LEASED);
+	return message;
+}
+
+static struct sqsq_message *first_later_lease(struct sqsq_message *message)
+{
+	return leases_after(message) ? next_leased(message) : NULL;
+}
+
+/*
+ * Ends the leases of a FIFO group from @message on, which may be NULL. They never had
+ * their turn, so they do not count. The group goes to nobody while this drops the lock.
+ */
+static void recall(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	unsigned int left = message ? leases_after(message) : 0, done = 0;
+
+	while (message) {
+		struct sqsq_message *next = left-- ? next_leased(message) : NULL;
+		struct sqsq_handle handle;
+
+		message->tries--;
+		message->flags |= SQSQ_RECALLED;
+		sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
+		message = next;
+		if (!message || ++done % SQSQ_STEP)
+			continue;
+
+		handle = sqsq_handle_make(q, sqsq_sequence(message), message->lease->number);
+		sqsq_queue_relock(q);
+		message = find(q, &handle);
+		if (sqsq_queue_refusal(q) || IS_ERR(message) ||
+		    !sqsq_handle_is_current(message, &handle))
+			return;
+		left = leases_after(message);
+	}
+}
+
+static int release(struct sqsq_queue *q, struct sqsq_message *message,
+		   const struct sqsq_lease_op *op)
+{
+	bool uncounted = op->flags & SQSQ_LEASE_UNCOUNTED, recalled = message->flags & SQSQ_RECALLED;
+	struct sqsq_message *later = NULL;
+
+	if (recalled ? message->last_lease != op->handle.opaque[1] :
+		       !sqsq_handle_is_current(message, &op->handle))
+		return refuse_stale(q);
+	if (uncounted && message->receive_count && !--message->receive_count)
+		message->first_received_ns = 0;
+	message->flags &= ~SQSQ_RECALLED;
+	if (recalled)
+		return SQSQ_DONE;
+
+	message->tries -= uncounted;
+	if (q->fifo && q->settings.rules != SQSQ_RULES_SQS)
+		later = first_later_lease(message);
+	sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
+	recall(q, later);
+	return SQSQ_DONE;
+}
+
+static int extend(struct sqsq_queue *q, struct sqsq_message *message,
+		  const struct sqsq_lease_op *op)
+{
+	ktime_t end = q->now + op->visibility_ns;
+	struct sqsq_lease *lease;
+
+	if (!sqsq_handle_is_current(message, &op->handle))
+		return refuse_stale(q);
+	lease = message->lease;
+	if (end > lease->started + SQSQ_VISIBILITY_MAX)
+		return -SQSQ_E_LEASE_CAP;
+	if (lease->attempt)
+		sqsq_attempt_forget(q, lease->attempt);
+	if (op->flags & SQSQ_LEASE_DETACH)
+		lease->detached |= BIT(message->slot);
+	sqsq_message_slot(message)->end = end;
+	if (end < lease->deadline.at)
+		sqsq_lease_refile(q, lease);
+	q->counters.extended++;
+	trace_sqsq_extend(q, message);
+	return SQSQ_DONE;
+}
+
+static int change_visibility(struct sqsq_queue *q, const struct sqsq_lease_op *op)
+{
+	struct sqsq_message *message = find(q, &op->handle);
+
+	if (op->reserved)
+		return -SQSQ_E_RESERVED;
+	if (op->flags & ~(SQSQ_LEASE_DETACH | (op->visibility_ns ? 0 : SQSQ_LEASE_UNCOUNTED)))
+		return -SQSQ_E_FLAGS;
+	if (op->visibility_ns > SQSQ_VISIBILITY_MAX)
+		return -SQSQ_E_VISIBILITY;
+	if (IS_ERR(message))
+		return PTR_ERR(message);
+	return op->visibility_ns ? extend(q, message, op) : release(q, message, op);
+}
+
+static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op)
+{
+	struct sqsq_message *message = find(q, &op->handle), *later;
+
+	if (op->visibility_ns | op->flags | op->reserved)
+		return -SQSQ_E_RESERVED;
+	if (IS_ERR(message))
+		return PTR_ERR(message);
+	if (!sqsq_handle_is_current(message, &op->handle))
+		return refuse_stale(q);
+	later = q->fifo ? first_later_lease(message) : NULL;
+	q->counters.rejected++;
+	sqsq_message_set_reason(message, SQSQ_MSG_REJECTED);
+	trace_sqsq_reject(q, message);
+	/* It has a slot already, so this cannot fail. */
+	sqsq_poison_apply(q, message);
+	recall(q, later);
+	sqsq_poison_move(q);
+	return SQSQ_DONE;
+}
+
+/* An entry that comes with a status is passed over, so a repeated call does nothing twice. */
+static __always_inline void answer_each(struct sqsq_queue *q, struct sqsq_acks *acks,
+					int (*answer)(struct sqsq_queue *q,
+						      const struct sqsq_lease_op *op))
+{
+	const struct sqsq_lease_op *op = acks->ops, *end = op + acks->count;
+	s32 *status = acks->statuses;
+
+	lockdep_assert_held(&q->lock);
+	for (; op < end; op++, status++) {
+		if (unlikely(op->status != SQSQ_PENDING))
+			*status = op->status;
+		else
+			*status = sqsq_queue_refusal(q) ?: answer(q, op);
+	}
+}
+
+void sqsq_delete(struct sqsq_queue *q, struct sqsq_acks *acks)
+{
+	answer_each(q, acks, delete);
+}
+
+void sqsq_change_visibility(struct sqsq_queue *q, struct sqsq_acks *acks)
+{
+	answer_each(q, acks, change_visibility);
+}
+
+void sqsq_reject(struct sqsq_queue *q, struct sqsq_acks *acks)
+{
+	answer_each(q, acks, reject);
+}

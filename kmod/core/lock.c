@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking and dropping a queue's lock, and the upkeep of its memory that rides on the unlock. */
+#include "core/queue.h"
+
+/* How often one operation goes for memory before it gives up. */
+#define REFILLS_MAX		8
+/* A pool that has grown shrinks again after this long without a send. */
+#define POOL_REVIEW		NSEC_PER_SEC
+#define EVICTIONS_MAX		(8 * SQSQ_STEP)
+
+/* Returns false if the caller has to drop the lock and try again. */
+static __always_inline bool bring_up_to_date(struct sqsq_queue *q)
+{
+	q->now = ktime_get();
+	if (unlikely(q->life != SQSQ_RUNNING))
+		return q->life != SQSQ_FROZEN;
+	return likely(q->now < q->timer.due) || sqsq_timer_catch_up(q);
+}
+
+void sqsq_queue_lock(struct sqsq_queue *q)
+	__acquires(&q->lock)
+{
+	spin_lock(&q->lock);
+	if (unlikely(!bring_up_to_date(q)))
+		sqsq_queue_relock(q);
+}
+
+static __always_inline unsigned long spare_bytes(const struct sqsq_queue *q)
+{
+	return q->pool.bytes + q->groups.idle_bytes;
+}
+
+/* At the end of a long backlog, each spare may be all that keeps a slab in use. */
+static __always_inline bool spares_pin_slabs(const struct sqsq_queue *q)
+{
+	return q->pool.footprint.surcharge > q->budget.used && q->pool.shrinking;
+}
+
+static void plan_pool_review(struct sqsq_queue *q)
+{
+	q->pool_review = q->now + POOL_REVIEW;
+	q->sent_at_review = q->counters.sent;
+	sqsq_timer_expect(q, q->pool_review, SQSQ_CLEANUP_SLACK);
+}
+
+void sqsq_queue_review_pool(struct sqsq_queue *q)
+{
+	if (q->pool.limit == SQSQ_POOL_MIN ||
+	    !sqsq_timer_is_due(q, q->pool_review, SQSQ_CLEANUP_SLACK))
+		return;
+	if (q->counters.sent == q->sent_at_review)
+		sqsq_pool_reset_limit(&q->pool);
+	else
+		plan_pool_review(q);
+}
+
+/* How many bytes of spare objects and idle groups the queue should keep now. */
+static unsigned long choose_spare_bytes(struct sqsq_queue *q)
+{
+	u64 room = q->settings.max_bytes - min_t(u64, q->settings.max_bytes, sqsq_queue_bytes(q));
+
+	if (spares_pin_slabs(q)) {
+		sqsq_pool_reset_limit(&q->pool);
+		if (list_empty(&q->messages))
+			return 0;
+	} else if (spare_bytes(q) > q->pool.limit && q->life == SQSQ_RUNNING &&
+		   sqsq_pool_raise_limit(&q->pool, min_t(u64, room / 4, ULONG_MAX))) {
+		plan_pool_review(q);
+	}
+	/* Spares live in the room that nothing else needs. */
+	return min_t(u64, room, q->pool.limit);
+}
+
+static void trim_spares(struct sqsq_queue *q)
+{
+	unsigned long target = choose_spare_bytes(q);
+	bool running = q->life == SQSQ_RUNNING;
+	unsigned int evictions = 0;
+
+	if (spare_bytes(q) > target) {
+		/* A restore has a group in hand that may be idle. */
+		while (running && q->groups.idle_bytes > target / 2 && evictions++ < EVICTIONS_MAX)
+			sqsq_group_evict_idle(q);
+		sqsq_pool_trim(&q->pool, target / 4 * 3 - min(q->groups.idle_bytes, target / 2));
+	}
+	if (spare_bytes(q) > target && running)
+		sqsq_timer_expect(q, q->now, SQSQ_CLEANUP_SLACK);
+}
+
+/* Returns the bodies that are to be freed once no lock is held. */
+static __always_inline struct sqsq_body *unlock(struct sqsq_queue *q)
+	__releases(&q->lock)
+{
+	struct sqsq_body *bodies = q->bodies_to_free;
+	struct sqsq_waiters *waiters = &q->waiters;
+	unsigned long spare = spare_bytes(q);
+
+	q->bodies_to_free = NULL;
+	if (unlikely(sqsq_budget_is_unbalanced(&q->budget)))
+		sqsq_budget_rebalance(&q->budget);
+	if (unlikely(spare > q->pool.limit || sqsq_queue_bytes(q) + spare > q->settings.max_bytes ||
+		     spares_pin_slabs(q)))
+		trim_spares(q);
+	/* A poller subscribes before it takes the lock, so it cannot be missed here. */
+	if ((waiters->receiver_count | waiters->sender_count | waiters->poller_cost) ||
+	    waitqueue_active(&waiters->readable)) {
+		sqsq_unlock_and_wake(q);
+	} else {
+		waiters->newly_ready = 0;
+		spin_unlock(&q->lock);
+	}
+	return bodies;
+}
+
+static void free_bodies(struct sqsq_body *body)
+{
+	while (body) {
+		struct sqsq_body *next = body->next_to_free;
+
+		sqsq_body_free(body);
+		body = next;
+		cond_resched();
+	}
+}
+
+void sqsq_queue_unlock(struct sqsq_queue *q)
+	__releases(&q->lock)
+{
+	struct sqsq_body *bodies = unlock(q);
+
+	if (unlikely(bodies))
+		free_bodies(bodies);
+}
+
+static void give_way(struct sqsq_queue *q)
+{
+	cond_resched();
+	wait_event_idle(q->thawed, READ_ONCE(q->life) != SQSQ_FROZEN);
+}
+
+/* Gives others a turn in the middle of long work. Anything may change meanwhile. */
+void sqsq_queue_relock(struct sqsq_queue *q)
+	__must_hold(&q->lock)
+{
+	do {
+		sqsq_queue_unlock(q);
+		give_way(q);
+		spin_lock(&q->lock);
+	} while (!bring_up_to_date(q));
+}
+
+void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
+	__releases(&a->lock) __releases(&b->lock)
+{
+	struct sqsq_body *bodies = unlock(a);
+
+	sqsq_queue_unlock(b);
+	free_bodies(bodies);
+}
+
+void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
+	__acquires(&a->lock) __acquires(&b->lock)
+{
+	if (a > b)
+		swap(a, b);
+	for (;;) {
+		spin_lock(&a->lock);
+		spin_lock_nested(&b->lock, SINGLE_DEPTH_NESTING);
+		if (bring_up_to_date(a) && bring_up_to_date(b))
+			return;
+		sqsq_queue_unlock_pair(a, b);
+		give_way(a);
+		give_way(b);
+	}
+}
+
+/*
+ * After an -ENOMEM under the lock: drops the lock, and waits for the object that the
+ * pool lacked. Returns, with the lock, whether to try again.
+ */
+bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills)
+	__must_hold(&q->lock)
+{
+	unsigned int class = q->pool.missed_class;
+	void *object;
+
+	if (++*refills > REFILLS_MAX)
+		return false;
+	sqsq_queue_unlock(q);
+	object = kmem_cache_alloc(sqsq_slab_cache(class), SQSQ_GFP);
+	sqsq_queue_lock(q);
+	if (object)
+		sqsq_pool_adopt(&q->pool, class, object);
+	return object;
+}
+
+/* Likewise, for a caller that has dropped a pair of locks. */
+bool sqsq_queue_lock_and_refill(struct sqsq_queue *q, unsigned int *refills)
+{
+	bool worth_retrying;
+
+	sqsq_queue_lock(q);
+	worth_retrying = sqsq_queue_refill(q, refills);
+	sqsq_queue_unlock(q);
+	return worth_retrying;
+}

@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Choosing the messages of a receive, leasing them, and waiting if there are none. */
+#include <linux/sched/signal.h>
+
+#include "core/record.h"
+#include "core/state.h"
+#include "core/trace.h"
+
+/*
+ * A tenant that holds leases lets this many picks for each of them go to those
+ * that hold none, up to a limit. So it cannot starve, yet slow work gains one
+ * more consumer ever more slowly.
+ */
+#define YIELD_PER_LEASE	8
+#define YIELD_MAX	256
+
+/* A step ends with one of these if the receive can go on once it has dropped the lock. */
+#define STEP_IS_OVER	(-EAGAIN)
+#define CHUNK_IS_FULL	(-ENOSPC)
+#define ATTEMPT_CHANGED	(-ESTALE)
+
+/* What the leases of one hold of the lock have in common. */
+struct step {
+	ktime_t end;
+	u64 now_ns;			/* on the wall clock */
+	unsigned int left;		/* messages that it may still deal with */
+};
+
+static struct sqsq_holder *holder_of(struct sqsq_client *client)
+{
+	return READ_ONCE(client->release_on_close) ? &client->holder : NULL;
+}
+
+static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 visit)
+{
+	struct sqsq_group *ready = sqsq_group_first(q, SQSQ_READY_LIST);
+	struct sqsq_group *busy = sqsq_group_first(q, SQSQ_BUSY_LIST);
+
+	/* A tenant goes to the back after its turn, so if this one has had it, all have. */
+	if (!busy || (visit && busy->visit == visit))
+		return ready;
+	if (ready && q->groups.passed_over++ < min(YIELD_PER_LEASE * (u64)busy->count[SQSQ_LEASED],
+						   (u64)YIELD_MAX))
+		return ready;
+	q->groups.passed_over = 0;
+	return busy;
+}
+
+/* Returns NULL without memory. */
+static __always_inline struct sqsq_lease *add_lease(struct sqsq_queue *q,
+						    struct sqsq_receive *receive,
+						    const struct step *step)
+{
+	bool for_one = step->left == 1 || q->count[SQSQ_READY] == 1;
+	unsigned int class = for_one ? SQSQ_CLASS_SMALL_LEASE : SQSQ_CLASS_LEASE;
+	struct sqsq_lease *lease;
+
+	if (!sqsq_pool_reserve(&q->pool, class, sqsq_current_cgroup()))
+		return NULL;
+	lease = sqsq_lease_create(q, class, step->end, holder_of(receive->client));
+	if (receive->last)
+		receive->last->next = lease;
+	else
+		receive->first = lease;
+	receive->last = lease;
+	return lease;
+}
+
+/* Leases the message that is next in its group. The caller refiles the group. */
+static __always_inline int take(struct sqsq_queue *q, struct sqsq_receive *receive,
+				struct step *step, struct sqsq_group *group,
+				struct sqsq_message *message)
+{
+	struct sqsq_lease *lease = receive->last;
+	size_t size = sqsq_record_size(message);
+	int err = sqsq_reply_check(&receive->reply, message, size);
+
+	if (unlikely(err))
+		return err;
+	if (!lease || sqsq_lease_is_full(lease)) {
+		lease = add_lease(q, receive, step);
+		if (unlikely(!lease))
+			return -ENOMEM;
+	}
+	if (likely(!message->receive_count++))
+		message->first_received_ns = step->now_ns;
+	else
+		q->counters.redelivered++;
+	message->tries += message->tries != U16_MAX;
+	message->flags &= ~(SQSQ_RECALLED | SQSQ_CAME_BACK);
+	if (!q->fifo && unlikely(message != group->fresh))
+		message->flags |= SQSQ_CAME_BACK;
+	sqsq_state_leave(q, group, message, SQSQ_READY);
+	sqsq_slot_take(q, lease, message, step->end);
+	sqsq_state_enter(q, group, message, SQSQ_LEASED);
+	sqsq_reply_add(&receive->reply, q, message, size,
+		       sqsq_handle_make(q, sqsq_sequence(message), lease->number), SQSQ_LEASED);
+	trace_sqsq_receive(q, message);
+	step->left--;
+	return 0;
+}
+
+/* The message that a group gives after the one just @taken, if it gives another. */
+static __always_inline struct sqsq_message *next_in_run(const struct sqsq_queue *q,
+							const struct sqsq_group *group,
+							struct sqsq_message *taken)
+{
+	struct sqsq_message *next = q->fifo ? sqsq_group_after(taken) : group->next;
+
+	if (!next)
+		return NULL;
+	/* Tenants take turns. */
+	if (!q->fifo)
+		return sqsq_queue_ready_groups(q) == 1 && next->tries < q->max_receives ? next : NULL;
+	/* A last delivery is made alone, so that no message is given up for another's fault. */
+	if (next->state != SQSQ_READY || taken->tries >= q->max_receives ||
+	    next->tries + 1 >= q->max_receives)
+		return NULL;
+	return next;
+}
+
+/* Takes @message and what follows it in its group, and gives the next group its turn. */
+static __always_inline int take_run(struct sqsq_queue *q, struct sqsq_receive *receive,
+				    struct step *step, struct sqsq_message *message)
+{
+	struct sqsq_group *group = message->group;
+	struct sqsq_message *taken = NULL;
+	u8 place = group->place;
+	int err;
+
+	do {
+		err = take(q, receive, step, group, message);
+		if (unlikely(err))
+			break;
+		taken = message;
+		message = receive->visit ? NULL : next_in_run(q, group, taken);
+	} while (message && step->left);
+	if (unlikely(!taken))
+		return err;
+
+	/* Nobody else can take from a FIFO group now, so the next step may go on with it. */
+	receive->run.opaque[0] = 0;
+	if (unlikely(message) && q->fifo)
+		receive->run = sqsq_handle_make(q, sqsq_sequence(taken), taken->lease->number);
+	if (unlikely(receive->visit) && !q->fifo)
+		group->visit = receive->visit;
+	sqsq_group_refile(q, group);
+	if (place == SQSQ_BUSY_LIST && group->place == place)
+		list_move_tail(&group->in_place, &q->groups.lists[place]);
+	return err;
+}
+
+/* Returns the message that an earlier step would have taken next, if it is still next. */
+static noinline struct sqsq_message *resume_run(struct sqsq_queue *q, struct sqsq_receive *receive)
+{
+	struct sqsq_message *taken = sqsq_message_find(q, receive->run.opaque[0]);
+
+	if (!taken || !sqsq_handle_is_current(taken, &receive->run) || taken->group->paused)
+		return NULL;
+	return next_in_run(q, taken->group, taken);
+}
+
+/* Deals with up to step->left messages. */
+static __always_inline int take_some(struct sqsq_queue *q, struct sqsq_receive *receive,
+				     struct step *step)
+{
+	struct sqsq_message *message = NULL;
+	unsigned int poisoned = 0;
+	int err = 0;
+
+	if (unlikely(receive->run.opaque[0]))
+		message = resume_run(q, receive);
+	for (; step->left && !err; message = NULL) {
+		if (likely(!message)) {
+			struct sqsq_group *group = pick_group(q, receive->visit);
+
+			if (!group)
+				break;
+			message = q->fifo ? list_first_entry(&group->messages, typeof(*message),
+							     in_group) : group->next;
+		}
+		if (likely(message->tries < q->max_receives)) {
+			err = take_run(q, receive, step, message);
+			continue;
+		}
+		err = sqsq_poison_apply(q, message);
+		if (!err) {
+			receive->met_poison = true;
+			err = ++poisoned == SQSQ_STEP ? STEP_IS_OVER : 0;
+		}
+	}
+	return err;
+}
+
+/* Gives the same messages and handles as before: all of them, or none. */
+static noinline int repeat_some(struct sqsq_queue *q, struct sqsq_receive *receive,
+				struct sqsq_attempt *attempt, ktime_t end)
+{
+	struct sqsq_reply *reply = &receive->reply;
+	unsigned int slot = reply->count, done;
+	struct sqsq_lease *lease = attempt->first;
+
+	reply->needed = attempt->size;
+	if (!reply->count && attempt->size > reply->room)
+		return -SQSQ_E_SHORT_BUFFER;
+	receive->repeated = lease->number;
+	for (done = 0; reply->count < attempt->count; done++, slot++) {
+		struct sqsq_message *message;
+
+		for (; slot >= lease->used; lease = lease->next)
+			slot -= lease->used;
+		message = lease->slots[slot].message;
+		if (done == SQSQ_STEP)
+			return STEP_IS_OVER;
+		if (sqsq_reply_check(reply, message, sqsq_record_size(message)))
+			return CHUNK_IS_FULL;
+		sqsq_reply_add(reply, q, message, sqsq_record_size(message),
+			       sqsq_handle_make(q, sqsq_sequence(message), lease->number),
+			       SQSQ_LEASED);
+	}
+	attempt->repeated = true;
+	for (lease = attempt->first; lease; lease = lease->next)
+		sqsq_lease_renew(q, lease, end, holder_of(receive->client));
+	return 0;
+}
+
+/* Does what one hold of the lock allows. Returns 0 if there is no more to be had for now. */
+static __always_inline int take_step(struct sqsq_queue *q, struct sqsq_receive *receive)
+{
+	unsigned int count = receive->reply.count;
+	struct step step = {
+		.end = q->now + (receive->flags & SQSQ_VISIBILITY_GIVEN ? receive->visibility_ns :
+									 q->settings.visibility_ns),
+	};
+	int err = sqsq_queue_refusal(q);
+	u64 wanted;
+
+	if (unlikely(err))
+		return err;
+	if (unlikely(receive->has_attempt_id) && !receive->first) {
+		struct sqsq_attempt *attempt = sqsq_attempt_find(q, receive->attempt_id,
+								 receive->max);
+
+		if (receive->repeated && (!attempt || attempt->first->number != receive->repeated))
+			return ATTEMPT_CHANGED;
+		if (attempt)
+			return repeat_some(q, receive, attempt, step.end);
+	}
+	if (unlikely(q->paused || sqsq_queue_at_lease_limit(q)))
+		return 0;
+	if (unlikely(receive->has_attempt_id) &&
+	    !sqsq_pool_reserve(&q->pool, SQSQ_ATTEMPT_CLASS, sqsq_current_cgroup()))
+		return -ENOMEM;
+	if (unlikely(receive->flags & SQSQ_ONE_PER_GROUP)) {
+		/* Another call's marks may have replaced those of an earlier step. */
+		if (count && receive->visit != q->groups.last_visit)
+			return 0;
+		receive->visit = count ? receive->visit : ++q->groups.last_visit;
+	}
+	wanted = min_t(u64, receive->max - count, q->settings.max_in_flight - q->count[SQSQ_LEASED]);
+	step.left = min_t(u64, wanted, SQSQ_STEP);
+	step.now_ns = ktime_mono_to_real(q->now);
+
+	err = take_some(q, receive, &step);
+	q->counters.received += receive->reply.count - count;
+	return err ?: !step.left && wanted > SQSQ_STEP ? STEP_IS_OVER : 0;
+}
+
+/* Drops the lock between two steps. Returns an error if the receive has to end here. */
+static int between_steps(struct sqsq_queue *q, struct sqsq_receive *receive, int reason)
+	__must_hold(&q->lock)
+{
+	struct sqsq_lease *lease;
+	int err = 0;
+
+	for (lease = receive->first; lease; lease = lease->next) {
+		lease->references += !lease->receiving;
+		lease->receiving = true;
+	}
+	receive->purges = q->purges;
+	sqsq_queue_unlock(q);
+	if (reason == ATTEMPT_CHANGED) {
+		sqsq_reply_clear(&receive->reply);
+		receive->repeated = 0;
+	} else if (reason == CHUNK_IS_FULL && !sqsq_reply_extend(&receive->reply)) {
+		err = -ENOMEM;
+	}
+	cond_resched();
+	sqsq_queue_lock(q);
+	if (receive->first && receive->purges != q->purges) {
+		receive->first = NULL;
+		return -SQSQ_E_GONE;
+	}
+	return err ?: fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+/* For a receive that has made leases, and has an attempt id or has dropped the lock. */
+static noinline void finish_leases(struct sqsq_queue *q, struct sqsq_receive *receive)
+{
+	const struct sqsq_chunk *oldest = receive->reply.chunk;
+	struct sqsq_lease *lease, *next;
+	bool untouched = true;
+
+	for (lease = receive->first; lease; lease = next) {
+		next = lease->next;
+		lease->references -= lease->receiving;
+		untouched &= lease->references == lease->used && list_empty(&lease->in_leaving);
+		if (!lease->references) {
+			sqsq_lease_free(q, lease);
+		} else if (lease->receiving) {
+			lease->receiving = false;
+			sqsq_lease_refile(q, lease);
+		}
+	}
+	while (oldest->older)
+		oldest = oldest->older;
+	if (receive->has_attempt_id && untouched && !sqsq_queue_refusal(q) &&
+	    sqsq_pool_reserve(&q->pool, SQSQ_ATTEMPT_CLASS, sqsq_current_cgroup()))
+		sqsq_attempt_add(q, receive->attempt_id, receive->first, receive->reply.count,
+				 oldest->room_at_start - receive->reply.room);
+}
+
+/*
+ * After a step that has given nothing, and ended with @err. Returns 1 if another step is
+ * worth trying, and otherwise the result of the receive.
+ */
+static int wait_or_give_up(struct sqsq_queue *q, struct sqsq_receive *receive, int err)
+{
+	bool limited = sqsq_queue_at_lease_limit(q);
+
+	if (receive->met_poison) {
+		receive->met_poison = false;
+		sqsq_poison_move(q);
+		/* With the poison out of the way, its group may have more. */
+		return between_steps(q, receive, 0) ?: 1;
+	}
+	if (err == -ENOMEM)
+		return sqsq_queue_refill(q, &receive->refills) ? 1 : err;
+	if (err)
+		return err;
+	if (limited && !receive->was_limited) {
+		receive->was_limited = true;
+		q->counters.limited_receives++;
+	}
+	if (!receive->timeout.wait_ns && !(receive->flags & SQSQ_WAIT_GIVEN))
+		receive->timeout.wait_ns = q->settings.wait_ns;
+	receive->flags |= SQSQ_WAIT_GIVEN;
+	if (sqsq_timeout_has_time(&receive->timeout, q->now))
+		return sqsq_wait_for_message(receive->client, receive->max,
+					     receive->timeout.deadline) ?: 1;
+	if (limited && !receive->timeout.wait_ns)
+		return -SQSQ_E_IN_FLIGHT;
+	q->counters.empty_receives++;
+	return 0;
+}
+
+/* After a step that ended with @err, or gave nothing. Returns 1 for another, or else as below. */
+static noinline int after_step(struct sqsq_queue *q, struct sqsq_receive *receive, int err)
+{
+	bool goes_on = err == STEP_IS_OVER || err == CHUNK_IS_FULL || err == ATTEMPT_CHANGED;
+
+	if (!receive->reply.count && !receive->repeated)
+		return wait_or_give_up(q, receive, err);
+	if (goes_on) {
+		err = between_steps(q, receive, err);
+		if (!err)
+			return 1;
+	}
+	/* What has been leased is delivered, but a repeat is nothing unless it is whole. */
+	return receive->repeated ? err : 0;
+}
+
+/* Returns 0, with what there is in the reply, or an error, having leased nothing. */
+int sqsq_receive(struct sqsq_receive *receive)
+{
+	struct sqsq_queue *q = receive->client->queue;
+	int result;
+
+	receive->first = NULL;
+	receive->last = NULL;
+	receive->run.opaque[0] = 0;
+	receive->visit = 0;
+	receive->repeated = 0;
+	receive->refills = 0;
+	receive->met_poison = false;
+	receive->was_limited = false;
+
+	sqsq_queue_lock(q);
+	if (receive->deletes.count)
+		sqsq_delete(q, &receive->deletes);
+	do {
+		result = take_step(q, receive);
+		if (unlikely(result || !receive->reply.count))
+			result = after_step(q, receive, result);
+	} while (result > 0);
+	if (receive->first && unlikely(receive->first->receiving || receive->has_attempt_id))
+		finish_leases(q, receive);
+	if (unlikely(receive->met_poison))
+		sqsq_poison_move(q);
+	sqsq_queue_unlock(q);
+	return result;
+}

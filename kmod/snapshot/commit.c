@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The end of a restore. The new queues enter the registry together, still
+ * stopped, each in the place of any empty queue of its name. Up to the moment at
+ * which they go on, every step can be taken back without memory.
+ */
+#include "snapshot/transfer.h"
+
+/*
+ * The original of a copy went on numbering messages. No queue takes one in so
+ * few nanoseconds, so skipping that many numbers gives none out twice.
+ */
+#define NS_PER_SEQUENCE 4
+
+static int check_replaceable(struct sqsq_queue *old)
+{
+	lockdep_assert_held(&old->lock);
+	if (sqsq_queue_refusal(old))
+		return sqsq_queue_refusal(old);
+	if (old->info.flags & SQSQ_QUEUE_TEMPORARY)
+		return -SQSQ_E_EXISTS;
+	return sqsq_queue_oldest(old) ? -SQSQ_E_NOT_EMPTY : 0;
+}
+
+/* What the commit would say of @name now, so that a restore in vain ends early. */
+int sqsq_commit_foresee(struct net *net, const char *name)
+{
+	struct sqsq_registry *registry = sqsq_registry_of(net);
+	struct sqsq_queue *old;
+	int err = 0;
+
+	mutex_lock(&registry->lock);
+	old = sqsq_registry_find(registry, name);
+	if (old) {
+		sqsq_queue_lock(old);
+		err = check_replaceable(old);
+		sqsq_queue_unlock(old);
+	}
+	mutex_unlock(&registry->lock);
+	return err;
+}
+
+static int take_name(struct sqsq_registry *registry, struct sqsq_member *member, bool copy,
+		     u64 skip)
+{
+	struct sqsq_queue *q = member->q, *old = sqsq_registry_find(registry, q->info.name);
+	struct sqsq_queue *same_id = sqsq_registry_find_id(registry, q->info.id);
+	u64 last_sequence = 0;
+	int err;
+
+	if (same_id && same_id != old)
+		return -SQSQ_E_DAMAGED;
+	if (old) {
+		sqsq_queue_lock(old);
+		err = check_replaceable(old);
+		if (!err)
+			sqsq_queue_set_life(old, SQSQ_STOPPED);
+		last_sequence = old->last_sequence;
+		sqsq_queue_unlock(old);
+		if (err)
+			return err;
+		member->replaced = sqsq_queue_get(old);
+		sqsq_registry_remove(registry, old);
+	}
+	spin_lock(&q->lock);
+	if (copy)
+		q->last_copied = q->last_sequence;
+	q->last_sequence = max(q->last_sequence + skip, last_sequence);
+	spin_unlock(&q->lock);
+	sqsq_registry_add(registry, q);
+	member->registered = true;
+	return 0;
+}
+
+static void give_names_back(struct sqsq_transfer *transfer, struct sqsq_registry *registry)
+{
+	struct sqsq_member *member;
+
+	list_for_each_entry_reverse(member, &transfer->members, link) {
+		if (!member->registered)
+			continue;
+		member->registered = false;
+		sqsq_registry_remove(registry, member->q);
+		if (member->replaced)
+			sqsq_registry_add(registry, member->replaced);
+	}
+}
+
+static int take_names(struct sqsq_transfer *transfer)
+{
+	struct sqsq_registry *registry = sqsq_registry_of(transfer->net);
+	u64 now = ktime_get_real_ns(), skip = 0;
+	struct sqsq_member *member;
+	int err = 0;
+
+	if (!transfer->file)
+		skip = min((now - min(now, transfer->restore.taken_ns)) / NS_PER_SEQUENCE,
+			   SQSQ_DUMP_NUMBER_MAX / 16);
+	mutex_lock(&registry->lock);
+	list_for_each_entry(member, &transfer->members, link) {
+		sqsq_transfer_at(transfer, member->q->info.name);
+		err = take_name(registry, member, !transfer->file, skip);
+		if (err) {
+			give_names_back(transfer, registry);
+			break;
+		}
+	}
+	mutex_unlock(&registry->lock);
+	return err;
+}
+
+static int publish(struct sqsq_transfer *transfer)
+{
+	struct sqsq_member *member;
+	int err;
+
+	list_for_each_entry(member, &transfer->members, link) {
+		if (!member->published)
+			continue;
+		sqsq_transfer_at(transfer, member->q->info.name);
+		/* Whoever was given another user's device must not get this queue by it. */
+		if (member->replaced && uid_eq(member->replaced->owner, member->q->owner))
+			member->took_device = sqsq_hand_device_over(member->replaced, member->q);
+		else if (member->replaced)
+			member->replaced_was_published = sqsq_unpublish(member->replaced);
+		err = sqsq_publish(member->q);
+		if (err)
+			return err;
+	}
+	sqsq_transfer_at(transfer, "");
+	return 0;
+}
+
+int sqsq_commit(struct sqsq_transfer *transfer, const struct sqsq_commit_args *args)
+{
+	int err = transfer->stage == SQSQ_RESTORED ? 0 : -SQSQ_E_DAMAGED;
+
+	sqsq_transfer_at(transfer, "");
+	if (!err && (args->call.flags & SQSQ_MOVE))
+		err = sqsq_transfer_set_file(transfer, args->file, 1);
+	err = err ?: take_names(transfer) ?: publish(transfer);
+	if (err)
+		return err;
+	transfer->stage = SQSQ_COMMITTED;
+	if (!transfer->file)
+		sqsq_commit_end(transfer);
+	return 0;
+}
+
+/*
+ * A dlq link is to one queue, and a restore has made a new one. The link passes
+ * to it if it has the same id. It also passes from a queue that was evacuated or
+ * replaced, but never to another user's, which would be given the dead letters.
+ * Nor does it pass to a new queue that the source's owner may have no right to.
+ */
+static bool inherits(struct sqsq_transfer *transfer, const struct sqsq_queue *successor,
+		     const struct sqsq_queue *q)
+{
+	if (successor->info.id == q->dlq->info.id)
+		return true;
+	if (sqsq_queue_refusal(q->dlq) != -SQSQ_E_STOPPED || !uid_eq(successor->owner, q->dlq->owner))
+		return false;
+	return uid_eq(successor->owner, q->owner) || sqsq_transfer_has(transfer, successor);
+}
+
+static void relink(struct sqsq_transfer *transfer, struct sqsq_queue *q, bool is_member)
+{
+	struct sqsq_queue *dlq, *successor;
+
+	sqsq_queue_lock(q);
+	dlq = (q->life == SQSQ_STOPPED) == is_member ? q->dlq : NULL;
+	successor = dlq ? sqsq_registry_find(sqsq_registry_of(transfer->net), dlq->info.name) : NULL;
+	if (successor && inherits(transfer, successor, q)) {
+		q->dlq = sqsq_queue_get(successor);
+		sqsq_queue_put(dlq);
+	}
+	sqsq_queue_unlock(q);
+}
+
+static void go_on(struct sqsq_transfer *transfer, struct sqsq_registry *registry)
+{
+	struct sqsq_member *member;
+	struct sqsq_queue *q;
+
+	mutex_lock(&registry->lock);
+	list_for_each_entry(member, &transfer->members, link)
+		relink(transfer, member->q, true);
+	for (q = sqsq_registry_find_after(registry, ""); q;
+	     q = sqsq_registry_find_after(registry, q->info.name))
+		relink(transfer, q, false);
+	mutex_unlock(&registry->lock);
+
+	list_for_each_entry(member, &transfer->members, link) {
+		sqsq_queue_resume(member->q);
+		if (member->replaced)
+			sqsq_queue_end(member->replaced, SQSQ_EVACUATED);
+	}
+}
+
+static void take_back(struct sqsq_transfer *transfer, struct sqsq_registry *registry)
+{
+	struct sqsq_member *member;
+
+	sqsq_decode_end_group(&transfer->restore.decoder);
+	mutex_lock(&registry->lock);
+	give_names_back(transfer, registry);
+	mutex_unlock(&registry->lock);
+
+	list_for_each_entry(member, &transfer->members, link) {
+		if (member->took_device)
+			sqsq_hand_device_over(member->q, member->replaced);
+		sqsq_queue_end(member->q, SQSQ_EVACUATED);
+		/* The one step that can fail, and then the queue lacks only its device. */
+		if (member->replaced_was_published)
+			sqsq_publish(member->replaced);
+		if (member->replaced)
+			sqsq_queue_resume(member->replaced);
+	}
+}
+
+/* Ends a restore at any stage. */
+void sqsq_commit_end(struct sqsq_transfer *transfer)
+{
+	struct sqsq_registry *registry = sqsq_registry_of(transfer->net);
+	struct sqsq_member *member, *next;
+
+	if (transfer->stage == SQSQ_COMMITTED && !sqsq_transfer_is_in_file(transfer))
+		go_on(transfer, registry);
+	else
+		take_back(transfer, registry);
+	list_for_each_entry_safe(member, next, &transfer->members, link)
+		sqsq_transfer_drop(member);
+}

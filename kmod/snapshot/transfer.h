@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/**
+ * DOC: Transfers
+ *
+ * A transfer is one dump or one restore. It belongs to a descriptor, so it ends
+ * however its process does.
+ *
+ * When queues move to or from a file, two things must change together: whether the
+ * file exists, and whether the queues do. A process can be killed between any two
+ * calls, so it makes only one of the changes, a link or an unlink, while the queues
+ * are stopped. The close then looks at the file and makes the other change: if the
+ * file has a name the queues go, and if it has none they go on.
+ *
+ * Every field here is under sqsq_file.extension_lock.
+ */
+#ifndef SQSQ_TRANSFER_H
+#define SQSQ_TRANSFER_H
+
+#include <linux/sizes.h>
+
+#include "../uapi/sqsq_dump.h"
+#include "dev/names.h"
+
+/* Whole records of a dump. A large body is not copied: its record ends a piece, which pins it. */
+struct sqsq_piece {
+	struct list_head link;
+	struct sqsq_body *body;		/* a reference, or NULL */
+	u32 len;			/* without the body */
+	u32 messages;
+	u8 records[] __aligned(8);
+};
+
+/* A dump's records on their way to user space. */
+struct sqsq_stream {
+	struct list_head sealed;
+	struct sqsq_piece *open;	/* or NULL */
+};
+
+/* How far the records of a frozen or stopped queue have been written. */
+struct sqsq_encoder {
+	struct sqsq_queue *q;
+	ktime_t now;			/* when it was frozen or stopped */
+	u32 tags_done;			/* in bytes */
+	unsigned long heads_left;	/* groups with messages that are still to come */
+	struct sqsq_message *search;	/* for their heads, in the order of arrival */
+	enum sqsq_place list;		/* then the empty groups: of this list, */
+	struct list_head *listed;	/* after this entry */
+	struct sqsq_message *message;	/* the next of the present group */
+	struct sqsq_dedup_block *block;
+};
+
+/* A queue that is being made from records. It is stopped and in no registry meanwhile. */
+struct sqsq_decoder {
+	struct sqsq_queue *q;		/* or NULL */
+	ktime_t now;			/* what ages count back from */
+	struct sqsq_group *group;	/* that messages go to; it may still be idle */
+	bool gap;			/* for @group, once it has all its messages */
+	u64 last_untouched;		/* the number of its last message without a history */
+	u64 other_scope;
+};
+
+/* A queue that is in a transfer. */
+struct sqsq_member {
+	struct list_head link;
+	struct sqsq_queue *q;		/* a reference */
+	ktime_t quiesced;		/* dump: when it was frozen or stopped */
+	bool published;			/* restore: it is to be */
+	bool registered;		/* restore */
+	struct sqsq_queue *replaced;	/* restore: stopped, out of the registry; a reference */
+	bool took_device;		/* from @replaced */
+	bool replaced_was_published;	/* and lost its device */
+};
+
+enum sqsq_transfer_stage {
+	SQSQ_UNUSED,
+	SQSQ_DUMPING,
+	SQSQ_DUMPED,		/* every record has been read */
+	SQSQ_RESTORING,
+	SQSQ_RESTORED,		/* every record has been written */
+	SQSQ_COMMITTED,
+	SQSQ_FAILED,		/* it has no members left */
+};
+
+struct sqsq_transfer {
+	struct net *net;		/* the descriptor's */
+	enum sqsq_transfer_stage stage;
+	struct list_head members;	/* in the order of their names */
+	struct file *file;		/* a reference; NULL if the queues are only copied */
+	struct sqsq_progress progress;
+
+	struct {
+		struct sqsq_stream stream;
+		struct sqsq_member *member;	/* being encoded, or NULL */
+		struct sqsq_encoder encoder;
+		bool encoded;			/* the end is in the stream */
+	} dump;
+
+	struct {
+		u32 version;			/* zero before the first record */
+		u64 taken_ns;
+		u64 queues_done;
+		struct sqsq_decoder decoder;
+	} restore;
+};
+
+/* transfer.c */
+extern const struct sqsq_extension sqsq_snapshot_extension;
+struct sqsq_member *sqsq_transfer_add(struct sqsq_transfer *transfer, struct sqsq_queue *q);
+void sqsq_transfer_drop(struct sqsq_member *member);
+bool sqsq_transfer_has(struct sqsq_transfer *transfer, const struct sqsq_queue *q);
+int sqsq_transfer_set_file(struct sqsq_transfer *transfer, int fd, unsigned int links);
+bool sqsq_transfer_is_in_file(const struct sqsq_transfer *transfer);
+void sqsq_queue_resume(struct sqsq_queue *q);
+
+/* dump.c, encode.c and stream.c */
+int sqsq_dump_begin(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args);
+int sqsq_dump_read(struct sqsq_transfer *transfer, const struct sqsq_buffer *buffer,
+		   u32 __user *needed);
+void sqsq_dump_end(struct sqsq_transfer *transfer);
+int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
+		      struct sqsq_queue *q, ktime_t now);
+int sqsq_encode_next(struct sqsq_encoder *encoder, struct sqsq_stream *stream);
+void *sqsq_stream_add(struct sqsq_stream *stream, size_t size);
+int sqsq_stream_seal(struct sqsq_stream *stream, struct sqsq_body *body);
+size_t sqsq_stream_next_size(struct sqsq_stream *stream);
+int sqsq_stream_take(struct sqsq_stream *stream, u8 __user *to);
+void sqsq_stream_clear(struct sqsq_stream *stream);
+
+/* restore.c and commit.c */
+int sqsq_restore_write(struct sqsq_transfer *transfer, const u8 __user *records, u32 len);
+int sqsq_commit(struct sqsq_transfer *transfer, const struct sqsq_commit_args *args);
+int sqsq_commit_foresee(struct net *net, const char *name);
+void sqsq_commit_end(struct sqsq_transfer *transfer);
+
+/*
+ * decode.c and decode_message.c. Each refuses with SQSQ_E_DAMAGED whatever the rest of
+ * the module could not rely on, and leaves a queue that can be torn down. They read up
+ * to SQSQ_DECODE_MAX of a record from kernel memory, and 8 more bytes must be readable.
+ */
+#define SQSQ_DECODE_MAX 2048
+
+int sqsq_decode_queue(struct sqsq_decoder *decoder, const struct sqsq_dump_queue *record,
+		      u32 version);
+int sqsq_decode_tag(struct sqsq_decoder *decoder, const struct sqsq_dump_head *head, size_t size);
+int sqsq_decode_group(struct sqsq_decoder *decoder, const struct sqsq_dump_group *record,
+		      size_t size);
+int sqsq_decode_message(struct sqsq_decoder *decoder, const struct sqsq_dump_message *record,
+			size_t size, const u8 __user *user);
+int sqsq_decode_dedup(struct sqsq_decoder *decoder, const struct sqsq_dump_head *head, size_t size);
+int sqsq_decode_finish(struct sqsq_decoder *decoder);
+void sqsq_decode_end_group(struct sqsq_decoder *decoder);
+struct sqsq_account *sqsq_decode_payer(__le32 user);
+
+/* Notes which queue an error from here on is about: none, if @name is empty. */
+static inline void sqsq_transfer_at(struct sqsq_transfer *transfer, const char *name)
+{
+	strscpy_pad(transfer->progress.name, name, sizeof(transfer->progress.name));
+}
+
+static inline struct sqsq_dump_head sqsq_dump_head(enum sqsq_dump_type type, size_t size)
+{
+	return (struct sqsq_dump_head){ cpu_to_le32(size), cpu_to_le32(type) };
+}
+
+/* The bytes between a message's record, which has these @flags, and its fields. */
+static inline size_t sqsq_dump_past_size(u16 flags)
+{
+	return (flags & SQSQ_DUMP_HAS_HISTORY ? sizeof(struct sqsq_dump_history) : 0) +
+	       (flags & SQSQ_DUMP_HAS_ORIGIN ? sizeof(struct sqsq_dump_origin) : 0);
+}
+
+#endif

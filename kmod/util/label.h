@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Labels are the short texts that callers choose: groups, dedup ids and attempt ids.
+ * A field is a label or a body as a received record has it, padded with NULs.
+ */
+#ifndef SQSQ_LABEL_H
+#define SQSQ_LABEL_H
+
+#include <linux/siphash.h>
+#include <linux/string.h>
+
+#include "../uapi/sqsq.h"
+
+/* It is read in whole words, so 8 bytes after the text must be readable too. */
+struct sqsq_label {
+	const char *text;
+	size_t len;	/* zero for none */
+};
+
+/* Stands for a label. Under a secret key, two labels share one at odds of 2^-128. */
+struct sqsq_fingerprint {
+	u64 low, high;
+};
+
+bool sqsq_label_is_valid(struct sqsq_label label);
+/* Checks the label in the same pass, and returns zero if it is not valid. */
+struct sqsq_fingerprint sqsq_fingerprint(struct sqsq_label label, const siphash_key_t *key);
+
+static inline u64 sqsq_load_word(const void *from)
+{
+	__le64 word;
+
+	__builtin_memcpy(&word, from, sizeof(word));
+	return le64_to_cpu(word);
+}
+
+/* Keeps the bytes of a word that belong to the last word of @len bytes. */
+static inline u64 sqsq_tail_mask(size_t len)
+{
+	return ~(U64_MAX << (8 * (len % 8)));
+}
+
+/* Stores @len bytes, after which 8 more must be readable, as a field. Returns its end. */
+static __always_inline void *sqsq_put_field(void *field, const void *bytes, size_t len)
+{
+	size_t whole = round_down(len, 8);
+
+	if (!len)
+		return field;
+	*(__le64 *)(field + whole) = cpu_to_le64(sqsq_load_word(bytes + whole) & sqsq_tail_mask(len));
+	memcpy(field, bytes, whole);
+	return field + whole + 8;
+}
+
+/* For a field of the same length as the label. */
+static __always_inline bool sqsq_field_equals(const void *field, struct sqsq_label label)
+{
+	size_t at = round_down(label.len, 8);
+	u64 differs = sqsq_load_word(field + at) ^
+		      (sqsq_load_word(label.text + at) & sqsq_tail_mask(label.len));
+
+	for (; at; at -= 8)
+		differs |= sqsq_load_word(field + at - 8) ^ sqsq_load_word(label.text + at - 8);
+	return !differs;
+}
+
+#endif

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Moving objects between a pool and the slab caches. */
+#include "compat.h"
+#include "util/pool.h"
+
+/* Objects come and go in bulk, which shares out the allocator's cost. */
+#define BULK_BYTES	8192
+#define BULK_MAX	32
+/* One trim frees no more than this many times over, as it runs under the queue's lock. */
+#define TRIM_BULKS_MAX	16
+
+/* For objects that the queue has come by, or has given up, without the pool. */
+void sqsq_pool_count(struct sqsq_pool *pool, unsigned int class, long objects)
+{
+	sqsq_footprint_add(&pool->footprint, class, objects);
+	sqsq_account_count(pool->account, class, objects);
+}
+
+void sqsq_pool_free(struct sqsq_pool *pool, unsigned int class, void *object)
+{
+	kmem_cache_free(sqsq_slab_cache(class), object);
+	sqsq_pool_count(pool, class, -1);
+}
+
+/* Makes a spare of an object that the caller has allocated. */
+void sqsq_pool_adopt(struct sqsq_pool *pool, unsigned int class, void *object)
+{
+	sqsq_pool_count(pool, class, 1);
+	sqsq_pool_push(pool, class, object, sqsq_current_cgroup());
+}
+
+/* Allocates spares for the caller's cgroup, if that is possible without waiting. */
+bool sqsq_pool_fill(struct sqsq_pool *pool, unsigned int class)
+{
+	void *objects[BULK_MAX] __uninitialized;
+	u32 cgroup = sqsq_current_cgroup();
+	unsigned int count = 1;
+
+	/* A spare of another cgroup is on top. The two take turns, an object at a time. */
+	if (pool->spares[class])
+		sqsq_pool_free(pool, class, sqsq_pool_take(pool, class));
+	else if (sqsq_pool_recycles() && pool->bytes + BULK_BYTES <= pool->limit)
+		count = min_t(unsigned int, BULK_BYTES / sqsq_class_size(class), BULK_MAX);
+
+	if (!kmem_cache_alloc_bulk(sqsq_slab_cache(class), SQSQ_GFP_NOWAIT, count, objects)) {
+		pool->missed_class = class;
+		return false;
+	}
+	sqsq_pool_count(pool, class, count);
+	pool->shrinking = false;
+	while (count--)
+		sqsq_pool_push(pool, class, objects[count], cgroup);
+	return true;
+}
+
+/* Reserves and takes in one step. Returns NULL without memory. */
+void *sqsq_pool_get(struct sqsq_pool *pool, unsigned int class)
+{
+	if (!sqsq_pool_reserve(pool, class, sqsq_current_cgroup()))
+		return NULL;
+	return sqsq_pool_take(pool, class);
+}
+
+static void free_bulk(struct sqsq_pool *pool, unsigned int class)
+{
+	void *objects[BULK_MAX] __uninitialized;
+	long count;
+
+	for (count = 0; count < BULK_MAX && pool->spares[class]; count++)
+		objects[count] = sqsq_pool_take(pool, class);
+	kmem_cache_free_bulk(sqsq_slab_cache(class), count, objects);
+	sqsq_pool_count(pool, class, -count);
+	pool->shrinking = true;
+}
+
+/* Takes a bounded step towards @bytes. It frees every size alike, so that none lingers. */
+void sqsq_pool_trim(struct sqsq_pool *pool, unsigned long bytes)
+{
+	unsigned int class, bulks = 0;
+
+	while (pool->bytes > bytes && bulks < TRIM_BULKS_MAX) {
+		for (class = 0; class < SQSQ_CLASSES; class++) {
+			if (pool->spares[class]) {
+				free_bulk(pool, class);
+				bulks++;
+			}
+		}
+	}
+}
+
+/* Doubles the limit, unless that would pass @max or the owner is short of quota. */
+bool sqsq_pool_raise_limit(struct sqsq_pool *pool, unsigned long max)
+{
+	if (2 * pool->limit > min(max, SQSQ_POOL_MAX) || !sqsq_account_has_plenty(pool->account) ||
+	    sqsq_account_charge(pool->account, pool->limit))
+		return false;
+	pool->limit *= 2;
+	return true;
+}
+
+void sqsq_pool_reset_limit(struct sqsq_pool *pool)
+{
+	sqsq_account_adjust(pool->account, SQSQ_POOL_MIN - pool->limit);
+	pool->limit = SQSQ_POOL_MIN;
+}
