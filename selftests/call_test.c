@@ -21,6 +21,7 @@ FIXTURE_VARIANT(call)
 	unsigned int right;	/* zero if it needs no bind */
 	/* Offsets of the fields that it has */
 	size_t count, reserved, pointer;
+	size_t oldest_size;	/* if its argument has grown */
 };
 
 #define CALL(name, ...) FIXTURE_VARIANT_ADD(call, name) { .number = SQSQ_IOC_##name, __VA_ARGS__ }
@@ -29,7 +30,7 @@ FIXTURE_VARIANT(call)
 CALL(BIND, .reserved = AT(bind.settings.reserved));
 CALL(LIST, 0, AT(list.max), AT(list.reserved), AT(list.queues));
 CALL(SET, SQSQ_MANAGE, .reserved = AT(set.settings.reserved));
-CALL(STAT, ANY_RIGHT, .pointer = AT(stat.stat));
+CALL(STAT, ANY_RIGHT, .reserved = AT(stat.reserved), AT(stat.stat), .oldest_size = 16);
 CALL(PURGE, .right = SQSQ_MANAGE);
 CALL(DESTROY, .right = SQSQ_MANAGE);
 CALL(SEND, SQSQ_WRITE, AT(send.count), AT(records[0].header.reserved), AT(send.records));
@@ -109,7 +110,7 @@ TEST_F(call, takes_a_longer_argument_only_if_the_excess_is_zero)
 
 	ASSERT_REFUSED(self->queue, EFAULT,
 		       ioctl(self->fd, variant->number, BAD_POINTER) < 0 ? -errno : 0);
-	request->call.size = size - 1;
+	request->call.size = (variant->oldest_size ?: size) - 1;
 	ASSERT_REFUSED(self->queue, SQSQ_E_SIZE, submit_to(self->fd, request));
 	request->call.size = 0;
 	ASSERT_REFUSED(self->queue, SQSQ_E_SIZE, submit_to(self->fd, request));
@@ -139,6 +140,32 @@ TEST_F(call, needs_its_right_and_a_queue_that_exists_or_else_no_bind)
 	sqsq_destroy(self->queue);
 	request->op.status = SQSQ_PENDING;
 	ASSERT_FAILS(SQSQ_E_DESTROYED, submit(entitled, request));
+}
+
+TEST_F(standard, an_argument_of_the_first_releases_size_is_neither_read_nor_written_beyond)
+{
+	struct first_stat_args {
+		struct sqsq_call call;
+		__u64 stat;
+	} *args = before_a_hole(sizeof(*args));
+	struct sqsq_stat *stat = before_a_hole(SQSQ_STAT_SIZE_FIRST);
+
+	*args = (struct first_stat_args){ { sizeof(*args) }, (uintptr_t)stat };
+	ASSERT_EQ(0, ioctl(sqsq_fd(self->queue), SQSQ_IOC_STAT, args));
+	ASSERT_STREQ(PREFIX, stat->info.name);
+}
+
+TEST_F(standard, a_stat_that_is_longer_than_the_module_knows_ends_with_zeros)
+{
+	struct request *request = new_request(SQSQ_IOC_STAT);
+	size_t known = sizeof(struct sqsq_stat);
+
+	request->stat.stat_size = SQSQ_STAT_SIZE_FIRST - 1;
+	ASSERT_FAILS(SQSQ_E_SIZE, submit(self->queue, request));
+	request->stat.stat_size = known + 64;
+	ASSERT_EQ(0, submit(self->queue, request));
+	ASSERT_TRUE(is_zero(request->output + known, 64));
+	ASSERT_EQ(0xff, request->output[known + 64]);
 }
 
 TEST_F(standard, an_unknown_ioctl_is_enotty)
