@@ -155,6 +155,10 @@ static void check_output(const struct request *asked, int result)
 	if (count && start == AREA_SIZE)
 		complain(result, "had nowhere to write");
 	size = check_reply(shape, reply, count);
+	/* A caller may give a stat more room, which then is zeros. A race can change how much. */
+	if (count && shape->number == SQSQ_IOC_STAT)
+		while (size < (racing ? AREA_SIZE - start : asked->stat.stat_size) && !reply[size])
+			size++;
 	if (size > AREA_SIZE - start || !is_unwritten(reply + size, AREA_SIZE - start - size))
 		complain(result, "wrote past its reply");
 	if (!racing)
