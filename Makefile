@@ -6,6 +6,7 @@
 #   make shell     a shell in such a guest
 #   make gateway   the SQS gateway in such a guest, on PORT of this machine
 #   make bench     the benchmarks, beside other message queues
+#   make profile   where the instructions of one of them go (CASE= chooses it)
 #   make deb       Debian packages, in $(BUILD)/deb
 #   make install   the files, under DESTDIR and PREFIX; make enable starts them
 #   make uninstall
@@ -32,7 +33,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all user module no-headers demo shell test test-all test-newest \
-	test-32-bit test-arm64 test-long coverage lint clean \
+	test-32-bit test-arm64 test-long test-exercises coverage lint clean \
 	selftests stage-guest source-flags
 
 all: user module
@@ -183,7 +184,8 @@ test:
 # One part at a time, since each fills the machine, and all even if one fails.
 test-all:
 	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-compilers \
-		test-kernel-series test-distributions test-install test-gateway-fuzz test-boto3 test-long
+		test-kernel-series test-distributions test-install test-gateway-fuzz test-boto3 \
+		test-profile test-exercises test-long
 	@echo "Every part of test-all passed"
 
 test-newest:
@@ -198,6 +200,9 @@ test-arm64:
 # One guest at a time, so that a stress run's CPUs do run at once.
 test-long:
 	@SQSQ_LONG=1 $(call run-selftests,--jobs 1 --cpus 2 --cpus 4,6.12 debug,model_clock stress)
+
+test-exercises:
+	@selftests/exercises
 
 coverage:
 	@selftests/coverage $(addprefix --jobs ,$(JOBS)) $(TESTS)
