@@ -5,7 +5,7 @@
 
 #include "cases.h"
 #include "figures.h"
-#include "traffic.h"
+#include "host.h"
 
 #define FILL_BATCH	64
 #define DEDUP_GROUPS	100
@@ -15,14 +15,15 @@
 #define for_each_batch(batch) \
 	for (const unsigned int *each = (const unsigned int[]){ 1, 10, 64, 0 }; ((batch) = *each); each++)
 
-static void measure_cycle(const struct bench_case *self, size_t size, double ioctl_ns)
+static void measure_cycle(struct shape shape, size_t size)
 {
 	unsigned int batch;
 
-	traffic_begin((struct shape){ self->fifo, self->mixed, self->grouped ? size : 0, size });
+	traffic_begin(shape, size, size);
 	for (size_t filled = 0; filled < size; filled += ROUND) {
 		send_new(FILL_BATCH, true);
-		if (self->mixed && filled)
+		/* Mixed input keeps only its first round as a backlog, but fills the window. */
+		if (shape.mixed && filled)
 			consume(FILL_BATCH);
 	}
 	for_each_batch(batch) {
@@ -35,7 +36,7 @@ static void measure_cycle(const struct bench_case *self, size_t size, double ioc
 		table_add("Send", batch, median(&sends));
 		table_add("Receive and delete", batch, median(&receives));
 		table_add("Estimate: both, with ioctls", batch,
-			  median(&sends) + median(&receives) + 2 * ioctl_ns / batch);
+			  median(&sends) + median(&receives) + 2 * host_ioctl_ns / batch);
 	}
 	expect_equal("redeliveries", engine_stat().counters.redelivered, 0);
 	traffic_end();
@@ -57,14 +58,13 @@ static void shuffle_into_first(struct leases *held, size_t rounds)
 	}
 }
 
-static void measure_leases(const struct bench_case *self, size_t size, double ioctl_ns)
+static void measure_leases(struct shape shape, size_t size)
 {
 	struct leases *held = allocate(howmany(size, ROUND), sizeof(*held));
 	size_t rounds = 0, extended = 0;
 	unsigned int batch;
 
-	(void)self, (void)ioctl_ns;
-	traffic_begin((struct shape){});
+	traffic_begin(shape, 0, 0);
 	do {
 		send_new(FILL_BATCH, false);
 		receive_only(FILL_BATCH, &held[rounds++]);
@@ -92,14 +92,13 @@ static void measure_leases(const struct bench_case *self, size_t size, double io
 	traffic_end();
 }
 
-static void measure_dedup(const struct bench_case *self, size_t size, double ioctl_ns)
+static void measure_dedup(struct shape shape, size_t size)
 {
 	size_t ids = roundup(size, ROUND);
 	struct samples expiries;
 	unsigned int batch;
 
-	(void)self, (void)ioctl_ns;
-	traffic_begin((struct shape){ .fifo = true, .groups = DEDUP_GROUPS, .ids = ids });
+	traffic_begin(shape, DEDUP_GROUPS, ids);
 	for (size_t filled = 0; filled < ids; filled += ROUND) {
 		pass_time(ROUND * TICK_NS);
 		send_new(FILL_BATCH, false);
@@ -123,18 +122,18 @@ static void measure_dedup(const struct bench_case *self, size_t size, double ioc
 }
 
 const struct bench_case cases[] = {
-	{ "standard", "A standard queue with a backlog of so many messages", .measure = measure_cycle },
-	{ "tenants", "A standard queue with a backlog of so many messages, over as many tenants",
-	  measure_cycle, .grouped = true },
-	{ "fifo", "A FIFO queue with so many messages, groups and dedup ids. Each send expires an id",
-	  measure_cycle, .fifo = true, .grouped = true },
-	{ "mixed-tenants", "Bodies of 30 to 300 bytes, a backlog of 640, and so many skewed tenants",
-	  measure_cycle, .grouped = true, .mixed = true },
-	{ "mixed-fifo", "Bodies of 30 to 300 bytes, a backlog of 640, and so many skewed groups and ids",
-	  measure_cycle, .fifo = true, .grouped = true, .mixed = true },
-	{ "leases", "So many messages in flight, which are extended and deleted in random order",
-	  .measure = measure_leases },
-	{ "dedup", "A short FIFO queue with 100 groups, and so many ids in its window",
-	  .measure = measure_dedup },
+	{ "standard", "A standard queue with a backlog of N messages", measure_cycle, {} },
+	{ "tenants", "A standard queue with a backlog of N messages, over N tenants",
+	  measure_cycle, { .tenants = true } },
+	{ "fifo", "A FIFO queue with N messages, groups and dedup ids; each send expires an id",
+	  measure_cycle, { .fifo = true } },
+	{ "mixed-tenants", "Bodies of 30 to 300 bytes, a backlog of 640, and N skewed tenants",
+	  measure_cycle, { .tenants = true, .mixed = true } },
+	{ "mixed-fifo", "Bodies of 30 to 300 bytes, a backlog of 640, and N skewed groups and ids",
+	  measure_cycle, { .fifo = true, .mixed = true } },
+	{ "leases", "N messages in flight, which are extended and deleted in random order",
+	  measure_leases, {} },
+	{ "dedup", "A short FIFO queue with 100 groups, and N ids in its window",
+	  measure_dedup, { .fifo = true } },
 	{},
 };

@@ -3,14 +3,13 @@
 #ifndef CASES_H
 #define CASES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "traffic.h"
 
 struct bench_case {
 	const char *name, *summary;
 	/* Adds one column to the table. */
-	void (*measure)(const struct bench_case *self, size_t size, double ioctl_ns);
-	bool fifo, grouped, mixed;
+	void (*measure)(struct shape shape, size_t size);
+	struct shape shape;
 };
 
 /* The last has no name. */

@@ -45,7 +45,7 @@ void table_add(const char *step, unsigned int batch, double time)
 
 void table_print(const size_t *sizes, unsigned int count)
 {
-	printf("| %-*s | Batch |", STEP_WIDTH, "Nanoseconds for each");
+	printf("| %-*s | Batch |", STEP_WIDTH, "Nanoseconds for each, at N =");
 	for (unsigned int i = 0; i < count; i++)
 		printf(" %8zu |", sizes[i]);
 	printf("\n|------------------------------|------:|");

@@ -9,7 +9,7 @@
 
 #define SIZES_MAX	8
 /* For each figure. */
-#define SAMPLES		400
+#define SAMPLES		200
 
 /* Starts as zero. */
 struct samples {

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Timing an empty ioctl, the clock and POSIX mq, and naming the machine. */
+/* Timing an empty ioctl, the clock, a cache miss and POSIX mq, and naming the machine. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <mqueue.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -16,7 +18,15 @@
 #include "traffic.h"
 
 /* The most that an ordinary user's queue holds. */
-#define MQ_DEPTH 10
+#define MQ_DEPTH	10
+/* Far more than a CPU caches. */
+#define CHAIN_BYTES	(512UL << 20)
+
+struct link {
+	_Alignas(64) struct link *volatile next;
+};
+
+double host_ioctl_ns;
 
 /* An eventfd has no ioctls, so the call goes as far as a driver's handler and no further. */
 static double time_ioctl(void)
@@ -49,6 +59,34 @@ static double time_clock(void)
 			end = now_ns();
 		add_sample(&samples, (double)(end - start) / ROUND);
 	}
+	return median(&samples);
+}
+
+/* Follows one random cycle through all the links. */
+static double time_cache_miss(void)
+{
+	struct link *links = aligned_alloc(sysconf(_SC_PAGESIZE), CHAIN_BYTES), *at = links;
+	struct samples samples = {};
+
+	if (!links)
+		err(1, "cannot allocate %lu bytes", CHAIN_BYTES);
+	/* The slabs ask for the same, and warn if they cannot have it. */
+	madvise(links, CHAIN_BYTES, MADV_HUGEPAGE);
+	links->next = links;
+	for (size_t i = 1; i < CHAIN_BYTES / sizeof(*links); i++) {
+		struct link *before = &links[random() % i];
+
+		links[i].next = before->next;
+		before->next = &links[i];
+	}
+	while (samples.count < SAMPLES) {
+		uint64_t start = now_ns();
+
+		for (int i = 0; i < ROUND; i++)
+			at = at->next;
+		add_sample(&samples, (double)(now_ns() - start) / ROUND);
+	}
+	free(links);
 	return median(&samples);
 }
 
@@ -110,24 +148,22 @@ static void name_machine(void)
 	       (int)strspn(system.release, "0123456789."), system.release, __VERSION__);
 }
 
-static double print_row(const char *what, double time)
+static void print_row(const char *what, double time)
 {
 	printf("| %-43s | %11.1f |\n", what, time);
-	return time;
 }
 
-double host_report(void)
+void host_report(void)
 {
-	double ioctl_ns;
-
+	host_ioctl_ns = time_ioctl();
 	printf("### The machine\n\n");
 	name_machine();
-	printf("| On its own kernel                           | Nanoseconds |\n"
+	printf("| Without sqsq                                | Nanoseconds |\n"
 	       "|---------------------------------------------|------------:|\n");
-	ioctl_ns = print_row("An empty ioctl", time_ioctl());
+	print_row("An empty ioctl", host_ioctl_ns);
 	print_row("Reading the clock", time_clock());
+	print_row("A load that misses every cache", time_cache_miss());
 	print_row("POSIX mq, send and receive, 64 bytes", time_mq(false));
 	print_row("POSIX mq, send and receive, 30 to 300 bytes", time_mq(true));
 	printf("\n");
-	return ioctl_ns;
 }

@@ -22,7 +22,7 @@ static unsigned int size_count = 5, seed = 1;
 
 static _Noreturn void usage(FILE *to, int status)
 {
-	fprintf(to, "Usage: sqsq-native [--sizes=N,...] [--seed=N] [CASE]...\n"
+	fprintf(to, "Usage: sqsq-native [--sizes=N,...] [--seed=NUMBER] [CASE]...\n"
 		    "Times the module's engine in user space. The cases, by default all:\n\n");
 	for (const struct bench_case *each = cases; each->name; each++)
 		fprintf(to, "  %-14s %s\n", each->name, each->summary);
@@ -96,13 +96,13 @@ static void flush(void)
 		err(1, "cannot write the figures");
 }
 
-static void run_case(const struct bench_case *chosen, double ioctl_ns)
+static void run_case(const struct bench_case *chosen)
 {
 	printf("### %s\n\n%s.\n\n", chosen->name, chosen->summary);
 	flush();
 	for (unsigned int i = 0; i < size_count; i++) {
 		srandom(seed);
-		chosen->measure(chosen, sizes[i], ioctl_ns);
+		chosen->measure(chosen->shape, sizes[i]);
 	}
 	table_print(sizes, size_count);
 	flush();
@@ -110,17 +110,15 @@ static void run_case(const struct bench_case *chosen, double ioctl_ns)
 
 int main(int argc, char **argv)
 {
-	double ioctl_ns;
-
 	parse_options(argc, argv);
 	for (int i = optind; i < argc; i++)
 		find_case(argv[i]);
 	check_memory();
 
-	ioctl_ns = host_report();
+	host_report();
 	for (int i = optind; i < argc; i++)
-		run_case(find_case(argv[i]), ioctl_ns);
+		run_case(find_case(argv[i]));
 	for (const struct bench_case *each = cases; optind == argc && each->name; each++)
-		run_case(each, ioctl_ns);
+		run_case(each);
 	return 0;
 }

@@ -25,7 +25,7 @@ NATIVE_CODE_FLAGS := -O2 -g -mgeneral-regs-only -fno-strict-aliasing -fno-strict
 	-ftrivial-auto-var-init=zero -Wno-maybe-uninitialized
 
 native-compile = mkdir -p $(@D) && \
-	$(CC) $(NATIVE_FLAGS) $(NATIVE_CODE_FLAGS) -MMD -MP -c -o $@ $(1)
+	$(CC) $(NATIVE_FLAGS) $(NATIVE_CODE_FLAGS) -MMD -MP -c -o $@ $<
 
 $(NATIVE)/linux/.complete: tools/native/rules.mk
 	@rm -rf $(@D) && mkdir -p $(@D)
@@ -40,10 +40,13 @@ $(NATIVE)/empty/.complete: $(NATIVE)/linux/.complete $(wildcard kmod/*.h kmod/*/
 	@touch $@
 
 $(NATIVE)/obj/%.o: %.c $(NATIVE)/linux/.complete Makefile | $(NATIVE)/empty/.complete
-	$(call native-compile,$<)
+	$(native-compile)
 
-$(NATIVE)/obj/lib/%.o: $(NATIVE)/linux/.complete Makefile | $(NATIVE)/empty/.complete
-	$(call native-compile,$(NATIVE)/linux/lib/$*.c)
+$(addprefix $(NATIVE)/linux/,$(NATIVE_LIBRARY)): $(NATIVE)/linux/.complete
+	@touch $@
+
+$(NATIVE)/obj/lib/%.o: $(NATIVE)/linux/lib/%.c Makefile | $(NATIVE)/empty/.complete
+	$(native-compile)
 
 -include $(wildcard $(NATIVE_OBJECTS:.o=.d))
 

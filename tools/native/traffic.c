@@ -18,6 +18,7 @@
 #define BATCH_MAX	64
 
 static struct shape shape;
+static size_t group_count;
 /* A message's serial number is in its body, and decides its length, group and dedup id. */
 static uint32_t sent, deleted;
 static bool *is_deleted;
@@ -58,7 +59,7 @@ static size_t group_of(uint32_t serial)
 {
 	double at = fraction(2ULL * serial + 1);
 
-	return shape.mixed ? pow(shape.groups, at) - 1 : at * shape.groups;
+	return shape.mixed ? pow(group_count, at) - 1 : at * group_count;
 }
 
 static char *put_label(char *to, size_t len, uint64_t number)
@@ -75,7 +76,7 @@ static size_t pack(struct sqsq_send_record *record, uint32_t serial)
 
 	*record = (struct sqsq_send_record){
 		.body_len = body_len(serial, shape.mixed),
-		.group_len = shape.groups ? GROUP_LEN : 0,
+		.group_len = shape.fifo || shape.tenants ? GROUP_LEN : 0,
 		.dedup_id_len = shape.fifo ? DEDUP_ID_LEN : 0,
 	};
 	next = put_label(next, record->group_len, group_of(serial));
@@ -247,16 +248,17 @@ uint64_t pass_time(uint64_t ns)
 	return now_ns() - start;
 }
 
-void traffic_begin(struct shape new_shape)
+void traffic_begin(struct shape new_shape, size_t groups, size_t ids)
 {
 	shape = new_shape;
+	group_count = groups;
 	sent = 0;
 	deleted = 0;
-	next_in_group = shape.fifo ? allocate(shape.groups, sizeof(*next_in_group)) : NULL;
+	next_in_group = shape.fifo ? allocate(group_count, sizeof(*next_in_group)) : NULL;
 	engine_open(shape.fifo ? "native.fifo" : "native",
 		    (struct sqsq_settings){
 			    .max_in_flight = UINT64_MAX,
-			    .dedup_window_ns = shape.fifo ? shape.ids * TICK_NS : 0,
+			    .dedup_window_ns = shape.fifo ? ids * TICK_NS : 0,
 		    });
 }
 

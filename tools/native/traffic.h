@@ -20,10 +20,8 @@
 #define TICK_NS		SQSQ_USEC
 
 struct shape {
-	bool fifo;
+	bool fifo, tenants;
 	bool mixed;		/* bodies of many sizes, and skewed groups */
-	size_t groups;		/* or zero */
-	size_t ids;		/* that a FIFO queue's dedup window holds */
 };
 
 /* Messages that are in flight. */
@@ -35,7 +33,8 @@ struct leases {
 void *allocate(size_t count, size_t size);
 unsigned int body_len(uint32_t serial, bool mixed);
 
-void traffic_begin(struct shape shape);
+/* A FIFO queue's dedup window holds so many @ids. */
+void traffic_begin(struct shape shape, size_t groups, size_t ids);
 /* Drains the queue, and fails the run unless each message has been deleted exactly once. */
 void traffic_end(void);
 
