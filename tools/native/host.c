@@ -138,14 +138,16 @@ static void name_machine(void)
 	FILE *cpuinfo = fopen("/proc/cpuinfo", "r");
 	char line[256], model[128] = "unnamed";
 	struct utsname system;
+	double load;
 
-	if (!cpuinfo || uname(&system))
+	if (!cpuinfo || uname(&system) || getloadavg(&load, 1) < 1)
 		err(1, "cannot tell what machine this is");
 	while (fgets(line, sizeof(line), cpuinfo) && sscanf(line, "model name : %127[^\n]", model) < 1)
 		continue;
 	fclose(cpuinfo);
-	printf("CPU: %s, %s. Kernel: Linux %.*s. Compiler: version %s.\n\n", model, system.machine,
-	       (int)strspn(system.release, "0123456789."), system.release, __VERSION__);
+	printf("CPU: %s, %s. Kernel: Linux %.*s. Compiler: version %s. Load average: %.0f.\n\n",
+	       model, system.machine, (int)strspn(system.release, "0123456789."), system.release,
+	       __VERSION__, load);
 }
 
 static void print_row(const char *what, double time)
