@@ -17,19 +17,20 @@ static int refuse_stale(struct sqsq_queue *q)
 }
 
 static __always_inline void delete_in_state(struct sqsq_queue *q, struct sqsq_table_node **link,
-					    struct sqsq_message *message, unsigned int state)
+					    struct sqsq_message *message, unsigned int state,
+					    bool fifo)
 {
 	struct sqsq_group *group = message->group;
 
 	q->counters.deleted++;
 	trace_sqsq_delete(q, message);
-	/* Only a FIFO queue ever asks. */
-	group->overtaken_below = max(group->overtaken_below, sqsq_sequence(message));
+	if (fifo)
+		group->overtaken_below = max(group->overtaken_below, sqsq_sequence(message));
 	sqsq_table_unlink(&q->leases.index, link);
-	sqsq_message_exit(q, group, message, state);
+	sqsq_message_exit(q, group, message, state, fifo);
 	/* A tenant's place depends on whether it has a lease, and not on how many. */
-	if (state != SQSQ_LEASED || !group->count[SQSQ_LEASED] || q->fifo)
-		sqsq_group_refile(q, group);
+	if (state != SQSQ_LEASED || fifo || !group->count[SQSQ_LEASED])
+		sqsq_group_refile(q, group, fifo);
 }
 
 static noinline int delete_late(struct sqsq_queue *q, struct sqsq_table_node **link,
@@ -39,17 +40,18 @@ static noinline int delete_late(struct sqsq_queue *q, struct sqsq_table_node **l
 	if (q->fifo)
 		return refuse_stale(q);
 	q->counters.late_deletes++;
-	delete_in_state(q, link, message, message->state);
+	delete_in_state(q, link, message, message->state, false);
 	return SQSQ_LATE;
 }
 
-static __always_inline int delete(struct sqsq_queue *q, const struct sqsq_lease_op *op)
+static __always_inline int delete(struct sqsq_queue *q, const struct sqsq_lease_op *op, bool fifo)
 {
 	struct sqsq_table_node **link;
 	struct sqsq_message *message;
 
-	if (unlikely(op->visibility_ns | op->flags | op->reserved))
-		return -SQSQ_E_RESERVED;
+	/* The status, the flags and the reserved field are one word. */
+	if (unlikely(op->visibility_ns | sqsq_load_word((void *)op + offsetof(typeof(*op), status))))
+		return op->status ?: -SQSQ_E_RESERVED;
 	if (unlikely(!is_from_queue(q, &op->handle)))
 		return -SQSQ_E_HANDLE;
 	link = sqsq_table_find(&q->leases.index, op->handle.opaque[0]);
@@ -58,7 +60,7 @@ static __always_inline int delete(struct sqsq_queue *q, const struct sqsq_lease_
 	message = container_of(*link, struct sqsq_message, node);
 	if (unlikely(!sqsq_handle_is_current(message, &op->handle)))
 		return delete_late(q, link, message);
-	delete_in_state(q, link, message, SQSQ_LEASED);
+	delete_in_state(q, link, message, SQSQ_LEASED, fifo);
 	return SQSQ_DONE;
 }
 
@@ -206,25 +208,36 @@ static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op)
 }
 
 /* An entry that comes with a status is passed over, so a repeated call does nothing twice. */
-static __always_inline void answer_each(struct sqsq_queue *q, struct sqsq_acks *acks,
-					int (*answer)(struct sqsq_queue *q,
-						      const struct sqsq_lease_op *op))
+static void answer_each(struct sqsq_queue *q, struct sqsq_acks *acks,
+			int (*answer)(struct sqsq_queue *q, const struct sqsq_lease_op *op))
 {
-	const struct sqsq_lease_op *op = acks->ops, *end = op + acks->count;
-	s32 *status = acks->statuses;
+	unsigned int i;
 
-	lockdep_assert_held(&q->lock);
-	for (; op < end; op++, status++) {
-		if (unlikely(op->status != SQSQ_PENDING))
-			*status = op->status;
-		else
-			*status = sqsq_queue_refusal(q) ?: answer(q, op);
-	}
+	for (i = 0; i < acks->count; i++)
+		acks->statuses[i] = acks->ops[i].status ?: sqsq_queue_refusal(q) ?:
+				    answer(q, &acks->ops[i]);
 }
 
+static __always_inline void delete_each(struct sqsq_queue *q, struct sqsq_acks *acks, bool fifo)
+{
+	const struct sqsq_lease_op *op = acks->ops;
+	s32 *status = acks->statuses, *end = status + acks->count;
+
+	do
+		*status = delete(q, op++, fifo);
+	while (++status < end);
+}
+
+/* A delete never drops the lock, so one look at the queue's life serves all entries. */
 void sqsq_delete(struct sqsq_queue *q, struct sqsq_acks *acks)
 {
-	answer_each(q, acks, delete);
+	lockdep_assert_held(&q->lock);
+	if (unlikely(sqsq_queue_refusal(q)))
+		answer_each(q, acks, NULL);
+	else if (q->fifo)
+		delete_each(q, acks, true);
+	else
+		delete_each(q, acks, false);
 }
 
 void sqsq_change_visibility(struct sqsq_queue *q, struct sqsq_acks *acks)

@@ -71,7 +71,7 @@ bool sqsq_dedup_advance(struct sqsq_queue *q)
 	sqsq_table_remove(&dedup->table, &id->node);
 	if (dedup->other_scope)
 		dedup->other_scope--;
-	if (++dedup->first == SQSQ_DEDUP_BLOCK_IDS || !dedup->table.count)
+	if (++dedup->first == SQSQ_DEDUP_BLOCK_IDS || !sqsq_table_count(&dedup->table))
 		free_oldest_block(q);
 	return true;
 }

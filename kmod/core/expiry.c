@@ -181,11 +181,12 @@ void sqsq_delay_start(struct sqsq_queue *q, struct sqsq_message *message, u64 de
 	ktime_t end = q->now + delay_ns;
 
 	sqsq_message_park(q, message, SQSQ_DELAYED);
-	if (!q->fifo)
-		sqsq_slot_take(q, sqsq_lease_create(q, SQSQ_CLASS_SMALL_LEASE, end, NULL), message,
-			       end);
-	else if (!q->expiry.next_delayed)
+	if (!q->fifo) {
+		sqsq_message_index(q, message);
+		sqsq_slot_take(sqsq_lease_create(q, SQSQ_CLASS_SMALL_LEASE, end, NULL), message, end);
+	} else if (!q->expiry.next_delayed) {
 		q->expiry.next_delayed = message;
+	}
 	sqsq_timer_expect(q, end, 0);
 }
 

@@ -24,6 +24,7 @@ void sqsq_group_reset(struct sqsq_queue *q, struct sqsq_group *group)
 	group->visit = 0;
 	group->restart.at = KTIME_MIN;
 	group->restart.place = SQSQ_UNLINKED;
+	group->active = false;
 	group->gap = false;
 }
 
@@ -83,7 +84,7 @@ struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label nam
 	group->place = SQSQ_IDLE;
 	group->paused = false;
 	group->name_len = name.len;
-	group->name_size = SQSQ_FIELD_SIZE(name.len);
+	group->name_words = sqsq_field_words(name.len);
 	sqsq_put_field(group->name, name.text, name.len);
 	group->node.key = hash;
 	sqsq_table_insert(&q->groups.table, &group->node);
@@ -114,7 +115,7 @@ void sqsq_group_sponsor(struct sqsq_queue *q, struct sqsq_group *group, struct s
 void sqsq_group_update(struct sqsq_queue *q, struct sqsq_group *group)
 {
 	lockdep_assert_held(&q->lock);
-	sqsq_group_refile(q, group);
+	sqsq_group_refile(q, group, q->fifo);
 }
 
 /* For an idle group. */

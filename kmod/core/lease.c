@@ -36,14 +36,14 @@ static struct list_head *leases_of(const struct sqsq_queue *q, struct sqsq_holde
 	return &holder->leases;
 }
 
-static void file_under(struct sqsq_queue *q, struct sqsq_lease *lease, ktime_t at)
+static __always_inline void file_under(struct sqsq_queue *q, struct sqsq_lease *lease, ktime_t at)
 {
 	sqsq_deadline_add(&q->leases.deadlines, &lease->deadline, at);
 	sqsq_timer_expect(q, at, 0);
 }
 
-static void start(struct sqsq_queue *q, struct sqsq_lease *lease, ktime_t end,
-		  struct sqsq_holder *holder)
+static __always_inline void start(struct sqsq_queue *q, struct sqsq_lease *lease, ktime_t end,
+				  struct sqsq_holder *holder)
 {
 	lease->started = q->now;
 	lease->pid = current->tgid;
@@ -69,21 +69,25 @@ struct sqsq_lease *sqsq_lease_create(struct sqsq_queue *q, unsigned int class, k
 	lease->detached = 0;
 	lease->class = class;
 	lease->used = 0;
-	lease->references = 0;
+	lease->capacity = class == SQSQ_CLASS_LEASE ? SQSQ_LEASE_SLOTS : 1;
+	lease->ended = 0;
 	lease->receiving = false;
 	start(q, lease, end, holder);
 	return lease;
 }
 
-static void unfile(struct sqsq_queue *q, struct sqsq_lease *lease)
+static __always_inline void unfile(struct sqsq_queue *q, struct sqsq_lease *lease)
 {
 	sqsq_deadline_remove(&q->leases.deadlines, &lease->deadline);
 	if (!list_empty(&lease->in_holder))
 		list_del(&lease->in_holder);
 }
 
+/* For a lease whose slots have all been given back. */
 void sqsq_lease_free(struct sqsq_queue *q, struct sqsq_lease *lease)
 {
+	if (unlikely(lease->receiving))
+		return;
 	unfile(q, lease);
 	if (unlikely(!list_empty(&lease->in_leaving)))
 		list_del(&lease->in_leaving);

@@ -45,9 +45,10 @@ struct sqsq_lease {
 	u32 cgroup;
 	u16 detached;			/* a bit for each slot that has no holder */
 	u8 class;
-	u8 used;			/* slots that have been given out */
-	u8 references;			/* slots with a message, and one for @receiving */
-	bool receiving;			/* its receive has dropped the lock half way */
+	u8 capacity;
+	u8 ended;			/* slots that have been given back */
+	bool receiving;			/* its receive has dropped the lock half way, and keeps it */
+	u32 used;			/* slots that have been given out */
 	struct sqsq_slot slots[];
 };
 
@@ -84,7 +85,7 @@ struct sqsq_leases {
 
 struct sqsq_acks {
 	const struct sqsq_lease_op *ops;
-	unsigned int count;
+	unsigned int count;		/* at least 1 */
 	s32 statuses[SQSQ_ACKS_MAX];
 };
 
@@ -123,11 +124,6 @@ void sqsq_poison_move_or_hold(struct sqsq_queue *q);
 static inline struct sqsq_slot *sqsq_message_slot(const struct sqsq_message *message)
 {
 	return &message->lease->slots[message->slot];
-}
-
-static inline bool sqsq_lease_is_full(const struct sqsq_lease *lease)
-{
-	return lease->used == (lease->class == SQSQ_CLASS_LEASE ? SQSQ_LEASE_SLOTS : 1);
 }
 
 static inline bool sqsq_handle_is_current(const struct sqsq_message *message,

@@ -10,17 +10,17 @@ struct sqsq_message *sqsq_message_create(struct sqsq_queue *q, const struct sqsq
 					 const struct sqsq_origin *origin)
 {
 	size_t words = sqsq_contents_words(contents);
-	struct sqsq_message *message = sqsq_pool_get(&q->pool, sqsq_class_for_message(words, origin));
+	unsigned int flags = (contents->large ? SQSQ_LARGE : 0) | (origin ? SQSQ_MOVED : 0);
+	struct sqsq_message *message = sqsq_pool_get(&q->pool, sqsq_class_for_message(words, flags));
 
 	if (!message)
 		return NULL;
 	sqsq_message_fill(message, contents, words, sqsq_current_cgroup());
 	message->last_lease = 0;
 	message->arrived = q->now;
-	if (origin) {
-		message->flags |= SQSQ_MOVED;
+	message->flags = flags;
+	if (origin)
 		*sqsq_message_origin(message) = *origin;
-	}
 	return message;
 }
 
@@ -50,7 +50,10 @@ struct sqsq_message *sqsq_message_clone(struct sqsq_queue *q, const struct sqsq_
 void sqsq_message_add(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *message,
 		      struct list_head *before)
 {
-	sqsq_message_enter(q, group, message, sqsq_message_class(message), before);
+	q->budget.used += sqsq_class_cost(sqsq_message_class(message));
+	if (message->flags & (SQSQ_LARGE | SQSQ_MOVED))
+		sqsq_message_count_extras(q, message, 1);
+	sqsq_message_enter(q, group, message, before, q->fifo);
 }
 
 unsigned long sqsq_message_cost(const struct sqsq_message *message)
@@ -118,10 +121,10 @@ static void move_in_tenant(struct sqsq_queue *q, struct sqsq_message *message,
 static void change_state(struct sqsq_queue *q, struct sqsq_message *message, unsigned int state)
 {
 	lockdep_assert_held(&q->lock);
-	sqsq_state_leave(q, message->group, message, message->state);
-	if (sqsq_state_has_slot(q, message->state) && state != SQSQ_LEAVING)
+	sqsq_state_leave(q, message->group, message, message->state, q->fifo);
+	if (sqsq_state_has_slot(message->state, q->fifo) && state != SQSQ_LEAVING)
 		sqsq_slot_give_back(q, message);
-	sqsq_state_enter(q, message->group, message, state);
+	sqsq_state_enter(q, message->group, message, state, q->fifo);
 }
 
 /* For a message in any state. In a FIFO group its place never changes. */
@@ -161,7 +164,7 @@ void sqsq_message_rejoin(struct sqsq_queue *q, struct sqsq_message *message)
 	struct sqsq_origin *origin = sqsq_message_origin(message);
 
 	sqsq_cursors_step_over(q, message, false);
-	sqsq_leave_arrival_order(q, message);
+	sqsq_leave_arrival_order(q, message, q->fifo);
 	message->arrived = q->now;
 	sqsq_join_arrival_order(q, message);
 	if (origin) {
@@ -177,7 +180,7 @@ void sqsq_message_remove(struct sqsq_queue *q, struct sqsq_message *message)
 
 	if (message->flags & SQSQ_INDEXED)
 		sqsq_table_remove(&q->leases.index, &message->node);
-	sqsq_message_exit(q, group, message, message->state);
+	sqsq_message_exit(q, group, message, message->state, q->fifo);
 	sqsq_group_update(q, group);
 }
 

@@ -55,13 +55,18 @@ struct sqsq_message {
 	u64 first_received_ns;
 	kuid_t sender;
 	u32 cgroup;
-	u32 receive_count;
-	u16 tries;			/* deliveries that count towards max_receives */
-	u16 flags;
+	union {
+		struct {
+			u32 receive_count;
+			u16 tries;	/* deliveries that count towards max_receives */
+			u16 flags;
+		};
+		u64 history;		/* zero for a small message that has only waited */
+	};
 	u16 attributes_len;		/* both zero for a large message */
 	u16 body_len;
 	u8 dedup_id_len;
-	u8 words;			/* the size of @fields, in 8 bytes */
+	u8 words;			/* of @fields, without a pointer to a body */
 	u8 state;
 	u8 slot;			/* in @lease */
 	/*
@@ -125,10 +130,11 @@ struct sqsq_group {
 	u32 cgroup;
 	u16 cost;
 	u8 place;			/* enum sqsq_place */
+	bool active;			/* it had a message when it was last filed */
 	bool paused;
 	bool gap;			/* FIFO: the next message to arrive follows a gap */
 	u8 name_len;
-	u8 name_size;
+	u8 name_words;
 	char name[] __aligned(8);	/* as a field */
 };
 
@@ -200,7 +206,7 @@ static inline u64 sqsq_sequence(const struct sqsq_message *message)
 /* The size of the fields that belong in its record, which a pointer to a body does not. */
 static inline size_t sqsq_message_inline_size(const struct sqsq_message *message)
 {
-	return 8 * (message->words - !!(message->flags & SQSQ_LARGE));
+	return 8UL * message->words;
 }
 
 /* NULL for a small message. */
@@ -216,18 +222,22 @@ static inline struct sqsq_origin *sqsq_message_origin(const struct sqsq_message 
 {
 	if (likely(!(message->flags & SQSQ_MOVED)))
 		return NULL;
-	return (struct sqsq_origin *)(message->fields + 8 * message->words);
+	return (struct sqsq_origin *)(message->fields + sqsq_message_inline_size(message) +
+				      (message->flags & SQSQ_LARGE ? 8 : 0));
 }
 
-static inline unsigned long sqsq_class_for_message(size_t words, bool moved)
+static __always_inline unsigned long sqsq_class_for_message(size_t words, unsigned int flags)
 {
-	return sqsq_class_for(sizeof(struct sqsq_message) + 8 * words +
-			      (moved ? sizeof(struct sqsq_origin) : 0));
+	words += sizeof(struct sqsq_message) / 8;
+	if (unlikely(flags & (SQSQ_LARGE | SQSQ_MOVED)))
+		words += !!(flags & SQSQ_LARGE) +
+			 (flags & SQSQ_MOVED ? sizeof(struct sqsq_origin) / 8 : 0);
+	return sqsq_classes_by_words[words];
 }
 
 static inline unsigned long sqsq_message_class(const struct sqsq_message *message)
 {
-	return sqsq_class_for_message(message->words, message->flags & SQSQ_MOVED);
+	return sqsq_class_for_message(message->words, message->flags);
 }
 
 /* A message pays for a lease from the start, so that a full queue can be drained. */
@@ -238,10 +248,10 @@ static inline unsigned long sqsq_class_cost(unsigned long class)
 	return sqsq_class_size(class) + SQSQ_LEASE_COST;
 }
 
-static inline size_t sqsq_contents_words(const struct sqsq_contents *contents)
+static __always_inline size_t sqsq_contents_words(const struct sqsq_contents *contents)
 {
-	return (SQSQ_FIELD_SIZE(contents->dedup_id.len) + SQSQ_FIELD_SIZE(contents->attributes_len) +
-		SQSQ_FIELD_SIZE(contents->body_len)) / 8 + !!contents->large;
+	return sqsq_field_words(contents->dedup_id.len) +
+	       sqsq_field_words(contents->attributes_len) + sqsq_field_words(contents->body_len);
 }
 
 static inline void sqsq_message_set_reason(struct sqsq_message *message, u32 reason)

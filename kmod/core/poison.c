@@ -28,12 +28,13 @@ int sqsq_poison_send_away(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	struct sqsq_lease *lease;
 
-	if (sqsq_state_has_slot(q, message->state)) {
+	if (sqsq_state_has_slot(message->state, q->fifo)) {
 		lease = message->lease;
 		sqsq_message_slot(message)->end = KTIME_MAX;
 	} else if (sqsq_pool_reserve(&q->pool, SQSQ_CLASS_SMALL_LEASE, sqsq_current_cgroup())) {
 		lease = sqsq_lease_create(q, SQSQ_CLASS_SMALL_LEASE, KTIME_MAX, NULL);
-		sqsq_slot_take(q, lease, message, KTIME_MAX);
+		sqsq_message_index(q, message);
+		sqsq_slot_take(lease, message, KTIME_MAX);
 	} else {
 		return -ENOMEM;
 	}

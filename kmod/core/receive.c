@@ -23,7 +23,8 @@
 struct step {
 	ktime_t end;
 	u64 now_ns;			/* on the wall clock */
-	unsigned int left;		/* messages that it may still deal with */
+	unsigned long left;		/* messages that it may still take */
+	u64 special;			/* not zero if no delivery is a plain first one */
 };
 
 static struct sqsq_holder *holder_of(struct sqsq_client *client)
@@ -31,10 +32,10 @@ static struct sqsq_holder *holder_of(struct sqsq_client *client)
 	return READ_ONCE(client->release_on_close) ? &client->holder : NULL;
 }
 
-static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 visit)
+static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 visit, bool fifo)
 {
 	struct sqsq_group *ready = sqsq_group_first(q, SQSQ_READY_LIST);
-	struct sqsq_group *busy = sqsq_group_first(q, SQSQ_BUSY_LIST);
+	struct sqsq_group *busy = fifo ? NULL : sqsq_group_first(q, SQSQ_BUSY_LIST);
 
 	/* A tenant goes to the back after its turn, so if this one has had it, all have. */
 	if (!busy || (visit && busy->visit == visit))
@@ -47,17 +48,16 @@ static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 v
 }
 
 /* Returns NULL without memory. */
-static __always_inline struct sqsq_lease *add_lease(struct sqsq_queue *q,
-						    struct sqsq_receive *receive,
-						    const struct step *step)
+static noinline struct sqsq_lease *add_lease(struct sqsq_queue *q, struct sqsq_receive *receive,
+					     unsigned long wanted, ktime_t end)
 {
-	bool for_one = step->left == 1 || q->count[SQSQ_READY] == 1;
+	bool for_one = wanted == 1 || q->count[SQSQ_READY] == 1;
 	unsigned int class = for_one ? SQSQ_CLASS_SMALL_LEASE : SQSQ_CLASS_LEASE;
 	struct sqsq_lease *lease;
 
 	if (!sqsq_pool_reserve(&q->pool, class, sqsq_current_cgroup()))
 		return NULL;
-	lease = sqsq_lease_create(q, class, step->end, holder_of(receive->client));
+	lease = sqsq_lease_create(q, class, end, holder_of(receive->client));
 	if (receive->last)
 		receive->last->next = lease;
 	else
@@ -66,129 +66,125 @@ static __always_inline struct sqsq_lease *add_lease(struct sqsq_queue *q,
 	return lease;
 }
 
-/* Leases the message that is next in its group. The caller refiles the group. */
-static __always_inline int take(struct sqsq_queue *q, struct sqsq_receive *receive,
-				struct step *step, struct sqsq_group *group,
-				struct sqsq_message *message)
+/*
+ * Leases the message that is next in its group, and adds its record. Returns the message
+ * after it, NULL, or an error. @first is as for sqsq_reply_add().
+ */
+static __always_inline struct sqsq_message *take(struct sqsq_queue *q, struct sqsq_receive *receive,
+						 struct step step, struct sqsq_group *group,
+						 struct sqsq_message *message, bool first, bool fifo)
 {
+	size_t size = sqsq_record_size(group, message);
+	int err = sqsq_reply_check(&receive->reply, message, size, first);
 	struct sqsq_lease *lease = receive->last;
-	size_t size = sqsq_record_size(message);
-	int err = sqsq_reply_check(&receive->reply, message, size);
+	struct sqsq_message *after;
 
 	if (unlikely(err))
-		return err;
-	if (!lease || sqsq_lease_is_full(lease)) {
-		lease = add_lease(q, receive, step);
+		return ERR_PTR(err);
+	if (unlikely(!lease || lease->used == lease->capacity)) {
+		lease = add_lease(q, receive, step.left, step.end);
 		if (unlikely(!lease))
-			return -ENOMEM;
+			return ERR_PTR(-ENOMEM);
 	}
-	if (likely(!message->receive_count++))
-		message->first_received_ns = step->now_ns;
-	else
-		q->counters.redelivered++;
-	message->tries += message->tries != U16_MAX;
-	message->flags &= ~(SQSQ_RECALLED | SQSQ_CAME_BACK);
-	if (!q->fifo && unlikely(message != group->fresh))
-		message->flags |= SQSQ_CAME_BACK;
-	sqsq_state_leave(q, group, message, SQSQ_READY);
-	sqsq_slot_take(q, lease, message, step->end);
-	sqsq_state_enter(q, group, message, SQSQ_LEASED);
-	sqsq_reply_add(&receive->reply, q, message, size,
-		       sqsq_handle_make(q, sqsq_sequence(message), lease->number), SQSQ_LEASED);
+	after = sqsq_message_lease(q, group, message, lease, step.end, step.now_ns, first, fifo);
+	sqsq_reply_add(&receive->reply, q, group, message, size, lease->number, first, fifo);
 	trace_sqsq_receive(q, message);
-	step->left--;
-	return 0;
+	return after;
 }
 
-/* The message that a group gives after the one just @taken, if it gives another. */
-static __always_inline struct sqsq_message *next_in_run(const struct sqsq_queue *q,
-							const struct sqsq_group *group,
-							struct sqsq_message *taken)
+static noinline struct sqsq_message *take_any(struct sqsq_queue *q, struct sqsq_receive *receive,
+					      struct sqsq_message *message, ktime_t end, u64 now_ns,
+					      unsigned long left)
 {
-	struct sqsq_message *next = q->fifo ? sqsq_group_after(taken) : group->next;
+	return take(q, receive, (struct step){ end, now_ns, left }, message->group, message, false,
+		    q->fifo);
+}
 
-	if (!next)
-		return NULL;
-	/* Tenants take turns. */
-	if (!q->fifo)
-		return sqsq_queue_ready_groups(q) == 1 && next->tries < q->max_receives ? next : NULL;
+/* Whether a group gives @next, after it has given @taken. */
+static __always_inline bool follows(const struct sqsq_queue *q, const struct sqsq_message *taken,
+				    const struct sqsq_message *next, bool fifo)
+{
+	if (!fifo)
+		return next->tries < q->max_receives;
 	/* A last delivery is made alone, so that no message is given up for another's fault. */
-	if (next->state != SQSQ_READY || taken->tries >= q->max_receives ||
-	    next->tries + 1 >= q->max_receives)
-		return NULL;
-	return next;
+	return next->state == SQSQ_READY && taken->tries < q->max_receives &&
+	       next->tries + 1 < q->max_receives;
 }
 
 /* Takes @message and what follows it in its group, and gives the next group its turn. */
 static __always_inline int take_run(struct sqsq_queue *q, struct sqsq_receive *receive,
-				    struct step *step, struct sqsq_message *message)
+				    struct step *step, struct sqsq_group *group,
+				    struct sqsq_message *message, bool fifo)
 {
-	struct sqsq_group *group = message->group;
-	struct sqsq_message *taken = NULL;
-	u8 place = group->place;
-	int err;
+	/* Tenants take turns. */
+	bool only_one = receive->visit || (!fifo && sqsq_queue_ready_groups(q) > 1);
+	unsigned long left = step->left, stop_at = only_one ? left - 1 : 0;
+	struct sqsq_message *taken = NULL, *next;
+	u8 place;
 
 	do {
-		err = take(q, receive, step, group, message);
-		if (unlikely(err))
+		if (likely(!(message->history | step->special)))
+			next = take(q, receive, *step, group, message, true, fifo);
+		else
+			next = take_any(q, receive, message, step->end, step->now_ns, step->left);
+		if (IS_ERR(next))
 			break;
 		taken = message;
-		message = receive->visit ? NULL : next_in_run(q, group, taken);
-	} while (message && step->left);
+		message = next;
+	} while (--step->left != stop_at && next && follows(q, taken, next, fifo));
 	if (unlikely(!taken))
-		return err;
+		return PTR_ERR(next);
 
 	/* Nobody else can take from a FIFO group now, so the next step may go on with it. */
-	receive->run.opaque[0] = 0;
-	if (unlikely(message) && q->fifo)
-		receive->run = sqsq_handle_make(q, sqsq_sequence(taken), taken->lease->number);
-	if (unlikely(receive->visit) && !q->fifo)
+	if (fifo)
+		receive->last_taken = only_one ? 0 : sqsq_sequence(taken);
+	else if (unlikely(receive->visit))
 		group->visit = receive->visit;
-	sqsq_group_refile(q, group);
-	if (place == SQSQ_BUSY_LIST && group->place == place)
+	place = group->place;
+	sqsq_group_note_leased(q, group, left - step->left, fifo);
+	sqsq_group_refile(q, group, fifo);
+	if (!fifo && place == SQSQ_BUSY_LIST && group->place == place)
 		list_move_tail(&group->in_place, &q->groups.lists[place]);
-	return err;
+	return PTR_ERR_OR_ZERO(next);
 }
 
-/* Returns the message that an earlier step would have taken next, if it is still next. */
+/* Returns the FIFO message that an earlier step would have taken next, if it is still next. */
 static noinline struct sqsq_message *resume_run(struct sqsq_queue *q, struct sqsq_receive *receive)
 {
-	struct sqsq_message *taken = sqsq_message_find(q, receive->run.opaque[0]);
+	struct sqsq_message *taken = sqsq_message_find(q, receive->last_taken), *next;
 
-	if (!taken || !sqsq_handle_is_current(taken, &receive->run) || taken->group->paused)
+	if (!taken || taken->state != SQSQ_LEASED || taken->lease != receive->last ||
+	    taken->group->paused)
 		return NULL;
-	return next_in_run(q, taken->group, taken);
+	next = sqsq_group_after(taken);
+	return next && follows(q, taken, next, true) ? next : NULL;
 }
 
-/* Deals with up to step->left messages. */
+/* Takes up to step->left messages. */
 static __always_inline int take_some(struct sqsq_queue *q, struct sqsq_receive *receive,
-				     struct step *step)
+				     struct step *step, bool fifo)
 {
 	struct sqsq_message *message = NULL;
-	unsigned int poisoned = 0;
-	int err = 0;
+	int err;
 
-	if (unlikely(receive->run.opaque[0]))
+	if (fifo && unlikely(receive->last_taken))
 		message = resume_run(q, receive);
-	for (; step->left && !err; message = NULL) {
-		if (likely(!message)) {
-			struct sqsq_group *group = pick_group(q, receive->visit);
+	do {
+		struct sqsq_group *group = message ? message->group :
+						     pick_group(q, receive->visit, fifo);
 
-			if (!group)
-				break;
-			message = q->fifo ? list_first_entry(&group->messages, typeof(*message),
-							     in_group) : group->next;
-		}
-		if (likely(message->tries < q->max_receives)) {
-			err = take_run(q, receive, step, message);
-			continue;
-		}
-		err = sqsq_poison_apply(q, message);
-		if (!err) {
-			receive->met_poison = true;
-			err = ++poisoned == SQSQ_STEP ? STEP_IS_OVER : 0;
-		}
-	}
+		if (!group)
+			return 0;
+		if (!message)
+			message = fifo ? list_first_entry(&group->messages, typeof(*message),
+							  in_group) : group->next;
+		if (likely(message->tries < q->max_receives))
+			err = take_run(q, receive, step, group, message, fifo);
+		else
+			err = sqsq_poison_apply(q, message) ?:
+			      ++receive->poisoned % SQSQ_STEP ? 0 : STEP_IS_OVER;
+		message = NULL;
+	} while (step->left && !err);
 	return err;
 }
 
@@ -212,11 +208,8 @@ static noinline int repeat_some(struct sqsq_queue *q, struct sqsq_receive *recei
 		message = lease->slots[slot].message;
 		if (done == SQSQ_STEP)
 			return STEP_IS_OVER;
-		if (sqsq_reply_check(reply, message, sqsq_record_size(message)))
+		if (sqsq_reply_copy_message(reply, q, message, lease->number))
 			return CHUNK_IS_FULL;
-		sqsq_reply_add(reply, q, message, sqsq_record_size(message),
-			       sqsq_handle_make(q, sqsq_sequence(message), lease->number),
-			       SQSQ_LEASED);
 	}
 	attempt->repeated = true;
 	for (lease = attempt->first; lease; lease = lease->next)
@@ -260,8 +253,9 @@ static __always_inline int take_step(struct sqsq_queue *q, struct sqsq_receive *
 	wanted = min_t(u64, receive->max - count, q->settings.max_in_flight - q->count[SQSQ_LEASED]);
 	step.left = min_t(u64, wanted, SQSQ_STEP);
 	step.now_ns = ktime_mono_to_real(q->now);
+	step.special = q->max_receives == 1 || current_user_ns() != &init_user_ns;
 
-	err = take_some(q, receive, &step);
+	err = q->fifo ? take_some(q, receive, &step, true) : take_some(q, receive, &step, false);
 	q->counters.received += receive->reply.count - count;
 	return err ?: !step.left && wanted > SQSQ_STEP ? STEP_IS_OVER : 0;
 }
@@ -273,10 +267,8 @@ static int between_steps(struct sqsq_queue *q, struct sqsq_receive *receive, int
 	struct sqsq_lease *lease;
 	int err = 0;
 
-	for (lease = receive->first; lease; lease = lease->next) {
-		lease->references += !lease->receiving;
+	for (lease = receive->first; lease; lease = lease->next)
 		lease->receiving = true;
-	}
 	receive->purges = q->purges;
 	sqsq_queue_unlock(q);
 	if (reason == ATTEMPT_CHANGED) {
@@ -299,18 +291,16 @@ static noinline void finish_leases(struct sqsq_queue *q, struct sqsq_receive *re
 {
 	const struct sqsq_chunk *oldest = receive->reply.chunk;
 	struct sqsq_lease *lease, *next;
-	bool untouched = true;
+	bool dropped_lock = receive->first->receiving, untouched = true;
 
 	for (lease = receive->first; lease; lease = next) {
 		next = lease->next;
-		lease->references -= lease->receiving;
-		untouched &= lease->references == lease->used && list_empty(&lease->in_leaving);
-		if (!lease->references) {
+		lease->receiving = false;
+		untouched &= !lease->ended && list_empty(&lease->in_leaving);
+		if (lease->ended == lease->used)
 			sqsq_lease_free(q, lease);
-		} else if (lease->receiving) {
-			lease->receiving = false;
+		else if (dropped_lock)
 			sqsq_lease_refile(q, lease);
-		}
 	}
 	while (oldest->older)
 		oldest = oldest->older;
@@ -328,8 +318,8 @@ static int wait_or_give_up(struct sqsq_queue *q, struct sqsq_receive *receive, i
 {
 	bool limited = sqsq_queue_at_lease_limit(q);
 
-	if (receive->met_poison) {
-		receive->met_poison = false;
+	if (receive->poisoned) {
+		receive->poisoned = 0;
 		sqsq_poison_move(q);
 		/* With the poison out of the way, its group may have more. */
 		return between_steps(q, receive, 0) ?: 1;
@@ -378,11 +368,11 @@ int sqsq_receive(struct sqsq_receive *receive)
 
 	receive->first = NULL;
 	receive->last = NULL;
-	receive->run.opaque[0] = 0;
+	receive->last_taken = 0;
 	receive->visit = 0;
 	receive->repeated = 0;
 	receive->refills = 0;
-	receive->met_poison = false;
+	receive->poisoned = 0;
 	receive->was_limited = false;
 
 	sqsq_queue_lock(q);
@@ -395,7 +385,7 @@ int sqsq_receive(struct sqsq_receive *receive)
 	} while (result > 0);
 	if (receive->first && unlikely(receive->first->receiving || receive->has_attempt_id))
 		finish_leases(q, receive);
-	if (unlikely(receive->met_poison))
+	if (unlikely(receive->poisoned))
 		sqsq_poison_move(q);
 	sqsq_queue_unlock(q);
 	return result;

@@ -59,11 +59,11 @@ struct sqsq_receive {
 
 	/* receive.c's own */
 	struct sqsq_lease *first, *last;	/* the leases that it has made */
-	struct sqsq_handle run;		/* of the last message, if its group may give more */
+	u64 last_taken;			/* a FIFO message whose group may give more, or 0 */
 	u64 purges, visit;
 	u64 repeated;			/* the number of the first lease that it repeats, or 0 */
-	unsigned int refills;
-	bool met_poison, was_limited;
+	unsigned int refills, poisoned;
+	bool was_limited;
 };
 
 int sqsq_receive(struct sqsq_receive *receive);
@@ -71,8 +71,10 @@ void sqsq_receive_undo(struct sqsq_receive *receive);
 int sqsq_peek(struct sqsq_client *client, const struct sqsq_selector *select, u32 flags,
 	      unsigned int max, struct sqsq_reply *reply);
 
-void sqsq_record_add_extras(struct sqsq_record *record, struct sqsq_chunk *chunk,
+void sqsq_record_add_extras(struct sqsq_reply *reply, struct sqsq_record *record,
 			    const struct sqsq_message *message);
+int sqsq_reply_copy_message(struct sqsq_reply *reply, const struct sqsq_queue *q,
+			    const struct sqsq_message *message, u64 number);
 bool sqsq_reply_extend(struct sqsq_reply *reply);
 void sqsq_reply_clear(struct sqsq_reply *reply);
 

@@ -4,12 +4,13 @@
 
 static_assert(offsetof(struct sqsq_record, group_len) + 8 == sizeof(struct sqsq_record));
 
-/* Completes the newest record of @chunk, for a large or moved message. */
-void sqsq_record_add_extras(struct sqsq_record *record, struct sqsq_chunk *chunk,
+/* Completes the newest record, for a large or moved message. */
+void sqsq_record_add_extras(struct sqsq_reply *reply, struct sqsq_record *record,
 			    const struct sqsq_message *message)
 {
 	const struct sqsq_origin *origin = sqsq_message_origin(message);
 	struct sqsq_body *body = sqsq_message_body(message);
+	struct sqsq_chunk *chunk = reply->chunk;
 
 	if (origin) {
 		record->id = origin->id;
@@ -17,10 +18,23 @@ void sqsq_record_add_extras(struct sqsq_record *record, struct sqsq_chunk *chunk
 	}
 	if (body) {
 		record->size += sqsq_body_fields_size(body);
+		reply->room -= sqsq_body_fields_size(body);
 		record->body_len = body->body_len;
 		record->attributes_len = body->attributes_len;
 		*--chunk->refs = (struct sqsq_body_ref){ sqsq_body_get(body), chunk->next };
 	}
+}
+
+/* Adds a message as it is, with the handle of lease @number unless that is 0. */
+int sqsq_reply_copy_message(struct sqsq_reply *reply, const struct sqsq_queue *q,
+			    const struct sqsq_message *message, u64 number)
+{
+	size_t size = sqsq_record_size(message->group, message);
+	int err = sqsq_reply_check(reply, message, size, false);
+
+	if (!err)
+		sqsq_reply_add(reply, q, message->group, message, size, number, false, q->fifo);
+	return err;
 }
 
 /* May sleep. Returns false without memory. */
@@ -70,10 +84,8 @@ int sqsq_peek(struct sqsq_client *client, const struct sqsq_selector *select, u3
 			err = PTR_ERR_OR_ZERO(message);
 			break;
 		}
-		err = sqsq_reply_check(reply, message, sqsq_record_size(message));
+		err = sqsq_reply_copy_message(reply, q, message, 0);
 		if (!err) {
-			sqsq_reply_add(reply, q, message, sqsq_record_size(message),
-				       (struct sqsq_handle){}, sqsq_visible_state(message));
 			sqsq_cursor_advance(q, &client->cursor);
 		} else if (err == -ENOSPC) {
 			sqsq_queue_unlock(q);

@@ -7,53 +7,104 @@
 /* For a draft that needs the SHA-256 of its body, which is too slow to take under the lock. */
 #define NEEDS_BODY_ID (-EAGAIN)
 
-static __always_inline struct sqsq_label group_of(const struct sqsq_draft *draft)
+/*
+ * What is known of all the drafts of a round. Where it is a constant, the compiler makes
+ * a copy of the steps below that leaves out whatever cannot apply.
+ */
+struct shape {
+	bool fifo;
+	bool simple;	/* no attributes, large or empty body, body id, delay or earlier failure */
+};
+
+/* Where the group starts. The dedup id follows, and then packed attributes and body. */
+static __always_inline const u8 *labels_of(const struct sqsq_send_record *record, bool simple)
 {
-	return (struct sqsq_label){ draft->labels, draft->record->group_len };
+	bool indirect = !simple && (record->flags & SQSQ_INDIRECT);
+
+	return (const u8 *)(record + 1) + (indirect ? sizeof(struct sqsq_indirect) : 0);
 }
 
-static __always_inline struct sqsq_label dedup_id_of(const struct sqsq_draft *draft)
+static __always_inline int take_fingerprint(const struct sqsq_queue *q, struct sqsq_draft *draft,
+					    const char *id, size_t len)
 {
-	const struct sqsq_send_record *record = draft->record;
-
-	return (struct sqsq_label){
-		record->dedup_id_len ? draft->labels + record->group_len : draft->body_id,
-		draft->dedup_id_len,
-	};
-}
-
-static __always_inline const u8 *attributes_of(const struct sqsq_draft *draft)
-{
-	return draft->labels + draft->record->group_len + draft->record->dedup_id_len;
-}
-
-static __always_inline int take_fingerprint(const struct sqsq_queue *q, struct sqsq_draft *draft)
-{
-	draft->fingerprint = sqsq_fingerprint(dedup_id_of(draft), &q->dedup.key);
+	draft->fingerprint = sqsq_fingerprint((struct sqsq_label){ id, len }, &q->dedup.key);
 	return likely(draft->fingerprint.low | draft->fingerprint.high) ? 0 : -SQSQ_E_DEDUP_ID;
 }
 
-/* Checks what no setting has a say in. A group's name is checked when the group is made. */
-static __always_inline int prepare(const struct sqsq_queue *q, struct sqsq_draft *draft)
+/* A group's name is checked only when the group is made. */
+static __always_inline int prepare_labels(const struct sqsq_queue *q, struct sqsq_draft *draft,
+					  const struct sqsq_send_record *record, const char *labels,
+					  bool fifo)
 {
-	const struct sqsq_send_record *record = draft->record;
-
-	if (unlikely(record->flags | record->reserved | record->delay_ns)) {
-		if (record->flags & ~(SQSQ_DELAY_GIVEN | SQSQ_INDIRECT))
-			return -SQSQ_E_FLAGS;
-		if (record->reserved)
-			return -SQSQ_E_RESERVED;
-		if (record->delay_ns && q->fifo)
-			return -SQSQ_E_FIFO_DELAY;
-	}
 	if (record->group_len)
-		draft->group_hash = sqsq_group_hash(q, group_of(draft));
-	else if (unlikely(q->fifo))
+		draft->group_hash = sqsq_group_hash(q, (struct sqsq_label){ labels, record->group_len });
+	else if (fifo)
 		return -SQSQ_E_NEED_GROUP;
-	draft->dedup_id_len = record->dedup_id_len;
+	if (!fifo)
+		return unlikely(record->dedup_id_len) ? -SQSQ_E_FIFO_ONLY : 0;
+	draft->has_body_id = false;
 	if (!record->dedup_id_len)
-		return SQSQ_PENDING;
-	return likely(q->fifo) ? take_fingerprint(q, draft) : -SQSQ_E_FIFO_ONLY;
+		return 0;
+	return take_fingerprint(q, draft, labels + record->group_len, record->dedup_id_len);
+}
+
+static int check_header(const struct sqsq_send_record *record, bool fifo)
+{
+	if (record->flags & ~(SQSQ_DELAY_GIVEN | SQSQ_INDIRECT))
+		return -SQSQ_E_FLAGS;
+	if (record->reserved)
+		return -SQSQ_E_RESERVED;
+	return record->delay_ns && fifo ? -SQSQ_E_FIFO_DELAY : 0;
+}
+
+static __always_inline bool is_simple(const struct sqsq_send_record *record)
+{
+	return !(record->attributes_len | record->flags | record->reserved) && !record->delay_ns &&
+	       record->body_len - 1 < SQSQ_PACKED_MAX;
+}
+
+static __always_inline size_t prepare_round(struct sqsq_send *send, const u8 *records, size_t len,
+					    unsigned int max, bool fifo)
+{
+	struct sqsq_draft *draft = send->drafts, *last = draft + max - 1;
+	const struct sqsq_queue *q = send->client->queue;
+	const u8 *next = records, *end = records + len;
+	u64 to_read = 0;
+
+	send->simple = true;
+	send->has_indirect = false;
+	for (; draft <= last && next + sizeof(struct sqsq_send_record) <= end; draft++) {
+		const struct sqsq_send_record *record = (const void *)next;
+		const u8 *labels = labels_of(record, true), *after;
+		u64 packed = record->body_len;
+		int err = 0;
+
+		if (unlikely(!is_simple(record))) {
+			send->simple = false;
+			labels = labels_of(record, false);
+			packed = sqsq_send_record_len(record);
+			err = check_header(record, fifo);
+			if (record->flags & SQSQ_INDIRECT) {
+				send->has_indirect = true;
+				to_read += packed;
+				last = to_read > SQSQ_FREE_TRANSIT ? draft : last;
+				packed = 0;
+			}
+			if (packed > SQSQ_PACKED_MAX)
+				break;
+		}
+		after = labels + ALIGN((size_t)packed + record->group_len + record->dedup_id_len, 8);
+		if (unlikely(after > end))
+			break;
+		draft->record = record;
+		draft->large = NULL;
+		draft->status = err ?: prepare_labels(q, draft, record, labels, fifo);
+		if (unlikely(draft->status))
+			send->simple = false;
+		next = after;
+	}
+	send->count = draft - send->drafts;
+	return next - records;
 }
 
 /*
@@ -63,213 +114,262 @@ static __always_inline int prepare(const struct sqsq_queue *q, struct sqsq_draft
  */
 size_t sqsq_send_prepare(struct sqsq_send *send, const u8 *records, size_t len, unsigned int max)
 {
-	struct sqsq_draft *draft = send->drafts, *last = draft + max - 1;
-	const struct sqsq_queue *q = send->client->queue;
-	const u8 *next = records, *end = records + len;
-	u64 to_read = 0;
-
-	send->has_indirect = false;
-	for (; draft <= last && next + sizeof(struct sqsq_send_record) <= end; draft++) {
-		const struct sqsq_send_record *record = (const void *)next;
-		const u8 *labels = (const u8 *)(record + 1);
-		u64 packed = sqsq_send_record_len(record);
-		const u8 *after;
-
-		if (unlikely(record->flags & SQSQ_INDIRECT)) {
-			to_read += packed;
-			if (to_read > SQSQ_FREE_TRANSIT)
-				last = draft;
-			send->has_indirect = true;
-			labels += sizeof(struct sqsq_indirect);
-			packed = 0;
-		} else if (unlikely(packed > SQSQ_PACKED_MAX)) {
-			break;
-		}
-		after = labels + ALIGN((size_t)packed + record->group_len + record->dedup_id_len, 8);
-		if (unlikely(after > end))
-			break;
-		draft->record = record;
-		draft->labels = labels;
-		draft->large = NULL;
-		draft->status = prepare(q, draft);
-		next = after;
-	}
-	send->count = draft - send->drafts;
-	return next - records;
+	return send->client->queue->fifo ? prepare_round(send, records, len, max, true) :
+					   prepare_round(send, records, len, max, false);
 }
 
 /* What the check has found out and reserved, for the commit. */
 struct plan {
+	struct sqsq_label group_name;
 	struct sqsq_contents contents;
 	struct sqsq_group *group;
 	struct sqsq_dedup_place dedup;	/* without a bucket, the id is not remembered */
 	unsigned long words, class;
-	unsigned long cost;		/* all the room that it needs */
-	u64 delay_ns;
+	unsigned long extra_cost;	/* the room that it needs beside that of the message */
+	u64 len, delay_ns;
 	u32 cgroup;
 };
 
-static __always_inline int check_settings(const struct sqsq_queue *q,
-					  const struct sqsq_draft *draft, struct plan *plan)
+static __always_inline void read_draft(const struct sqsq_draft *draft, struct plan *plan,
+				       struct shape shape)
 {
 	const struct sqsq_send_record *record = draft->record;
+	struct sqsq_contents *contents = &plan->contents;
+	const u8 *labels = labels_of(record, shape.simple);
 
-	plan->delay_ns = q->settings.delay_ns;
-	if (unlikely(record->flags | record->delay_ns) && !q->fifo &&
-	    (record->delay_ns || (record->flags & SQSQ_DELAY_GIVEN))) {
+	plan->group_name = (struct sqsq_label){ labels, record->group_len };
+	contents->dedup_id.text = labels + record->group_len;
+	contents->dedup_id.len = shape.fifo ? record->dedup_id_len : 0;
+	contents->attributes = contents->dedup_id.text + contents->dedup_id.len;
+	contents->attributes_len = shape.simple ? 0 : record->attributes_len;
+	contents->body = contents->attributes + contents->attributes_len;
+	contents->body_len = record->body_len;
+	contents->large = shape.simple ? NULL : draft->large;
+	plan->len = (u64)contents->attributes_len + contents->body_len;
+	plan->extra_cost = 0;
+	if (contents->large) {
+		contents->attributes_len = 0;
+		contents->body_len = 0;
+		plan->extra_cost = contents->large->cost;
+	}
+	if (!shape.simple && shape.fifo && draft->has_body_id)
+		contents->dedup_id = (struct sqsq_label){ draft->body_id, SQSQ_BODY_ID_LEN };
+}
+
+static __always_inline int check_settings(const struct sqsq_queue *q,
+					  const struct sqsq_send_record *record, struct plan *plan,
+					  struct shape shape)
+{
+	plan->delay_ns = shape.simple ? 0 : q->settings.delay_ns;
+	if (!shape.simple && !shape.fifo && (record->delay_ns || (record->flags & SQSQ_DELAY_GIVEN))) {
 		plan->delay_ns = record->delay_ns;
 		if (!sqsq_delay_is_valid(record->delay_ns, q->settings.retention_ns))
 			return -SQSQ_E_DELAY;
 	}
-	if (unlikely(sqsq_send_record_len(record) > q->settings.max_message))
+	if (unlikely(plan->len > q->settings.max_message))
 		return -SQSQ_E_TOO_BIG;
-	if (q->fifo && unlikely(!draft->dedup_id_len) && q->settings.dedup != SQSQ_DEDUP_OFF)
+	if (shape.fifo && unlikely(!plan->contents.dedup_id.len) &&
+	    q->settings.dedup != SQSQ_DEDUP_OFF)
 		return q->settings.dedup == SQSQ_DEDUP_BODY ? NEEDS_BODY_ID : -SQSQ_E_NEED_DEDUP_ID;
 	return 0;
 }
 
 static __always_inline int check_group(struct sqsq_queue *q, const struct sqsq_draft *draft,
-				       struct plan *plan)
+				       struct plan *plan, struct shape shape)
 {
-	struct sqsq_label name = group_of(draft);
-
-	plan->group = q->groups.shared;
-	if (!name.len)
-		return 0;
-	plan->group = sqsq_group_look_up(q, name, draft->group_hash);
-	if (likely(plan->group)) {
-		plan->cost += plan->group->place == SQSQ_IDLE ? plan->group->cost : 0;
+	if (!shape.fifo && !plan->group_name.len) {
+		plan->group = q->groups.shared;
 		return 0;
 	}
-	if (!sqsq_label_is_valid(name))
+	plan->group = sqsq_group_look_up(q, plan->group_name, draft->group_hash);
+	if (likely(plan->group)) {
+		plan->extra_cost += plan->group->place == SQSQ_IDLE ? plan->group->cost : 0;
+		return 0;
+	}
+	if (!sqsq_label_is_valid(plan->group_name))
 		return -SQSQ_E_GROUP;
-	plan->cost += sqsq_group_cost(name.len);
+	plan->extra_cost += sqsq_group_cost(plan->group_name.len);
 	return 0;
 }
 
 static __always_inline int check_duplicate(struct sqsq_queue *q, struct sqsq_draft *draft,
-					   struct plan *plan)
+					   struct plan *plan, struct shape shape)
 {
 	struct sqsq_fingerprint key = draft->fingerprint;
-	struct sqsq_label group = group_of(draft), id;
 	u64 original = 0;
 
 	plan->dedup.bucket = NULL;
-	if (!q->fifo || q->settings.dedup == SQSQ_DEDUP_OFF)
+	if (!shape.fifo || q->settings.dedup == SQSQ_DEDUP_OFF)
 		return 0;
 	if (unlikely(q->settings.dedup_scope == SQSQ_SCOPE_GROUP || q->dedup.other_scope)) {
-		struct sqsq_fingerprint scoped;
+		struct sqsq_fingerprint scoped __uninitialized;
 
-		original = sqsq_dedup_find_scoped(q, key, group, &scoped);
+		original = sqsq_dedup_find_scoped(q, key, plan->group_name, &scoped);
 		key = scoped;
 	}
 	plan->dedup = sqsq_dedup_place(&q->dedup, key);
 	original = original ?: sqsq_dedup_look_up(plan->dedup);
 	if (likely(!original)) {
-		plan->cost += q->dedup.unused ? 0 : SQSQ_DEDUP_BLOCK_COST;
+		if (unlikely(!q->dedup.unused))
+			plan->extra_cost += SQSQ_DEDUP_BLOCK_COST;
 		return 0;
 	}
 	draft->sequence = original;
 	q->counters.duplicates++;
-	id = dedup_id_of(draft);
-	trace_sqsq_duplicate(q, original, group.text, group.len, id.text, id.len);
+	trace_sqsq_duplicate(q, original, plan->group_name.text, plan->group_name.len,
+			     plan->contents.dedup_id.text, plan->contents.dedup_id.len);
 	return SQSQ_DUPLICATE;
 }
 
-static __always_inline int check_room(struct sqsq_queue *q, const struct sqsq_draft *draft,
+static __always_inline int check_room(struct sqsq_send *send, struct sqsq_queue *q,
 				      struct plan *plan)
 {
-	struct sqsq_contents *contents = &plan->contents;
+	unsigned long cost;
+	int err;
 
-	contents->dedup_id = dedup_id_of(draft);
-	contents->large = draft->large;
-	contents->attributes_len = draft->record->attributes_len;
-	contents->body_len = draft->record->body_len;
-	if (unlikely(contents->large)) {
-		contents->attributes_len = 0;
-		contents->body_len = 0;
-		plan->cost += contents->large->cost;
-	}
-	contents->attributes = attributes_of(draft);
-	contents->body = contents->attributes + contents->attributes_len;
-	plan->words = sqsq_contents_words(contents);
-	plan->class = sqsq_class_for_message(plan->words, false);
-	plan->cost += sqsq_class_cost(plan->class);
-	return sqsq_queue_admit(q, plan->cost);
+	plan->words = sqsq_contents_words(&plan->contents);
+	plan->class = sqsq_class_for_message(plan->words, plan->contents.large ? SQSQ_LARGE : 0);
+	cost = sqsq_class_cost(plan->class) + plan->extra_cost;
+	err = sqsq_queue_admit(q, cost);
+	if (unlikely(err))
+		send->cost = cost;
+	return err;
 }
 
 static __always_inline int reserve(struct sqsq_queue *q, const struct sqsq_draft *draft,
-				   struct plan *plan)
+				   struct plan *plan, struct shape shape)
 {
 	struct sqsq_pool *pool = &q->pool;
 
 	if (unlikely(!plan->group)) {
-		plan->group = sqsq_group_create(q, group_of(draft), draft->group_hash);
+		plan->group = sqsq_group_create(q, plan->group_name, draft->group_hash);
 		if (!plan->group)
 			return -ENOMEM;
 	}
 	if (plan->dedup.bucket && unlikely(!q->dedup.unused) &&
 	    !sqsq_pool_reserve(pool, SQSQ_CLASS_DEDUP_BLOCK, plan->cgroup))
 		return -ENOMEM;
-	if (unlikely(plan->delay_ns) && !q->fifo &&
+	if (plan->delay_ns && !shape.fifo &&
 	    !sqsq_pool_reserve(pool, SQSQ_CLASS_SMALL_LEASE, plan->cgroup))
 		return -ENOMEM;
-	return sqsq_pool_reserve(pool, plan->class, plan->cgroup) ? 0 : -ENOMEM;
+	return likely(sqsq_pool_reserve(pool, plan->class, plan->cgroup)) ? 0 : -ENOMEM;
 }
 
 /* Returns 0, SQSQ_DUPLICATE or an error. It adds nothing that a caller could see. */
-static __always_inline int check(struct sqsq_queue *q, struct sqsq_draft *draft, struct plan *plan)
+static __always_inline int check(struct sqsq_send *send, struct sqsq_queue *q,
+				 struct sqsq_draft *draft, struct plan *plan, struct shape shape)
 {
-	plan->cost = 0;
-	return check_settings(q, draft, plan) ?: check_group(q, draft, plan) ?:
-	       sqsq_queue_refusal(q) ?: check_duplicate(q, draft, plan) ?:
-	       check_room(q, draft, plan) ?: reserve(q, draft, plan);
+	if (!shape.simple && draft->status)
+		return draft->status;
+	read_draft(draft, plan, shape);
+	return check_settings(q, draft->record, plan, shape) ?: check_group(q, draft, plan, shape) ?:
+	       (shape.simple ? 0 : sqsq_queue_refusal(q)) ?: check_duplicate(q, draft, plan, shape) ?:
+	       check_room(send, q, plan) ?: reserve(q, draft, plan, shape);
 }
 
 static __always_inline void commit(struct sqsq_queue *q, struct sqsq_draft *draft,
-				   const struct plan *plan)
+				   const struct plan *plan, struct shape shape)
 {
-	struct sqsq_message *message = sqsq_pool_take(&q->pool, plan->class);
 	struct sqsq_group *group = plan->group;
-	u64 sequence = ++q->last_sequence;
+	struct sqsq_message *message;
+	u64 sequence;
 
+	q->budget.used += sqsq_class_cost(plan->class);
+	message = sqsq_pool_take(&q->pool, plan->class);
+	sequence = ++q->last_sequence;
 	draft->sequence = sequence;
-	draft->large = NULL;
+	message->node.key = sequence;
+	message->arrived = q->now;
 	q->counters.sent++;
-	q->counters.sent_bytes += sqsq_send_record_len(draft->record);
+	q->counters.sent_bytes += plan->len;
+	sqsq_message_fill(message, &plan->contents, plan->words, plan->cgroup);
+	if (plan->contents.large) {
+		draft->large = NULL;
+		sqsq_message_count_extras(q, message, 1);
+	}
 	if (plan->dedup.bucket) {
 		if (unlikely(!q->dedup.unused))
 			sqsq_dedup_add_block(q, q->now);
 		sqsq_dedup_add(&q->dedup, plan->dedup, sequence, q->now);
 	}
-	message->node.key = sequence;
-	message->arrived = q->now;
-	sqsq_message_fill(message, &plan->contents, plan->words, plan->cgroup);
-	sqsq_message_enter(q, group, message, plan->class, &group->messages);
+	sqsq_message_enter(q, group, message, &group->messages, shape.fifo);
 	/* One more message changes nothing for a group that is ready already. */
-	if (unlikely(plan->delay_ns))
+	if (plan->delay_ns)
 		sqsq_delay_start(q, message, plan->delay_ns);
 	else if (group->place > SQSQ_BUSY_LIST)
-		sqsq_group_refile(q, group);
+		sqsq_group_refile(q, group, shape.fifo);
 	trace_sqsq_send(q, message);
+}
+
+/* Queues from @draft on. Returns the end of the round, or the draft that has met *@err. */
+static __always_inline struct sqsq_draft *enqueue_run(struct sqsq_send *send,
+						      struct sqsq_draft *draft, int *err,
+						      struct shape shape)
+{
+	struct sqsq_draft *end = send->drafts + send->count;
+	struct sqsq_queue *q = send->client->queue;
+	struct plan plan __uninitialized;
+
+	plan.contents.sender = send->sender;
+	plan.contents.sent_ns = ktime_mono_to_real(q->now);
+	plan.cgroup = sqsq_current_cgroup();
+	do {
+		int status = check(send, q, draft, &plan, shape);
+
+		if (likely(!status)) {
+			commit(q, draft, &plan, shape);
+			status = SQSQ_DONE;
+		} else if (status < 0) {
+			*err = status;
+			break;
+		}
+		draft->status = status;
+	} while (++draft < end);
+	return draft;
+}
+
+static noinline struct sqsq_draft *enqueue_any(struct sqsq_send *send, struct sqsq_draft *draft,
+					       int *err)
+{
+	return enqueue_run(send, draft, err, (struct shape){ send->client->queue->fifo, false });
+}
+
+static noinline struct sqsq_draft *enqueue_simple_fifo(struct sqsq_send *send,
+						       struct sqsq_draft *draft, int *err)
+{
+	return enqueue_run(send, draft, err, (struct shape){ true, true });
+}
+
+static noinline struct sqsq_draft *enqueue_simple_standard(struct sqsq_send *send,
+							   struct sqsq_draft *draft, int *err)
+{
+	return enqueue_run(send, draft, err, (struct shape){ false, true });
+}
+
+static __always_inline struct sqsq_draft *enqueue(struct sqsq_send *send, struct sqsq_queue *q,
+						  struct sqsq_draft *draft, int *err)
+{
+	if (unlikely(!send->simple || q->settings.delay_ns || sqsq_queue_refusal(q)))
+		return enqueue_any(send, draft, err);
+	return q->fifo ? enqueue_simple_fifo(send, draft, err) :
+			 enqueue_simple_standard(send, draft, err);
 }
 
 /* Does the rest of the round too, so that the lock is dropped only once. */
 static void derive_body_ids(struct sqsq_send *send, struct sqsq_draft *draft)
 {
+	send->simple = false;
 	for (; draft < send->drafts + send->count; draft++) {
 		const struct sqsq_send_record *record = draft->record;
+		const u8 *body = labels_of(record, false) + record->group_len + record->attributes_len;
 
-		if (draft->status || draft->dedup_id_len)
+		if (draft->status || record->dedup_id_len)
 			continue;
-		if (draft->large)
-			draft->status = sqsq_digest_body(draft->large, draft->body_id);
-		else
-			draft->status = sqsq_digest_bytes(attributes_of(draft) +
-							  record->attributes_len,
-							  record->body_len, draft->body_id);
-		draft->dedup_id_len = SQSQ_BODY_ID_LEN;
-		draft->status = draft->status ?: take_fingerprint(send->client->queue, draft);
+		draft->has_body_id = true;
+		draft->status = draft->large ? sqsq_digest_body(draft->large, draft->body_id) :
+				sqsq_digest_bytes(body, record->body_len, draft->body_id);
+		draft->status = draft->status ?: take_fingerprint(send->client->queue, draft,
+								  draft->body_id, SQSQ_BODY_ID_LEN);
 	}
 }
 
@@ -289,24 +389,23 @@ static int wait_for_room(struct sqsq_send *send, unsigned long cost)
 }
 
 /* After a check has failed with @err: returns 0 if, with the lock dropped, that was mended. */
-static noinline int overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err,
-			     unsigned long cost)
+static int overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err,
+		    unsigned int *refills)
 	__must_hold(&send->client->queue->lock)
 {
 	struct sqsq_queue *q = send->client->queue;
+	unsigned long cost = send->cost;
 
+	if (draft->status)
+		return err;
 	if (err == NEEDS_BODY_ID) {
 		sqsq_queue_unlock(q);
 		derive_body_ids(send, draft);
 		sqsq_queue_lock(q);
 		return 0;
 	}
-	if (err == -ENOMEM) {
-		if (send->refilled != draft)
-			send->refills = 0;
-		send->refilled = draft;
-		return sqsq_queue_refill(q, &send->refills) ? 0 : err;
-	}
+	if (err == -ENOMEM)
+		return sqsq_queue_refill(q, refills) ? 0 : err;
 	if (err != -SQSQ_E_FULL)
 		return err;
 	if (sqsq_queue_has_room(q, cost)) {
@@ -320,7 +419,7 @@ static noinline int overcome(struct sqsq_send *send, struct sqsq_draft *draft, i
 	return err;
 }
 
-static noinline void fail(struct sqsq_send *send, struct sqsq_draft *draft, int err)
+static void fail(struct sqsq_send *send, struct sqsq_draft *draft, int err)
 {
 	const struct sqsq_queue *q = send->client->queue;
 
@@ -332,6 +431,29 @@ static noinline void fail(struct sqsq_send *send, struct sqsq_draft *draft, int 
 			err == -SQSQ_E_CANCELED;
 }
 
+/* Goes on with a round in which @draft has met @err. Returns the first that was not tried. */
+static noinline struct sqsq_draft *enqueue_rest(struct sqsq_send *send, struct sqsq_draft *draft,
+						int err)
+{
+	struct sqsq_draft *end = send->drafts + send->count, *next;
+	unsigned int refills = 0;
+
+	for (; draft < end; draft = next) {
+		err = overcome(send, draft, err, &refills);
+		if (err) {
+			fail(send, draft++, err);
+			refills = 0;
+			if (send->stopped || draft == end)
+				break;
+		}
+		next = enqueue(send, send->client->queue, draft, &err);
+		send->accepted += next - draft;
+		if (next != draft)
+			refills = 0;
+	}
+	return draft;
+}
+
 /*
  * Queues the drafts in order, and returns how many have been given their status: all
  * of them, unless a failure has stopped the batch. Drafts that were not queued keep
@@ -339,42 +461,19 @@ static noinline void fail(struct sqsq_send *send, struct sqsq_draft *draft, int 
  */
 unsigned int sqsq_send_commit(struct sqsq_send *send)
 {
-	struct sqsq_draft *draft = send->drafts, *end = draft + send->count;
 	struct sqsq_queue *q = send->client->queue;
-	struct plan plan __uninitialized;
+	struct sqsq_draft *draft;
+	unsigned int done;
+	int err = 0;
 
-	send->refilled = NULL;
-	plan.contents.sender = send->sender;
 	sqsq_queue_lock(q);
-	plan.contents.sent_ns = ktime_mono_to_real(q->now);
-	plan.cgroup = sqsq_current_cgroup();
-	while (draft < end) {
-		int status = draft->status;
-
-		if (likely(!status)) {
-			status = check(q, draft, &plan);
-			if (likely(!status)) {
-				commit(q, draft, &plan);
-				status = SQSQ_DONE;
-			} else if (status < 0) {
-				status = overcome(send, draft, status, plan.cost);
-				plan.contents.sent_ns = ktime_mono_to_real(q->now);
-				plan.cgroup = sqsq_current_cgroup();
-				if (!status)
-					continue;
-			}
-		}
-		if (likely(status > 0)) {
-			draft++->status = status;
-			send->accepted++;
-			continue;
-		}
-		fail(send, draft++, status);
-		if (send->stopped)
-			break;
-	}
+	draft = enqueue(send, q, send->drafts, &err);
+	done = likely(!err) ? send->count : draft - send->drafts;
+	send->accepted += done;
+	if (unlikely(err))
+		done = enqueue_rest(send, draft, err) - send->drafts;
 	if (!send->first_error)
 		send->client->refused_cost = 0;
 	sqsq_queue_unlock(q);
-	return draft - send->drafts;
+	return done;
 }

@@ -18,13 +18,12 @@
 /* A record on its way in. */
 struct sqsq_draft {
 	const struct sqsq_send_record *record;	/* 8 bytes after its end are readable */
-	const char *labels;		/* the group, the dedup id, and what is packed */
 	struct sqsq_body *large;	/* of an indirect record, until a message takes it */
 	struct sqsq_fingerprint fingerprint;	/* of its dedup id */
 	u64 sequence;			/* with SQSQ_DONE or SQSQ_DUPLICATE */
 	u32 group_hash;
-	s16 status;
-	u8 dedup_id_len;		/* it may be that of @body_id */
+	int status;
+	bool has_body_id;
 	char body_id[SQSQ_BODY_ID_LEN] __aligned(8);
 };
 
@@ -36,9 +35,9 @@ struct sqsq_send {
 	/* This round */
 	struct sqsq_draft *drafts;	/* 8 bytes after the last are readable */
 	unsigned int count;
+	bool simple;			/* each is only labels and a small body, and is valid */
 	bool has_indirect;		/* the caller has to give those drafts their bodies */
-	const struct sqsq_draft *refilled;	/* the last that had to wait for memory */
-	unsigned int refills;		/* how often it did */
+	unsigned long cost;		/* of the last that was refused for want of room */
 	/* All rounds so far */
 	bool stopped;			/* a failure has ended the batch */
 	unsigned int accepted;

@@ -111,7 +111,7 @@ static void react(struct sqsq_queue *q, const struct sqsq_settings *old)
 	if (q->fifo && q->settings.delay_ns > old->delay_ns)
 		q->expiry.delay_raised = true;
 	if (q->settings.dedup_scope != old->dedup_scope)
-		q->dedup.other_scope = q->dedup.table.count;
+		q->dedup.other_scope = sqsq_table_count(&q->dedup.table);
 	sqsq_timer_recheck(q);
 	if (q->settings.max_in_flight > old->max_in_flight)
 		sqsq_announce_all(q);

@@ -57,7 +57,7 @@ static void read_gauges(struct sqsq_queue *q, struct sqsq_gauges *gauges)
 		.available_groups = sqsq_queue_ready_groups(q),
 		.held_groups = q->groups.with_hold,
 		.paused_groups = q->groups.listed[SQSQ_PAUSED_LIST],
-		.dedup_ids = q->dedup.table.count,
+		.dedup_ids = sqsq_table_count(&q->dedup.table),
 		.bytes = sqsq_queue_bytes(q),
 		.dedup_bytes = q->dedup.bytes,
 		.waiting_receivers = q->waiters.receiver_count,

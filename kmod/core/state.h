@@ -12,9 +12,10 @@
  * Retention, a drop, a skip or a late delete can take it from other states too.
  *
  * A message enters a queue, changes its state and leaves only through the functions
- * here. They are inline for one reason: where a caller knows the states, the compiler
- * leaves out all that is about the others. Callers that do not know them use the
- * copies in message.c. Whoever changes a group's messages refiles the group last.
+ * here. They are inline for one reason: where a caller knows the state and the kind
+ * of queue, the compiler leaves out all that is about the others. Callers that do not
+ * know them use the copies in message.c. Whoever changes a group's messages refiles
+ * the group last.
  */
 #ifndef SQSQ_STATE_H
 #define SQSQ_STATE_H
@@ -43,7 +44,7 @@ static __always_inline struct sqsq_group *sqsq_group_look_up(struct sqsq_queue *
 }
 
 static __always_inline enum sqsq_place sqsq_group_place(const struct sqsq_queue *q,
-							const struct sqsq_group *group)
+							const struct sqsq_group *group, bool fifo)
 {
 	const struct sqsq_message *head;
 
@@ -54,9 +55,9 @@ static __always_inline enum sqsq_place sqsq_group_place(const struct sqsq_queue 
 			return SQSQ_REMEMBERED_LIST;
 		return group->name_len ? SQSQ_IDLE : SQSQ_BLOCKED;
 	}
-	if (!q->fifo && !group->next)
+	if (!fifo && !group->next)
 		return SQSQ_BLOCKED;
-	if (!q->fifo)
+	if (!fifo)
 		return group->count[SQSQ_LEASED] ? SQSQ_BUSY_LIST : SQSQ_READY_LIST;
 	if (group->count[SQSQ_LEASED] && likely(q->settings.rules != SQSQ_RULES_SQS))
 		return SQSQ_BLOCKED;
@@ -65,11 +66,15 @@ static __always_inline enum sqsq_place sqsq_group_place(const struct sqsq_queue 
 }
 
 /* Files the group where it now belongs. That may free it, if it is empty, or another. */
-static __always_inline void sqsq_group_refile(struct sqsq_queue *q, struct sqsq_group *group)
+static __always_inline void sqsq_group_refile(struct sqsq_queue *q, struct sqsq_group *group,
+					      bool fifo)
 {
-	unsigned long from = group->place, to = sqsq_group_place(q, group);
+	unsigned long from = group->place, to = sqsq_group_place(q, group, fifo);
 	struct sqsq_groups *groups = &q->groups;
+	bool active = !list_empty(&group->messages);
 
+	groups->active += active - group->active;
+	group->active = active;
 	if (to == from)
 		return;
 	group->place = to;
@@ -94,15 +99,15 @@ static __always_inline void sqsq_group_refile(struct sqsq_queue *q, struct sqsq_
 		groups->listed[to]++;
 		list_add_tail(&group->in_place, &groups->lists[to]);
 		if (to == SQSQ_READY_LIST)
-			q->waiters.newly_ready += q->fifo;
+			q->waiters.newly_ready += fifo;
 		else if (unlikely(to == SQSQ_REMEMBERED_LIST))
 			sqsq_group_remember(q, group);
 	}
 }
 
-static __always_inline bool sqsq_state_has_slot(const struct sqsq_queue *q, unsigned int state)
+static __always_inline bool sqsq_state_has_slot(unsigned int state, bool fifo)
 {
-	return state == SQSQ_LEASED || state == SQSQ_LEAVING || (state == SQSQ_DELAYED && !q->fifo);
+	return state == SQSQ_LEASED || state == SQSQ_LEAVING || (state == SQSQ_DELAYED && !fifo);
 }
 
 static __always_inline void sqsq_message_index(struct sqsq_queue *q, struct sqsq_message *message)
@@ -113,17 +118,15 @@ static __always_inline void sqsq_message_index(struct sqsq_queue *q, struct sqsq
 	sqsq_table_insert(&q->leases.index, &message->node);
 }
 
-/* For a message that is entering a state that has a slot. */
-static __always_inline void sqsq_slot_take(struct sqsq_queue *q, struct sqsq_lease *lease,
-					   struct sqsq_message *message, ktime_t end)
+/* For a message that is entering a state that has a slot, and is in the index. */
+static __always_inline void sqsq_slot_take(struct sqsq_lease *lease, struct sqsq_message *message,
+					   ktime_t end)
 {
 	unsigned long slot = lease->used++;
 
-	lease->references++;
 	lease->slots[slot] = (struct sqsq_slot){ message, end };
 	message->lease = lease;
 	message->slot = slot;
-	sqsq_message_index(q, message);
 }
 
 static __always_inline void sqsq_slot_give_back(struct sqsq_queue *q, struct sqsq_message *message)
@@ -134,27 +137,22 @@ static __always_inline void sqsq_slot_give_back(struct sqsq_queue *q, struct sqs
 	message->last_lease = lease->number;
 	if (unlikely(lease->attempt))
 		sqsq_attempt_forget(q, lease->attempt);
-	if (!--lease->references)
+	if (++lease->ended == lease->used)
 		sqsq_lease_free(q, lease);
 }
 
+/* For any state but SQSQ_LEASED, which sqsq_message_lease() enters. */
 static __always_inline void sqsq_state_enter(struct sqsq_queue *q, struct sqsq_group *group,
-					     struct sqsq_message *message, unsigned int state)
+					     struct sqsq_message *message, unsigned int state,
+					     bool fifo)
 {
-	u32 count = ++group->count[state];
-
 	message->state = state;
+	group->count[state]++;
 	q->count[state]++;
-	if (state == SQSQ_READY) {
-		q->waiters.newly_ready += !q->fifo;
-	} else if (state == SQSQ_LEASED) {
-		if (count == 1)
-			q->groups.with_lease++;
-		else if (unlikely(count == SQSQ_HEAVY_LEASES) && !q->fifo)
-			hlist_add_head(&group->in_heavy, &q->groups.heavy);
-	} else if (state == SQSQ_HELD) {
-		q->groups.with_hold += count == 1;
-	}
+	if (state == SQSQ_READY)
+		q->waiters.newly_ready += !fifo;
+	else if (state == SQSQ_HELD)
+		q->groups.with_hold += group->count[state] == 1;
 }
 
 /* Moves a tenant's pointers off a ready message. */
@@ -171,26 +169,74 @@ static __always_inline void sqsq_tenant_step_over(struct sqsq_group *group,
 
 /* Leaves any slot to the caller. */
 static __always_inline void sqsq_state_leave(struct sqsq_queue *q, struct sqsq_group *group,
-					     struct sqsq_message *message, unsigned int state)
+					     struct sqsq_message *message, unsigned int state,
+					     bool fifo)
 {
 	u32 count = --group->count[state];
 
 	if (state == SQSQ_READY) {
-		if (!q->fifo)
+		if (!fifo)
 			sqsq_tenant_step_over(group, message);
 	} else if (state == SQSQ_LEASED) {
 		if (unlikely(sqsq_queue_at_lease_limit(q)))
 			sqsq_announce_all(q);
 		if (!count)
 			q->groups.with_lease--;
-		else if (unlikely(count == SQSQ_HEAVY_LEASES - 1))
+		else if (!fifo && unlikely(count == SQSQ_HEAVY_LEASES - 1))
 			hlist_del_init(&group->in_heavy);
 	} else if (state == SQSQ_HELD && !count) {
 		q->groups.with_hold--;
-		if (q->fifo)
+		if (fifo)
 			sqsq_retention_restart(q, group, q->now);
 	}
 	q->count[state]--;
+}
+
+/*
+ * Leases the message that is next in its group, and returns the one after it.
+ * @untouched says that its history is zero, which the compiler makes use of.
+ * sqsq_group_note_leased() follows, once for a whole run of one group's messages.
+ */
+static __always_inline struct sqsq_message *
+sqsq_message_lease(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *message,
+		   struct sqsq_lease *lease, ktime_t end, u64 now_ns, bool untouched, bool fifo)
+{
+	struct sqsq_message *after = list_is_last(&message->in_group, &group->messages) ?
+				     NULL : list_next_entry(message, in_group);
+	u32 count = untouched ? 0 : message->receive_count, tries = untouched ? 0 : message->tries;
+	u32 flags = untouched ? 0 : message->flags & ~(SQSQ_RECALLED | SQSQ_CAME_BACK);
+
+	if (count)
+		q->counters.redelivered++;
+	else
+		message->first_received_ns = now_ns;
+	message->receive_count = count + 1;
+	message->tries = tries + (tries != U16_MAX);
+	message->flags = flags | SQSQ_INDEXED;
+	message->state = SQSQ_LEASED;
+	sqsq_slot_take(lease, message, end);
+	if (!fifo) {
+		group->next = after;
+		if (likely(group->fresh == message))
+			group->fresh = after;
+		else
+			message->flags |= SQSQ_CAME_BACK;
+	}
+	if (!(flags & SQSQ_INDEXED))
+		sqsq_table_insert(&q->leases.index, &message->node);
+	return after;
+}
+
+static __always_inline void sqsq_group_note_leased(struct sqsq_queue *q, struct sqsq_group *group,
+						   u32 count, bool fifo)
+{
+	q->count[SQSQ_READY] -= count;
+	q->count[SQSQ_LEASED] += count;
+	q->groups.with_lease += !group->count[SQSQ_LEASED];
+	group->count[SQSQ_READY] -= count;
+	group->count[SQSQ_LEASED] += count;
+	if (!fifo && group->count[SQSQ_LEASED] >= SQSQ_HEAVY_LEASES && hlist_unhashed(&group->in_heavy))
+		hlist_add_head(&group->in_heavy, &q->groups.heavy);
 }
 
 /* For a ready message that has just become its tenant's last. */
@@ -215,9 +261,7 @@ static __always_inline void sqsq_message_fill(struct sqsq_message *message,
 	message->first_received_ns = 0;
 	message->sender = contents->sender;
 	message->cgroup = cgroup;
-	message->receive_count = 0;
-	message->tries = 0;
-	message->flags = 0;
+	message->history = 0;
 	message->attributes_len = contents->attributes_len;
 	message->body_len = contents->body_len;
 	message->dedup_id_len = contents->dedup_id.len;
@@ -242,64 +286,60 @@ static __always_inline void sqsq_join_arrival_order(struct sqsq_queue *q,
 }
 
 static __always_inline void sqsq_leave_arrival_order(struct sqsq_queue *q,
-						     struct sqsq_message *message)
+						     struct sqsq_message *message, bool fifo)
 {
 	if (unlikely(q->expiry.next == message))
 		q->expiry.next = sqsq_queue_after(q, message);
-	if (unlikely(q->expiry.next_delayed == message))
+	if (fifo && unlikely(q->expiry.next_delayed == message))
 		q->expiry.next_delayed = sqsq_queue_after(q, message);
 	list_del(&message->in_queue);
 }
 
 /*
- * Links in a ready message that has its sequence number and its time of arrival. It
- * goes @before that entry of a FIFO group, and to the back of a tenant.
+ * Links in a ready message that has its sequence number and its time of arrival, and
+ * has been paid for. It goes @before that entry of a FIFO group, or to a tenant's back.
  */
 static __always_inline void sqsq_message_enter(struct sqsq_queue *q, struct sqsq_group *group,
-					       struct sqsq_message *message, unsigned long class,
-					       struct list_head *before)
+					       struct sqsq_message *message,
+					       struct list_head *before, bool fifo)
 {
 	lockdep_assert_held(&q->lock);
 	message->group = group;
-	q->budget.used += sqsq_class_cost(class);
-	if (unlikely(message->flags & (SQSQ_LARGE | SQSQ_MOVED)))
-		sqsq_message_count_extras(q, message, 1);
-	if (unlikely(group->gap) && sqsq_sequence(message) == q->last_sequence) {
+	if (fifo && unlikely(group->gap) && sqsq_sequence(message) == q->last_sequence) {
 		message->flags |= SQSQ_MSG_AFTER_GAP;
 		group->gap = false;
 	}
-	if (list_empty(&group->messages))
-		q->groups.active++;
+	sqsq_state_enter(q, group, message, SQSQ_READY, fifo);
+	if (!fifo)
+		sqsq_tenant_note_back(group, message);
 	list_add_tail(&message->in_group, before);
 	sqsq_join_arrival_order(q, message);
-	sqsq_state_enter(q, group, message, SQSQ_READY);
-	if (!q->fifo)
-		sqsq_tenant_note_back(group, message);
 }
 
 /* Unlinks and frees a message that is in @state, and that the index no longer has. */
 static __always_inline void sqsq_message_exit(struct sqsq_queue *q, struct sqsq_group *group,
-					      struct sqsq_message *message, unsigned int state)
+					      struct sqsq_message *message, unsigned int state,
+					      bool fifo)
 {
-	unsigned long class = sqsq_class_for_message(message->words, false);
+	unsigned long class;
 
 	lockdep_assert_held(&q->lock);
-	sqsq_state_leave(q, group, message, state);
-	if (sqsq_state_has_slot(q, state))
+	sqsq_state_leave(q, group, message, state, fifo);
+	if (sqsq_state_has_slot(state, fifo))
 		sqsq_slot_give_back(q, message);
 	if (unlikely(!list_empty(&q->cursors))) {
 		sqsq_cursors_step_over(q, message, true);
 		sqsq_cursors_step_over(q, message, false);
 	}
-	if (unlikely(group->last_replayed == message))
+	if (fifo && unlikely(group->last_replayed == message))
 		group->last_replayed = NULL;
-	sqsq_leave_arrival_order(q, message);
+	sqsq_leave_arrival_order(q, message, fifo);
 	list_del(&message->in_group);
-	if (list_empty(&group->messages))
-		q->groups.active--;
 	if (unlikely(message->flags & (SQSQ_LARGE | SQSQ_MOVED))) {
-		class = sqsq_message_class(message);
 		sqsq_message_count_extras(q, message, -1);
+		class = sqsq_message_class(message);
+	} else {
+		class = sqsq_class_for_message(message->words, 0);
 	}
 	q->budget.used -= sqsq_class_cost(class);
 	sqsq_pool_put(&q->pool, class, message, message->cgroup);

@@ -61,6 +61,7 @@ static noinline void prepare_failure(struct sqsq_send *send, int err)
 {
 	send->drafts[0] = (struct sqsq_draft){ .status = err };
 	send->count = 1;
+	send->simple = false;
 }
 
 static __always_inline int write_results(struct sqsq_send_result __user *to,

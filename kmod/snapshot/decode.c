@@ -331,7 +331,7 @@ int sqsq_decode_finish(struct sqsq_decoder *decoder)
 	int err;
 
 	sqsq_decode_end_group(decoder);
-	if (decoder->other_scope > q->dedup.table.count)
+	if (decoder->other_scope > sqsq_table_count(&q->dedup.table))
 		return -SQSQ_E_DAMAGED;
 	/* The timer's worker can take the lock, and look at the list, during the sort. */
 	sqsq_queue_lock(q);

@@ -161,7 +161,7 @@ static int add(struct sqsq_decoder *decoder, const struct parts *parts)
 	struct sqsq_queue *q = decoder->q;
 	struct sqsq_message *message;
 
-	if (sqsq_state_has_slot(q, parts->record->state) &&
+	if (sqsq_state_has_slot(parts->record->state, q->fifo) &&
 	    !sqsq_pool_reserve(&q->pool, SQSQ_CLASS_SMALL_LEASE, sqsq_current_cgroup()))
 		return -ENOMEM;
 	message = create(decoder, parts);

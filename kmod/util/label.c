@@ -13,6 +13,10 @@
 #define SIP_WIDE	0xee
 #define SIP_HIGH_HALF	0xdd
 
+const u64 sqsq_tail_masks[8] = {
+	0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+};
+
 struct sip_state {
 	u64 v0, v1, v2, v3;
 };

@@ -26,7 +26,7 @@ bool sqsq_label_is_valid(struct sqsq_label label);
 /* Checks the label in the same pass, and returns zero if it is not valid. */
 struct sqsq_fingerprint sqsq_fingerprint(struct sqsq_label label, const siphash_key_t *key);
 
-static inline u64 sqsq_load_word(const void *from)
+static __always_inline u64 sqsq_load_word(const void *from)
 {
 	__le64 word;
 
@@ -34,22 +34,41 @@ static inline u64 sqsq_load_word(const void *from)
 	return le64_to_cpu(word);
 }
 
+extern const u64 sqsq_tail_masks[8];
+
 /* Keeps the bytes of a word that belong to the last word of @len bytes. */
-static inline u64 sqsq_tail_mask(size_t len)
+static __always_inline u64 sqsq_tail_mask(size_t len)
 {
-	return ~(U64_MAX << (8 * (len % 8)));
+	return sqsq_tail_masks[len % 8];
+}
+
+/* For the few words of a small message, a call of memcpy() costs more than the copy. */
+static __always_inline void sqsq_copy_words(void *to, const void *from, size_t words)
+{
+	size_t at = 8 * words;
+
+	for (; at % 32; at -= 8)
+		__builtin_memcpy(to + at - 8, from + at - 8, 8);
+	for (; at; at -= 32)
+		__builtin_memcpy(to + at - 32, from + at - 32, 32);
 }
 
 /* Stores @len bytes, after which 8 more must be readable, as a field. Returns its end. */
 static __always_inline void *sqsq_put_field(void *field, const void *bytes, size_t len)
 {
-	size_t whole = round_down(len, 8);
+	size_t whole = len / 8;
+	__le64 *words = field;
 
 	if (!len)
 		return field;
-	*(__le64 *)(field + whole) = cpu_to_le64(sqsq_load_word(bytes + whole) & sqsq_tail_mask(len));
-	memcpy(field, bytes, whole);
-	return field + whole + 8;
+	words[whole] = cpu_to_le64(sqsq_load_word(bytes + 8 * whole) & sqsq_tail_mask(len));
+	sqsq_copy_words(field, bytes, whole);
+	return words + whole + 1;
+}
+
+static __always_inline size_t sqsq_field_words(size_t len)
+{
+	return len ? len / 8 + 1 : 0;
 }
 
 /* For a field of the same length as the label. */

@@ -9,7 +9,7 @@
 /* This much may be pinned without a surcharge, so that small queues never have one. */
 #define PINNED_FREELY	SZ_256K
 
-u16 sqsq_class_sizes[SQSQ_CLASSES] __ro_after_init = {
+unsigned long sqsq_class_sizes[SQSQ_CLASSES] __ro_after_init = {
 	[SQSQ_CLASS_SMALL_LEASE] = SQSQ_SMALL_LEASE_SIZE,
 	[SQSQ_CLASS_LEASE] = SQSQ_LEASE_SIZE,
 	[SQSQ_CLASS_TABLE_BLOCK] = SQSQ_TABLE_BLOCK_SIZE,

@@ -48,7 +48,7 @@ struct sqsq_footprint {
 	unsigned long surcharge;
 };
 
-extern u16 sqsq_class_sizes[SQSQ_CLASSES];
+extern unsigned long sqsq_class_sizes[SQSQ_CLASSES];
 extern u8 sqsq_classes_by_words[SQSQ_OBJECT_MAX / 8 + 1];
 
 int sqsq_slab_init(void);

@@ -12,6 +12,8 @@ static_assert(SQSQ_TABLE_FANOUT * sizeof(void *) <= SQSQ_TABLE_BLOCK_SIZE);
 void sqsq_table_init(struct sqsq_table *table, struct sqsq_pool *pool)
 {
 	*table = (struct sqsq_table){
+		.room = 2 * SQSQ_TABLE_FANOUT,
+		.room_max = LONG_MAX,
 		.buckets = SQSQ_TABLE_FANOUT,
 		.mask = SQSQ_TABLE_FANOUT - 1,
 		.multiplier = get_random_u64() | 1,
@@ -103,6 +105,14 @@ static void split(const struct sqsq_table *table, struct sqsq_table_node **link,
 	}
 }
 
+static unsigned long resize(struct sqsq_table *table, long by)
+{
+	table->buckets += by;
+	table->room += 2 * by;
+	table->room_max = table->buckets > SQSQ_TABLE_FANOUT ? table->buckets : LONG_MAX;
+	return table->buckets;
+}
+
 /* Adds more buckets than one entry needs, so a table that lacked memory catches up. */
 void sqsq_table_grow(struct sqsq_table *table)
 {
@@ -113,7 +123,7 @@ void sqsq_table_grow(struct sqsq_table *table)
 		return;
 	if (index > table->mask)
 		table->mask = 2 * table->mask + 1;
-	table->buckets += STRIDE;
+	resize(table, STRIDE);
 
 	bit = table->mask / 2 + 1;
 	old_buckets = bucket_at(table, index - bit);
@@ -135,7 +145,7 @@ static void merge(struct sqsq_table_node **link, struct sqsq_table_node **leavin
 
 void sqsq_table_shrink(struct sqsq_table *table)
 {
-	unsigned long index = table->buckets -= STRIDE, i;
+	unsigned long index = resize(table, -STRIDE), i;
 	struct sqsq_table_node **staying = bucket_at(table, index & (table->mask >> 1));
 	struct sqsq_table_node **leaving = bucket_at(table, index);
 

@@ -30,7 +30,8 @@ struct sqsq_table_node {
 
 /* Under the lock of its queue. */
 struct sqsq_table {
-	unsigned long count;
+	long room;		/* for entries, until there are two to a bucket */
+	long room_max;		/* with more, it shrinks */
 	unsigned long buckets;
 	unsigned long mask;	/* the fewest low bits that can index every bucket */
 	unsigned int shift;	/* of the index bits that the root resolves */
@@ -55,6 +56,11 @@ void sqsq_table_grow(struct sqsq_table *table);
 void sqsq_table_shrink(struct sqsq_table *table);
 struct sqsq_detached_table sqsq_table_detach(struct sqsq_table *table);
 void sqsq_table_free(struct sqsq_detached_table table, sqsq_free_entry_t *free_entry, void *data);
+
+static inline unsigned long sqsq_table_count(const struct sqsq_table *table)
+{
+	return 2 * table->buckets - table->room;
+}
 
 static inline u64 sqsq_table_hash(const struct sqsq_table *table, u64 key)
 {
@@ -102,7 +108,7 @@ static __always_inline void sqsq_table_link(struct sqsq_table *table,
 {
 	node->next = *bucket;
 	*bucket = node;
-	if (unlikely(++table->count > 2 * table->buckets))
+	if (unlikely(--table->room < 0))
 		sqsq_table_grow(table);
 }
 
@@ -110,8 +116,7 @@ static __always_inline void sqsq_table_unlink(struct sqsq_table *table,
 					      struct sqsq_table_node **link)
 {
 	*link = (*link)->next;
-	table->count--;
-	if (unlikely(table->shift) && table->count < table->buckets)
+	if (unlikely(++table->room > table->room_max))
 		sqsq_table_shrink(table);
 }
 
