@@ -36,18 +36,21 @@ static inline void sqsq_hrtimer_setup(struct hrtimer *timer,
 
 /*
  * A cache that is never merged with another, so that a stray write elsewhere cannot
- * reach a message. Before Linux 6.5 only a usercopy region asks for that, so there
- * a cache that is never copied gets the smallest one.
+ * reach a message. The bytes from @user_from on may be copied to and from users. Before
+ * Linux 6.5 only such a region prevents a merge, so there each cache has one byte of it.
  */
 static inline struct kmem_cache *sqsq_cache_create_unmerged(const char *name, unsigned int size,
-							    unsigned int usersize)
+							    unsigned int user_from)
 {
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0)
-	return kmem_cache_create_usercopy(name, size, 8, SLAB_ACCOUNT | SLAB_NO_MERGE, 0, usersize,
-					  NULL);
+	slab_flags_t flags = SLAB_ACCOUNT | SLAB_NO_MERGE;
 #else
-	return kmem_cache_create_usercopy(name, size, 8, SLAB_ACCOUNT, 0, usersize ?: 1, NULL);
+	slab_flags_t flags = SLAB_ACCOUNT;
+
+	user_from = min(user_from, size - 1);
 #endif
+	return kmem_cache_create_usercopy(name, size, 8, flags, user_from < size ? user_from : 0,
+					  size - user_from, NULL);
 }
 
 #endif

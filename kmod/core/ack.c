@@ -3,6 +3,10 @@
 #include "core/state.h"
 #include "core/trace.h"
 
+/* What one hold of the lock may do, in messages that it steps over. */
+#define WORK_TO_END_LEASE	16
+#define WORK_MAX		(SQSQ_STEP * WORK_TO_END_LEASE)
+
 static __always_inline bool is_from_queue(const struct sqsq_queue *q,
 					  const struct sqsq_handle *handle)
 {
@@ -72,64 +76,61 @@ static struct sqsq_message *find(struct sqsq_queue *q, const struct sqsq_handle 
 	return sqsq_message_find(q, handle->opaque[0]) ?: ERR_PTR(-SQSQ_E_GONE);
 }
 
-/* How many leases its FIFO group has after it. All are among the first SQSQ_BATCH_MAX. */
-static unsigned int leases_after(const struct sqsq_message *message)
+/* The later leases of a FIFO group, named in a way that lasts while the lock is dropped. */
+struct recall {
+	char group[SQSQ_LABEL_SIZE + 8];
+	size_t group_len;	/* zero if there are none */
+	u64 after;		/* a sequence number */
+	u64 newest;		/* a lease's number */
+};
+
+static void plan_recall(const struct sqsq_queue *q, const struct sqsq_message *message,
+			struct recall *recall)
 {
 	const struct sqsq_group *group = message->group;
-	unsigned int leases = group->count[SQSQ_LEASED];
 
-	list_for_each_entry_from_reverse(message, &group->messages, in_group)
-		leases -= message->state == SQSQ_LEASED;
-	return leases;
-}
-
-static struct sqsq_message *next_leased(struct sqsq_message *message)
-{
-	do
-		message = sqsq_group_after(message);
-	while (message->state != SQSQ_LEASED);
-	return message;
-}
-
-static struct sqsq_message *first_later_lease(struct sqsq_message *message)
-{
-	return leases_after(message) ? next_leased(message) : NULL;
+	if (group->count[SQSQ_LEASED] == 1)
+		return;
+	memcpy(recall->group, group->name, group->name_len);
+	recall->group_len = group->name_len;
+	recall->after = sqsq_sequence(message);
+	recall->newest = q->leases.last_number;
 }
 
 /*
- * Ends the leases of a FIFO group from @message on, which may be NULL. They never had
- * their turn, so they do not count. The group goes to nobody while this drops the lock.
+ * Ends those leases. They never had their turn, so they do not count. All lie among the
+ * group's first SQSQ_BATCH_MAX messages. Returns false if it is time to drop the lock.
  */
-static void recall(struct sqsq_queue *q, struct sqsq_message *message)
+static bool recall_some(struct sqsq_queue *q, const struct recall *recall, unsigned int *work)
 {
-	unsigned int left = message ? leases_after(message) : 0, done = 0;
+	struct sqsq_label name = { recall->group, recall->group_len };
+	struct sqsq_group *group = name.len ? sqsq_group_find(q, name) : NULL;
+	struct sqsq_message *message, *next = group ? sqsq_group_head(group) : NULL;
+	unsigned int left = group ? group->count[SQSQ_LEASED] : 0;
 
-	while (message) {
-		struct sqsq_message *next = left-- ? next_leased(message) : NULL;
-		struct sqsq_handle handle;
-
+	for (; left; ++*work) {
+		message = next;
+		next = sqsq_group_after(message);
+		if (message->state != SQSQ_LEASED)
+			continue;
+		left--;
+		if (sqsq_sequence(message) <= recall->after || message->lease->number > recall->newest)
+			continue;
 		message->tries--;
 		message->flags |= SQSQ_RECALLED;
 		sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
-		message = next;
-		if (!message || ++done % SQSQ_STEP)
-			continue;
-
-		handle = sqsq_handle_make(q, sqsq_sequence(message), message->lease->number);
-		sqsq_queue_relock(q);
-		message = find(q, &handle);
-		if (sqsq_queue_refusal(q) || IS_ERR(message) ||
-		    !sqsq_handle_is_current(message, &handle))
-			return;
-		left = leases_after(message);
+		*work += WORK_TO_END_LEASE;
+		if (*work >= WORK_MAX)
+			break;
 	}
+	return *work < WORK_MAX;
 }
 
 static int release(struct sqsq_queue *q, struct sqsq_message *message,
-		   const struct sqsq_lease_op *op)
+		   const struct sqsq_lease_op *op, struct recall *recall)
 {
-	bool uncounted = op->flags & SQSQ_LEASE_UNCOUNTED, recalled = message->flags & SQSQ_RECALLED;
-	struct sqsq_message *later = NULL;
+	bool uncounted = op->flags & SQSQ_LEASE_UNCOUNTED;
+	bool recalled = message->flags & SQSQ_RECALLED;
 
 	if (recalled ? message->last_lease != op->handle.opaque[1] :
 		       !sqsq_handle_is_current(message, &op->handle))
@@ -142,9 +143,8 @@ static int release(struct sqsq_queue *q, struct sqsq_message *message,
 
 	message->tries -= uncounted;
 	if (q->fifo && q->settings.rules != SQSQ_RULES_SQS)
-		later = first_later_lease(message);
+		plan_recall(q, message, recall);
 	sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
-	recall(q, later);
 	return SQSQ_DONE;
 }
 
@@ -171,7 +171,8 @@ static int extend(struct sqsq_queue *q, struct sqsq_message *message,
 	return SQSQ_DONE;
 }
 
-static int change_visibility(struct sqsq_queue *q, const struct sqsq_lease_op *op)
+static int change_visibility(struct sqsq_queue *q, const struct sqsq_lease_op *op,
+			     struct recall *recall)
 {
 	struct sqsq_message *message = find(q, &op->handle);
 
@@ -183,12 +184,12 @@ static int change_visibility(struct sqsq_queue *q, const struct sqsq_lease_op *o
 		return -SQSQ_E_VISIBILITY;
 	if (IS_ERR(message))
 		return PTR_ERR(message);
-	return op->visibility_ns ? extend(q, message, op) : release(q, message, op);
+	return op->visibility_ns ? extend(q, message, op) : release(q, message, op, recall);
 }
 
-static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op)
+static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op, struct recall *recall)
 {
-	struct sqsq_message *message = find(q, &op->handle), *later;
+	struct sqsq_message *message = find(q, &op->handle);
 
 	if (op->visibility_ns | op->flags | op->reserved)
 		return -SQSQ_E_RESERVED;
@@ -196,26 +197,34 @@ static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op)
 		return PTR_ERR(message);
 	if (!sqsq_handle_is_current(message, &op->handle))
 		return refuse_stale(q);
-	later = q->fifo ? first_later_lease(message) : NULL;
+	if (q->fifo)
+		plan_recall(q, message, recall);
 	q->counters.rejected++;
 	sqsq_message_set_reason(message, SQSQ_MSG_REJECTED);
 	trace_sqsq_reject(q, message);
 	/* It has a slot already, so this cannot fail. */
 	sqsq_poison_apply(q, message);
-	recall(q, later);
-	sqsq_poison_move(q);
 	return SQSQ_DONE;
 }
 
 /* An entry that comes with a status is passed over, so a repeated call does nothing twice. */
 static void answer_each(struct sqsq_queue *q, struct sqsq_acks *acks,
-			int (*answer)(struct sqsq_queue *q, const struct sqsq_lease_op *op))
+			int (*answer)(struct sqsq_queue *q, const struct sqsq_lease_op *op,
+				      struct recall *recall))
 {
-	unsigned int i;
+	struct recall recall = {};
+	unsigned int i, work = 0;
 
-	for (i = 0; i < acks->count; i++)
+	for (i = 0; i < acks->count; i++) {
+		recall.group_len = 0;
 		acks->statuses[i] = acks->ops[i].status ?: sqsq_queue_refusal(q) ?:
-				    answer(q, &acks->ops[i]);
+				    answer(q, &acks->ops[i], &recall);
+		/* The group still has leases, so it goes to nobody while the lock is dropped. */
+		for (; !sqsq_queue_refusal(q) && !recall_some(q, &recall, &work); work = 0)
+			sqsq_queue_relock(q);
+		if (answer == reject && acks->statuses[i] == SQSQ_DONE)
+			sqsq_poison_move(q);
+	}
 }
 
 static __always_inline void delete_each(struct sqsq_queue *q, struct sqsq_acks *acks, bool fifo)

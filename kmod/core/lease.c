@@ -72,6 +72,7 @@ struct sqsq_lease *sqsq_lease_create(struct sqsq_queue *q, unsigned int class, k
 	lease->capacity = class == SQSQ_CLASS_LEASE ? SQSQ_LEASE_SLOTS : 1;
 	lease->ended = 0;
 	lease->receiving = false;
+	lease->repeated = false;
 	start(q, lease, end, holder);
 	return lease;
 }
@@ -113,6 +114,7 @@ void sqsq_lease_renew(struct sqsq_queue *q, struct sqsq_lease *lease, ktime_t en
 {
 	unsigned int i;
 
+	lease->repeated = true;
 	unfile(q, lease);
 	start(q, lease, end, holder);
 	for (i = 0; i < lease->used; i++) {
@@ -283,6 +285,8 @@ void sqsq_attempt_add(struct sqsq_queue *q, struct sqsq_fingerprint id, struct s
 	struct sqsq_attempt *attempt = sqsq_pool_take(&q->pool, SQSQ_ATTEMPT_CLASS);
 	struct sqsq_lease *lease;
 
+	/* Another receive may have used the id between two steps of this one. The later counts. */
+	sqsq_attempt_find(q, id, 0);
 	*attempt = (struct sqsq_attempt){
 		.node.key = id.low,
 		.fingerprint_high = id.high,

@@ -48,6 +48,7 @@ struct sqsq_lease {
 	u8 capacity;
 	u8 ended;			/* slots that have been given back */
 	bool receiving;			/* its receive has dropped the lock half way, and keeps it */
+	bool repeated;			/* a later receive has been given it again */
 	u32 used;			/* slots that have been given out */
 	struct sqsq_slot slots[];
 };
@@ -59,7 +60,6 @@ struct sqsq_attempt {
 	struct sqsq_lease *first;
 	u32 count, size;		/* of the records that it gave */
 	u32 cgroup;
-	bool repeated;
 };
 
 /* The leases of a descriptor that releases them when it closes. */

@@ -118,7 +118,10 @@ static void free_message(struct remains *remains, struct sqsq_message *message)
 
 	if (origin)
 		refund_sponsor(remains, origin->payer, sqsq_message_cost(message));
-	sqsq_body_put(sqsq_message_body(message));
+	if (message->flags & SQSQ_LARGE) {
+		sqsq_body_put(sqsq_message_body(message));
+		cond_resched();
+	}
 	free_object(remains, sqsq_message_class(message), message);
 }
 

@@ -211,7 +211,6 @@ static noinline int repeat_some(struct sqsq_queue *q, struct sqsq_receive *recei
 		if (sqsq_reply_copy_message(reply, q, message, lease->number))
 			return CHUNK_IS_FULL;
 	}
-	attempt->repeated = true;
 	for (lease = attempt->first; lease; lease = lease->next)
 		sqsq_lease_renew(q, lease, end, holder_of(receive->client));
 	return 0;

@@ -15,7 +15,7 @@ static void undo(struct sqsq_queue *q, const struct sqsq_record *record)
 	struct sqsq_group *group;
 
 	/* Whoever repeated the attempt has it now. */
-	if (leased && message->lease->attempt && message->lease->attempt->repeated)
+	if (leased && message->lease->repeated)
 		return;
 	q->counters.received--;
 	q->counters.redelivered -= record->receive_count > 1;

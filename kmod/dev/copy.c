@@ -76,7 +76,7 @@ static int chunk_to_user(const struct sqsq_chunk *chunk, u8 __user *to)
 	return from < chunk->next && copy_to_user(to, from, chunk->next - from) ? -EFAULT : 0;
 }
 
-/* The bodies that a stalled copy would keep are charged, though never refused. */
+/* The bodies and chunks that a stalled copy would keep are charged, though never refused. */
 int sqsq_reply_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
 		       const struct sqsq_buffer *buffer)
 {
@@ -86,9 +86,11 @@ int sqsq_reply_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
 	unsigned long pinned = 0;
 	int err = 0;
 
-	for (chunk = reply->chunk; chunk; chunk = chunk->older)
+	for (chunk = reply->chunk; chunk; chunk = chunk->older) {
+		pinned += chunk->older ? SQSQ_CHUNK_SIZE : 0;
 		for (ref = chunk->refs; ref < chunk->refs_end; ref++)
 			pinned += ref->body->cost;
+	}
 	pinned = sqsq_transit_cost(pinned);
 	if (unlikely(pinned))
 		sqsq_account_adjust(file->client.account, pinned);

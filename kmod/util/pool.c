@@ -16,6 +16,14 @@ void sqsq_pool_count(struct sqsq_pool *pool, unsigned int class, long objects)
 	sqsq_account_count(pool->account, class, objects);
 }
 
+static void note_growth(struct sqsq_pool *pool, unsigned int class, long objects)
+{
+	sqsq_pool_count(pool, class, objects);
+	/* A queue that is being drained needs leases too. */
+	if (class > SQSQ_CLASS_LEASE)
+		pool->shrinking = false;
+}
+
 void sqsq_pool_free(struct sqsq_pool *pool, unsigned int class, void *object)
 {
 	kmem_cache_free(sqsq_slab_cache(class), object);
@@ -25,7 +33,7 @@ void sqsq_pool_free(struct sqsq_pool *pool, unsigned int class, void *object)
 /* Makes a spare of an object that the caller has allocated. */
 void sqsq_pool_adopt(struct sqsq_pool *pool, unsigned int class, void *object)
 {
-	sqsq_pool_count(pool, class, 1);
+	note_growth(pool, class, 1);
 	sqsq_pool_push(pool, class, object, sqsq_current_cgroup());
 }
 
@@ -46,8 +54,7 @@ bool sqsq_pool_fill(struct sqsq_pool *pool, unsigned int class)
 		pool->missed_class = class;
 		return false;
 	}
-	sqsq_pool_count(pool, class, count);
-	pool->shrinking = false;
+	note_growth(pool, class, count);
 	while (count--)
 		sqsq_pool_push(pool, class, objects[count], cgroup);
 	return true;
@@ -91,6 +98,9 @@ void sqsq_pool_trim(struct sqsq_pool *pool, unsigned long bytes)
 /* Doubles the limit, unless that would pass @max or the owner is short of quota. */
 bool sqsq_pool_raise_limit(struct sqsq_pool *pool, unsigned long max)
 {
+	/* Only a pool that has had to allocate has shown that it needs more. */
+	if (pool->shrinking)
+		return false;
 	if (2 * pool->limit > min(max, SQSQ_POOL_MAX) || !sqsq_account_has_plenty(pool->account) ||
 	    sqsq_account_charge(pool->account, pool->limit))
 		return false;
@@ -102,4 +112,5 @@ void sqsq_pool_reset_limit(struct sqsq_pool *pool)
 {
 	sqsq_account_adjust(pool->account, SQSQ_POOL_MIN - pool->limit);
 	pool->limit = SQSQ_POOL_MIN;
+	pool->shrinking = true;
 }

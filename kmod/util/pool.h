@@ -38,7 +38,7 @@ struct sqsq_pool {
 	unsigned long limit;
 	struct sqsq_account *account;	/* constant; the queue holds the reference */
 	unsigned int missed_class;	/* of the last object that could not be had */
-	bool shrinking;			/* it was last trimmed, and not filled */
+	bool shrinking;			/* it was last trimmed or reset, and not filled */
 	struct sqsq_spare *spares[SQSQ_CLASSES];
 	struct sqsq_footprint footprint;/* of the queue's objects, spares included */
 };

@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 
 #include "compat.h"
+#include "util/body.h"
 #include "util/slab.h"
 
 #define SMALLEST_OBJECT	64
@@ -36,7 +37,7 @@ static struct kmem_cache *__init create_cache(unsigned int class)
 
 	snprintf(name, sizeof(name), "sqsq-%s-%u", by_size ? "data" : kinds[class], size);
 	/* The start of a large body is an object of any size, and is copied straight to users. */
-	return sqsq_cache_create_unmerged(name, size, by_size ? size : 0);
+	return sqsq_cache_create_unmerged(name, size, by_size ? sizeof(struct sqsq_body) : size);
 }
 
 int __init sqsq_slab_init(void)
@@ -90,12 +91,14 @@ long sqsq_footprint_add(struct sqsq_footprint *footprint, unsigned int class, lo
 	pinned = max(footprint->pinned[class], live);
 	if (objects < 0)
 		pinned = min(pinned, live * most_objects_in_slab(size));
-	footprint->live_bytes += objects * size;
+	/* A lease for many may have one message left, which has paid for a small one. */
+	footprint->live_bytes += objects * (class == SQSQ_CLASS_LEASE ? SQSQ_SMALL_LEASE_SIZE : size);
 	footprint->pinned_bytes += (pinned - footprint->pinned[class]) * size;
 	footprint->live[class] = live;
 	footprint->pinned[class] = pinned;
 
-	counted = (max(footprint->pinned_bytes, PINNED_FREELY + 0UL) - PINNED_FREELY) / 5 * 2;
+	/* A little over 2/5, since each slab also has an unused tail. */
+	counted = (max(footprint->pinned_bytes, PINNED_FREELY + 0UL) - PINNED_FREELY) / 7 * 3;
 	footprint->surcharge = counted - min(counted, footprint->live_bytes);
 	return footprint->surcharge - old_surcharge;
 }
