@@ -110,6 +110,37 @@ CLOCK_TEST(standard, a_paused_tenant_pins_at_most_two_and_a_half_times_what_is_c
 	}
 }
 
+CLOCK_TEST(standard, so_does_one_lease_that_is_kept_from_each_batch)
+{
+	struct sqsq_lease_op *ops;
+	unsigned int batches = limit() / (TENANTS * 300);
+
+	configure(self->queue, .max_bytes = 2 * limit(), .visibility_ns = SQSQ_HOUR);
+	put_many(self->queue, batches * TENANTS);
+	while (batches--) {
+		ops = take_many(self->queue, TENANTS);
+		apply_to_many(sqsq_delete_batch, self->queue, ops + 1, TENANTS - 1);
+		free(ops);
+	}
+	/* By then its spare objects have gone, which count against its owner alone. */
+	sleep_until(elapsed() + 3 * SQSQ_SEC);
+	assert_pins_what_it_counts(_metadata, self->queue);
+}
+
+CLOCK_TEST(standard, an_idle_queue_gives_its_spares_back_and_then_needs_no_timer)
+{
+	uint64_t runs;
+
+	put_many(self->queue, 2000);
+	drain(self->queue, NULL);
+	sleep_until(elapsed() + 5 * SQSQ_SEC);
+	runs = counters(self->queue).timer_runs;
+	/* The timer may still be armed for the end of the first lease. */
+	sleep_until(elapsed() + SQSQ_MINUTE);
+	EXPECT_LE(counters(self->queue).timer_runs, runs + 1);
+	ASSERT_LE(slab_bytes(""), 2 * IDLE_BYTES);
+}
+
 FIXTURE(owner) { char user_bytes[32]; };
 
 FIXTURE_SETUP(owner)

@@ -269,6 +269,17 @@ CLOCK_TEST(fifo, a_purge_ends_a_release)
 	assert_only_the_new_message_is_left(_metadata, self->queue);
 }
 
+static long delete_first_lease(struct sqsq *queue)
+{
+	return sqsq_delete(queue, &first[BATCH - gauges(queue).in_flight].handle);
+}
+
+CLOCK_TEST(fifo, a_release_goes_on_past_a_message_that_is_deleted_meanwhile)
+{
+	ASSERT_EQ(SQSQ_DONE, release_head_during(self->queue, delete_first_lease));
+	ASSERT_EQ(0, gauges(self->queue).in_flight);
+}
+
 /* Returns the longest time from when it was due to wake until it had passed a message. */
 static long keep_calling(struct sqsq *queue)
 {
