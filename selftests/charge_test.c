@@ -85,7 +85,8 @@ LARGE_TEST(charge, dedup_ids_stay_with_the_sender_and_leases_go_to_the_receiver)
 
 	enter(SECOND);
 	leases = take_many(queue, count);
-	await(kernel_bytes(SECOND) > count * 64);
+	/* The leases of a batch share an object, in which each has 16 bytes. */
+	await(kernel_bytes(SECOND) > count * 16);
 	apply_to_many(sqsq_delete_batch, queue, leases, count);
 	await(kernel_bytes(FIRST) < senders_share / 2);
 	ASSERT_GT(kernel_bytes(FIRST), gauges(queue).dedup_bytes / 2);

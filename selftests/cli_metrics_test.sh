@@ -15,7 +15,8 @@ series() {
 
 test_promtool_accepts_it() {
 	sqsq create "$q-dead.fifo" --retention forever
-	sqsq create "$q.fifo" --dedup off --dlq "$q-dead.fifo" --on-poison hold --visibility 1500ms
+	sqsq create "$q.fifo" --dedup off --dlq "$q-dead.fifo" --on-poison hold \
+		--visibility 1500ms --retention 4d
 	sqsq send "$q.fifo" x --group 'a"b\n}'
 	sqsq reject "$q.fifo" "$(handles "$q.fifo" --visibility 1h)"
 	sqsq metrics >scraped
