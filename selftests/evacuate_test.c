@@ -42,7 +42,7 @@ TEST_F(both, a_stopped_queue_refuses_every_call_and_then_goes_on_unchanged)
 	struct sqsq_transfer *transfer;
 	struct sqsq_stat before, after;
 
-	/* The spare objects of the last two let the express lanes open. */
+	/* It has leased, deleted and ready messages, in two groups. */
 	for (int i = 1; i <= 6; i++)
 		must(sqsq_send(self->queue, &(struct sqsq_outgoing){ text("%d", i), 1,
 					.group = group && i > 4 ? "b" : group }, NULL));

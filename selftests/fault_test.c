@@ -191,7 +191,7 @@ static void aim_send(struct request *request)
 	request->send.records_len = end - records;
 }
 
-/* A call for one plain message takes a shorter way through the module. */
+/* A call for one plain message needs no memory but its stack. */
 static void aim_send_one(struct request *request)
 {
 	struct packed_word *word = &request->records[0];

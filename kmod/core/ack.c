@@ -54,7 +54,8 @@ static __always_inline int delete(struct sqsq_queue *q, const struct sqsq_lease_
 	struct sqsq_message *message;
 
 	/* The status, the flags and the reserved field are one word. */
-	if (unlikely(op->visibility_ns | sqsq_load_word((void *)op + offsetof(typeof(*op), status))))
+	if (unlikely(op->visibility_ns |
+		     sqsq_load_word((void *)op + offsetof(typeof(*op), status))))
 		return op->status ?: -SQSQ_E_RESERVED;
 	if (unlikely(!is_from_queue(q, &op->handle)))
 		return -SQSQ_E_HANDLE;
@@ -114,7 +115,8 @@ static bool recall_some(struct sqsq_queue *q, const struct recall *recall, unsig
 		if (message->state != SQSQ_LEASED)
 			continue;
 		left--;
-		if (sqsq_sequence(message) <= recall->after || message->lease->number > recall->newest)
+		if (sqsq_sequence(message) <= recall->after ||
+		    message->lease->number > recall->newest)
 			continue;
 		message->tries--;
 		message->flags |= SQSQ_RECALLED;
@@ -232,9 +234,9 @@ static __always_inline void delete_each(struct sqsq_queue *q, struct sqsq_acks *
 	const struct sqsq_lease_op *op = acks->ops;
 	s32 *status = acks->statuses, *end = status + acks->count;
 
-	do
+	do {
 		*status = delete(q, op++, fifo);
-	while (++status < end);
+	} while (++status < end);
 }
 
 /* A delete never drops the lock, so one look at the queue's life serves all entries. */

@@ -183,7 +183,8 @@ void sqsq_delay_start(struct sqsq_queue *q, struct sqsq_message *message, u64 de
 	sqsq_message_park(q, message, SQSQ_DELAYED);
 	if (!q->fifo) {
 		sqsq_message_index(q, message);
-		sqsq_slot_take(sqsq_lease_create(q, SQSQ_CLASS_SMALL_LEASE, end, NULL), message, end);
+		sqsq_slot_take(sqsq_lease_create(q, SQSQ_CLASS_SMALL_LEASE, end, NULL),
+			       message, end);
 	} else if (!q->expiry.next_delayed) {
 		q->expiry.next_delayed = message;
 	}

@@ -216,7 +216,8 @@ bool sqsq_leases_advance(struct sqsq_queue *q)
 	struct sqsq_deadline *first = sqsq_deadlines_first(&q->leases.deadlines);
 
 	if (!list_empty(&q->leases.orphans))
-		advance_orphan(q, list_first_entry(&q->leases.orphans, struct sqsq_lease, in_holder));
+		advance_orphan(q, list_first_entry(&q->leases.orphans, struct sqsq_lease,
+						   in_holder));
 	else if (first && sqsq_timer_is_due(q, first->at, 0))
 		advance_due(q, container_of(first, struct sqsq_lease, deadline));
 	else
@@ -242,7 +243,8 @@ void sqsq_leases_postpone(struct sqsq_queue *q, ktime_t by)
 
 	list_for_each_entry(lease, &deadlines->list, deadline.in_list)
 		postpone(lease, by);
-	rbtree_postorder_for_each_entry_safe(lease, next, &deadlines->tree.rb_root, deadline.in_tree)
+	rbtree_postorder_for_each_entry_safe(lease, next, &deadlines->tree.rb_root,
+					     deadline.in_tree)
 		postpone(lease, by);
 }
 

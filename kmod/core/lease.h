@@ -47,7 +47,7 @@ struct sqsq_lease {
 	u8 class;
 	u8 capacity;
 	u8 ended;			/* slots that have been given back */
-	bool receiving;			/* its receive has dropped the lock half way, and keeps it */
+	bool receiving;			/* kept by a receive that has dropped the lock */
 	bool repeated;			/* a later receive has been given it again */
 	u32 used;			/* slots that have been given out */
 	struct sqsq_slot slots[];

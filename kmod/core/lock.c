@@ -102,8 +102,8 @@ static __always_inline struct sqsq_body *unlock(struct sqsq_queue *q)
 		     spares_pin_slabs(q)))
 		trim_spares(q);
 	/* A poller subscribes before it takes the lock, so it cannot be missed here. */
-	if ((waiters->receiver_count | waiters->sender_count | waiters->poller_cost) ||
-	    waitqueue_active(&waiters->readable)) {
+	if (waitqueue_active(&waiters->readable) ||
+	    (waiters->receiver_count | waiters->sender_count | waiters->poller_cost)) {
 		sqsq_unlock_and_wake(q);
 	} else {
 		waiters->newly_ready = 0;

@@ -11,7 +11,8 @@ struct sqsq_message *sqsq_message_create(struct sqsq_queue *q, const struct sqsq
 {
 	size_t words = sqsq_contents_words(contents);
 	unsigned int flags = (contents->large ? SQSQ_LARGE : 0) | (origin ? SQSQ_MOVED : 0);
-	struct sqsq_message *message = sqsq_pool_get(&q->pool, sqsq_class_for_message(words, flags));
+	unsigned long class = sqsq_class_for_message(words, flags);
+	struct sqsq_message *message = sqsq_pool_get(&q->pool, class);
 
 	if (!message)
 		return NULL;

@@ -70,9 +70,9 @@ static noinline struct sqsq_lease *add_lease(struct sqsq_queue *q, struct sqsq_r
  * Leases the message that is next in its group, and adds its record. Returns the message
  * after it, NULL, or an error. @first is as for sqsq_reply_add().
  */
-static __always_inline struct sqsq_message *take(struct sqsq_queue *q, struct sqsq_receive *receive,
-						 struct step step, struct sqsq_group *group,
-						 struct sqsq_message *message, bool first, bool fifo)
+static __always_inline struct sqsq_message *
+take(struct sqsq_queue *q, struct sqsq_receive *receive, struct step step,
+     struct sqsq_group *group, struct sqsq_message *message, bool first, bool fifo)
 {
 	size_t size = sqsq_record_size(group, message);
 	int err = sqsq_reply_check(&receive->reply, message, size, first);
@@ -249,7 +249,8 @@ static __always_inline int take_step(struct sqsq_queue *q, struct sqsq_receive *
 			return 0;
 		receive->visit = count ? receive->visit : ++q->groups.last_visit;
 	}
-	wanted = min_t(u64, receive->max - count, q->settings.max_in_flight - q->count[SQSQ_LEASED]);
+	wanted = min_t(u64, receive->max - count,
+		       q->settings.max_in_flight - q->count[SQSQ_LEASED]);
 	step.left = min_t(u64, wanted, SQSQ_STEP);
 	step.now_ns = ktime_mono_to_real(q->now);
 	step.special = q->max_receives == 1 || current_user_ns() != &init_user_ns;

@@ -35,7 +35,8 @@ static __always_inline int sqsq_reply_check(struct sqsq_reply *reply,
 
 static __always_inline u32 sqsq_record_flags(const struct sqsq_queue *q,
 					     const struct sqsq_group *group,
-					     const struct sqsq_message *message, bool first, bool fifo)
+					     const struct sqsq_message *message, bool first,
+					     bool fifo)
 {
 	u32 flags = fifo && unlikely(sqsq_sequence(message) < group->overtaken_below) ?
 		    SQSQ_MSG_OVERTAKEN : 0;

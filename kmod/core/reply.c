@@ -64,7 +64,8 @@ void sqsq_reply_clear(struct sqsq_reply *reply)
 		kfree(chunk);
 		chunk = older;
 	}
-	sqsq_reply_init(reply, chunk, (void *)chunk->refs_end - (void *)chunk, chunk->room_at_start);
+	sqsq_reply_init(reply, chunk, (void *)chunk->refs_end - (void *)chunk,
+			chunk->room_at_start);
 }
 
 /* Returns an error only if the reply is empty. */

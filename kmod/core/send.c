@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a sender's records to messages in a queue. */
+#include "compat.h"
 #include "core/send.h"
 #include "core/state.h"
 #include "core/trace.h"
@@ -36,8 +37,10 @@ static __always_inline int prepare_labels(const struct sqsq_queue *q, struct sqs
 					  const struct sqsq_send_record *record, const char *labels,
 					  bool fifo)
 {
-	if (record->group_len)
-		draft->group_hash = sqsq_group_hash(q, (struct sqsq_label){ labels, record->group_len });
+	struct sqsq_label group = { labels, record->group_len };
+
+	if (group.len)
+		draft->group_hash = sqsq_group_hash(q, group);
 	else if (fifo)
 		return -SQSQ_E_NEED_GROUP;
 	if (!fifo)
@@ -93,7 +96,8 @@ static __always_inline size_t prepare_round(struct sqsq_send *send, const u8 *re
 			if (packed > SQSQ_PACKED_MAX)
 				break;
 		}
-		after = labels + ALIGN((size_t)packed + record->group_len + record->dedup_id_len, 8);
+		after = labels +
+			ALIGN((size_t)packed + record->group_len + record->dedup_id_len, 8);
 		if (unlikely(after > end))
 			break;
 		draft->record = record;
@@ -161,7 +165,8 @@ static __always_inline int check_settings(const struct sqsq_queue *q,
 					  struct shape shape)
 {
 	plan->delay_ns = shape.simple ? 0 : q->settings.delay_ns;
-	if (!shape.simple && !shape.fifo && (record->delay_ns || (record->flags & SQSQ_DELAY_GIVEN))) {
+	if (!shape.simple && !shape.fifo &&
+	    (record->delay_ns || (record->flags & SQSQ_DELAY_GIVEN))) {
 		plan->delay_ns = record->delay_ns;
 		if (!sqsq_delay_is_valid(record->delay_ns, q->settings.retention_ns))
 			return -SQSQ_E_DELAY;
@@ -262,9 +267,12 @@ static __always_inline int check(struct sqsq_send *send, struct sqsq_queue *q,
 	if (!shape.simple && draft->status)
 		return draft->status;
 	read_draft(draft, plan, shape);
-	return check_settings(q, draft->record, plan, shape) ?: check_group(q, draft, plan, shape) ?:
-	       (shape.simple ? 0 : sqsq_queue_refusal(q)) ?: check_duplicate(q, draft, plan, shape) ?:
-	       check_room(send, q, plan) ?: reserve(q, draft, plan, shape);
+	return check_settings(q, draft->record, plan, shape) ?:
+	       check_group(q, draft, plan, shape) ?:
+	       (shape.simple ? 0 : sqsq_queue_refusal(q)) ?:
+	       check_duplicate(q, draft, plan, shape) ?:
+	       check_room(send, q, plan) ?:
+	       reserve(q, draft, plan, shape);
 }
 
 static __always_inline void commit(struct sqsq_queue *q, struct sqsq_draft *draft,
@@ -361,7 +369,8 @@ static void derive_body_ids(struct sqsq_send *send, struct sqsq_draft *draft)
 	send->simple = false;
 	for (; draft < send->drafts + send->count; draft++) {
 		const struct sqsq_send_record *record = draft->record;
-		const u8 *body = labels_of(record, false) + record->group_len + record->attributes_len;
+		const u8 *body = labels_of(record, false) + record->group_len +
+				 record->attributes_len;
 
 		if (draft->status || record->dedup_id_len)
 			continue;
@@ -454,6 +463,24 @@ static noinline struct sqsq_draft *enqueue_rest(struct sqsq_send *send, struct s
 	return draft;
 }
 
+/* A look-up in a table that outgrows the CPU's caches waits twice. A batch can overlap that. */
+static noinline void prefetch_look_ups(struct sqsq_send *send, struct sqsq_queue *q)
+{
+	struct sqsq_draft *draft;
+	unsigned int pass;
+
+	for (pass = 0; pass < 2; pass++) {
+		for (draft = send->drafts; draft < send->drafts + send->count; draft++) {
+			if (draft->status)
+				continue;
+			if (draft->record->group_len)
+				sqsq_table_prefetch(&q->groups.table, draft->group_hash, pass);
+			if (draft->record->dedup_id_len)
+				sqsq_table_prefetch(&q->dedup.table, draft->fingerprint.low, pass);
+		}
+	}
+}
+
 /*
  * Queues the drafts in order, and returns how many have been given their status: all
  * of them, unless a failure has stopped the batch. Drafts that were not queued keep
@@ -467,6 +494,9 @@ unsigned int sqsq_send_commit(struct sqsq_send *send)
 	int err = 0;
 
 	sqsq_queue_lock(q);
+	if (send->count > 1 &&
+	    (sqsq_table_is_large(&q->dedup.table) || sqsq_table_is_large(&q->groups.table)))
+		prefetch_look_ups(send, q);
 	draft = enqueue(send, q, send->drafts, &err);
 	done = likely(!err) ? send->count : draft - send->drafts;
 	send->accepted += done;

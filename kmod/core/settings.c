@@ -162,7 +162,8 @@ static int count_losses(struct sqsq_queue *q, const struct sqsq_settings *values
 		return 0;
 	sqsq_cursor_begin(q, &cursor, NULL);
 	while (!IS_ERR_OR_NULL(message = sqsq_cursor_next(q, &cursor, NULL, &steps))) {
-		if (count < INT_MAX && sqsq_retention_would_remove(q, message, values->retention_ns))
+		if (count < INT_MAX &&
+		    sqsq_retention_would_remove(q, message, values->retention_ns))
 			count++;
 		sqsq_cursor_advance(q, &cursor);
 	}

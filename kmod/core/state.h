@@ -235,7 +235,8 @@ static __always_inline void sqsq_group_note_leased(struct sqsq_queue *q, struct 
 	q->groups.with_lease += !group->count[SQSQ_LEASED];
 	group->count[SQSQ_READY] -= count;
 	group->count[SQSQ_LEASED] += count;
-	if (!fifo && group->count[SQSQ_LEASED] >= SQSQ_HEAVY_LEASES && hlist_unhashed(&group->in_heavy))
+	if (!fifo && group->count[SQSQ_LEASED] >= SQSQ_HEAVY_LEASES &&
+	    hlist_unhashed(&group->in_heavy))
 		hlist_add_head(&group->in_heavy, &q->groups.heavy);
 }
 

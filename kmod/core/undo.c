@@ -57,7 +57,8 @@ static void undo_chunk(struct sqsq_queue *q, const struct sqsq_chunk *chunk)
 		offsets[count++] = next - chunk->records;
 		next += ((const struct sqsq_record *)next)->size;
 		/* Its size includes any large body, which is not in the chunk. */
-		if (ref > chunk->refs && next - sqsq_body_fields_size(ref[-1].body) == ref[-1].before)
+		if (ref > chunk->refs &&
+		    next - sqsq_body_fields_size(ref[-1].body) == ref[-1].before)
 			next = (--ref)->before;
 	}
 	sqsq_queue_lock(q);

@@ -26,7 +26,8 @@ struct sqsq_body *sqsq_body_from_user(const void __user *attributes, u32 attribu
 	if (!large)
 		return ERR_PTR(-ENOMEM);
 	reader.segment = &large->first;
-	if (read_field(&reader, attributes, attributes_len) || read_field(&reader, body, body_len)) {
+	if (read_field(&reader, attributes, attributes_len) ||
+	    read_field(&reader, body, body_len)) {
 		sqsq_body_free(large);
 		return ERR_PTR(-EFAULT);
 	}

@@ -68,11 +68,12 @@ static int answer_batch(struct sqsq_file *file, const struct sqsq_lease_args *ar
 {
 	struct tally tally = {};
 	int err = sqsq_check_batch(args->count, args->reserved) ?:
-		  run_ops(file->client.queue, u64_to_user_ptr(args->ops), args->count, answer, &tally);
+		  run_ops(file->client.queue, u64_to_user_ptr(args->ops), args->count, answer,
+			  &tally);
 
 	if (err || !tally.failed)
 		return err ?: args->count;
-	/* A status that came in with the entry may be any number, and must not become the call's. */
+	/* A status that came in with an entry may be any number, which no call returns. */
 	err = tally.first_error;
 	if (err > -SQSQ_E_SIZE || err < -MAX_ERRNO)
 		err = -EINVAL;
@@ -112,7 +113,8 @@ static noinline int read_attempt_id(struct sqsq_queue *q, const struct sqsq_rece
 	return sqsq_label_is_valid(id) ? 0 : -SQSQ_E_ATTEMPT_ID;
 }
 
-static __always_inline int read_request(struct sqsq_file *file, const struct sqsq_receive_args *args,
+static __always_inline int read_request(struct sqsq_file *file,
+					const struct sqsq_receive_args *args,
 					struct sqsq_receive *receive)
 {
 	if (unlikely(args->reserved))
@@ -176,7 +178,8 @@ int sqsq_ioctl_receive(struct sqsq_file *file, union sqsq_args *call, union sqsq
 	/* The deletes stand whatever becomes of the receive, even without memory. */
 	early = args->delete_count - min(args->delete_count, memory ? SQSQ_ACKS_MAX : 0U);
 	if (unlikely(early))
-		result = run_ops(file->client.queue, deletes, early, sqsq_delete, &(struct tally){});
+		result = run_ops(file->client.queue, deletes, early, sqsq_delete,
+				 &(struct tally){});
 	if (unlikely(!memory))
 		return result ?: -ENOMEM;
 	sqsq_reply_init(&receive.reply, memory, fits_stack ? sizeof(stack) : SQSQ_SCRATCH_SIZE,

@@ -20,6 +20,7 @@ static int read_body(struct sqsq_client *client, struct sqsq_draft *draft)
 	struct sqsq_body *body;
 	int err;
 
+	/* This only saves a copy. The limit is checked again under the lock. */
 	if (len > data_race(client->queue->settings.max_message) || len > SQSQ_MAX_MESSAGE_MAX)
 		return -SQSQ_E_TOO_BIG;
 	/* A batch of large bodies can take minutes. */
@@ -110,7 +111,8 @@ static __always_inline int send_rounds(struct sqsq_send *send, const struct sqsq
 	do {
 		size_t len = min(records_len, window_size);
 		size_t missed = copy_from_user(window, records, len);
-		size_t used = sqsq_send_prepare(send, window, len - missed, min(left, SQSQ_STEP + 0U));
+		size_t used = sqsq_send_prepare(send, window, len - missed,
+						min(left, SQSQ_STEP + 0U));
 		unsigned int done;
 
 		if (unlikely(!used))

@@ -158,7 +158,8 @@ static bool inherits(struct sqsq_transfer *transfer, const struct sqsq_queue *su
 {
 	if (successor->info.id == q->dlq->info.id)
 		return true;
-	if (sqsq_queue_refusal(q->dlq) != -SQSQ_E_STOPPED || !uid_eq(successor->owner, q->dlq->owner))
+	if (sqsq_queue_refusal(q->dlq) != -SQSQ_E_STOPPED ||
+	    !uid_eq(successor->owner, q->dlq->owner))
 		return false;
 	return uid_eq(successor->owner, q->owner) || sqsq_transfer_has(transfer, successor);
 }
@@ -169,7 +170,8 @@ static void relink(struct sqsq_transfer *transfer, struct sqsq_queue *q, bool is
 
 	sqsq_queue_lock(q);
 	dlq = (q->life == SQSQ_STOPPED) == is_member ? q->dlq : NULL;
-	successor = dlq ? sqsq_registry_find(sqsq_registry_of(transfer->net), dlq->info.name) : NULL;
+	successor = dlq ? sqsq_registry_find(sqsq_registry_of(transfer->net), dlq->info.name) :
+			  NULL;
 	if (successor && inherits(transfer, successor, q)) {
 		q->dlq = sqsq_queue_get(successor);
 		sqsq_queue_put(dlq);

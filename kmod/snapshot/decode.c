@@ -49,7 +49,8 @@ static bool is_sound_queue(const struct sqsq_dump_queue *record)
 
 static struct sqsq_queue *create(const char *name, __le64 id, __le32 owner, __le32 payer)
 {
-	struct sqsq_queue *q = sqsq_queue_create(name, false, user_of(owner), user_of(payer), false);
+	struct sqsq_queue *q = sqsq_queue_create(name, false, user_of(owner), user_of(payer),
+						 false);
 
 	if (!IS_ERR(q))
 		q->info.id = le64_to_cpu(id);
@@ -81,7 +82,7 @@ static void upgrade_settings(struct sqsq_settings *settings, bool has_dlq)
 
 /* On success decoder->q is a new queue, for sqsq_queue_resume() or sqsq_queue_end(). */
 int sqsq_decode_queue(struct sqsq_decoder *decoder, const struct sqsq_dump_queue *record,
-		       u32 version)
+		      u32 version)
 {
 	struct sqsq_settings settings = { .rules = le32_to_cpu(record->rules) };
 	struct sqsq_queue *q, *dlq;
@@ -177,7 +178,8 @@ static bool is_sound_group(const struct sqsq_queue *q, const struct sqsq_dump_gr
 
 	if (!sqsq_label_is_valid(name) || (flags & ~(SQSQ_DUMP_PAUSED | SQSQ_DUMP_GAP)))
 		return false;
-	if ((flags & SQSQ_DUMP_PAUSED) && q->groups.listed[SQSQ_PAUSED_LIST] == SQSQ_PAUSED_GROUPS_MAX)
+	if ((flags & SQSQ_DUMP_PAUSED) &&
+	    q->groups.listed[SQSQ_PAUSED_LIST] == SQSQ_PAUSED_GROUPS_MAX)
 		return false;
 	if (!name.len && (q->fifo || flags || le32_to_cpu(record->payer) != SQSQ_DUMP_NO_PAYER))
 		return false;
@@ -204,7 +206,7 @@ static struct sqsq_group *add_group(struct sqsq_queue *q, struct sqsq_label name
 }
 
 int sqsq_decode_group(struct sqsq_decoder *decoder, const struct sqsq_dump_group *record,
-		       size_t size)
+		      size_t size)
 {
 	struct sqsq_label name = { (const char *)(record + 1), le32_to_cpu(record->name_len) };
 	u64 restart_age = le64_to_cpu(record->reprieve_age);

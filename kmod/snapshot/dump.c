@@ -59,7 +59,7 @@ static int quiesce_all(struct sqsq_transfer *transfer, struct sqsq_registry *reg
 
 /* Every name is checked first, so that a misspelt one disturbs no queue. */
 static int quiesce_named(struct sqsq_transfer *transfer, struct sqsq_registry *registry,
-			const char (*names)[SQSQ_NAME_SIZE], unsigned int count)
+			 const char (*names)[SQSQ_NAME_SIZE], unsigned int count)
 {
 	struct sqsq_queue *q;
 	unsigned int i;

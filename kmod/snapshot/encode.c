@@ -40,7 +40,7 @@ static u32 queue_flags(const struct sqsq_queue *q)
 
 /* Writes the queue's own record, and readies @encoder for sqsq_encode_next(). */
 int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
-			struct sqsq_queue *q, ktime_t now)
+		      struct sqsq_queue *q, ktime_t now)
 {
 	struct sqsq_dump_queue *record = sqsq_stream_add(stream, sizeof(*record));
 
@@ -131,7 +131,7 @@ static struct sqsq_group *next_group(struct sqsq_encoder *encoder)
 }
 
 static int encode_group(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
-			  struct sqsq_group *group)
+			struct sqsq_group *group)
 {
 	ktime_t restart = max(group->restart.at, encoder->q->expiry.resumed);
 	size_t name_size = SQSQ_FIELD_SIZE(group->name_len);
@@ -161,7 +161,7 @@ static int encode_group(struct sqsq_encoder *encoder, struct sqsq_stream *stream
 
 /* Writes the history and any origin of a message that has a history, and returns their end. */
 static void *encode_past(const struct sqsq_encoder *encoder,
-			   const struct sqsq_message *message, struct sqsq_dump_history *history)
+			 const struct sqsq_message *message, struct sqsq_dump_history *history)
 {
 	const struct sqsq_origin *origin = sqsq_message_origin(message);
 	struct sqsq_dump_origin *record = (void *)(history + 1);

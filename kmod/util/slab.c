@@ -92,7 +92,8 @@ long sqsq_footprint_add(struct sqsq_footprint *footprint, unsigned int class, lo
 	if (objects < 0)
 		pinned = min(pinned, live * most_objects_in_slab(size));
 	/* A lease for many may have one message left, which has paid for a small one. */
-	footprint->live_bytes += objects * (class == SQSQ_CLASS_LEASE ? SQSQ_SMALL_LEASE_SIZE : size);
+	footprint->live_bytes += objects *
+				 (class == SQSQ_CLASS_LEASE ? SQSQ_SMALL_LEASE_SIZE : size);
 	footprint->pinned_bytes += (pinned - footprint->pinned[class]) * size;
 	footprint->live[class] = live;
 	footprint->pinned[class] = pinned;

@@ -17,6 +17,8 @@
 #ifndef SQSQ_TABLE_H
 #define SQSQ_TABLE_H
 
+#include <linux/prefetch.h>
+
 #include "util/pool.h"
 
 #define SQSQ_TABLE_BITS		6
@@ -89,6 +91,23 @@ static __always_inline struct sqsq_table_node **sqsq_table_bucket(struct sqsq_ta
 	if (index >= table->buckets)
 		index &= table->mask >> 1;
 	return (struct sqsq_table_node **)sqsq_table_slot(table, index, 0);
+}
+
+/* Whether its buckets and entries are more than a CPU's own caches hold. */
+static inline bool sqsq_table_is_large(const struct sqsq_table *table)
+{
+	return table->buckets > 65536;
+}
+
+/* Starts to load the bucket of @key from memory, or else the @first_entry in that bucket. */
+static inline void sqsq_table_prefetch(struct sqsq_table *table, u64 key, bool first_entry)
+{
+	struct sqsq_table_node **bucket;
+
+	if (!sqsq_table_is_large(table))
+		return;
+	bucket = sqsq_table_bucket(table, key);
+	prefetch(first_entry ? (void *)*bucket : bucket);
 }
 
 /* Returns the link to the first entry with that key, or else the NULL that ends its chain. */
