@@ -150,7 +150,7 @@ TEST_F(standard, an_argument_of_the_first_releases_size_is_neither_read_nor_writ
 	} *args = before_a_hole(sizeof(*args));
 	struct sqsq_stat *stat = before_a_hole(SQSQ_STAT_SIZE_FIRST);
 
-	*args = (struct first_stat_args){ { sizeof(*args) }, (uintptr_t)stat };
+	*args = (struct first_stat_args){ { .size = sizeof(*args) }, (uintptr_t)stat };
 	ASSERT_EQ(0, ioctl(sqsq_fd(self->queue), SQSQ_IOC_STAT, args));
 	ASSERT_STREQ(PREFIX, stat->info.name);
 }

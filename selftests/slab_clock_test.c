@@ -116,7 +116,7 @@ CLOCK_TEST(standard, so_does_one_lease_that_is_kept_from_each_batch)
 	unsigned int batches = limit() / (TENANTS * 300);
 
 	configure(self->queue, .max_bytes = 2 * limit(), .visibility_ns = SQSQ_HOUR);
-	put_many(self->queue, batches * TENANTS);
+	put_many(self->queue, .count = batches * TENANTS);
 	while (batches--) {
 		ops = take_many(self->queue, TENANTS);
 		apply_to_many(sqsq_delete_batch, self->queue, ops + 1, TENANTS - 1);
@@ -131,7 +131,7 @@ CLOCK_TEST(standard, an_idle_queue_gives_its_spares_back_and_then_needs_no_timer
 {
 	uint64_t runs;
 
-	put_many(self->queue, 2000);
+	put_many(self->queue, .count = 2000);
 	drain(self->queue, NULL);
 	sleep_until(elapsed() + 5 * SQSQ_SEC);
 	runs = counters(self->queue).timer_runs;
