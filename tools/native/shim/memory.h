@@ -9,6 +9,8 @@
 #define PAGE_ALLOC_COSTLY_ORDER	3
 #define get_order(size)		fls64(((size) - 1) / PAGE_SIZE)
 
+typedef unsigned int slab_flags_t;
+
 enum {
 	GFP_KERNEL_ACCOUNT, GFP_NOWAIT, __GFP_ACCOUNT, __GFP_COMP, __GFP_NOWARN, __GFP_RETRY_MAYFAIL,
 	SLAB_ACCOUNT, SLAB_NO_MERGE,
