@@ -70,9 +70,10 @@ static noinline struct sqsq_lease *add_lease(struct sqsq_queue *q, struct sqsq_r
  * Leases the message that is next in its group, and adds its record. Returns the message
  * after it, NULL, or an error. @first is as for sqsq_reply_add().
  */
-static __always_inline struct sqsq_message *
-take(struct sqsq_queue *q, struct sqsq_receive *receive, struct step step,
-     struct sqsq_group *group, struct sqsq_message *message, bool first, bool fifo)
+static __always_inline struct sqsq_message *take(struct sqsq_queue *q, struct sqsq_receive *receive,
+						 struct step step, struct sqsq_group *group,
+						 struct sqsq_message *message, bool first,
+						 bool fifo)
 {
 	size_t size = sqsq_record_size(group, message);
 	int err = sqsq_reply_check(&receive->reply, message, size, first);
