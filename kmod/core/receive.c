@@ -377,6 +377,7 @@ int sqsq_receive(struct sqsq_receive *receive)
 	receive->was_limited = false;
 
 	sqsq_queue_lock(q);
+	receive->client->spin.receives++;
 	if (receive->deletes.count)
 		sqsq_delete(q, &receive->deletes);
 	do {

@@ -13,6 +13,7 @@
  * have to start together. A descriptor that has run out of budget therefore starts
  * again only with the next epoch of the clock, which is the same for everyone.
  */
+#include <linux/math64.h>
 #include <linux/moduleparam.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/stat.h>
@@ -72,9 +73,12 @@ void sqsq_spin_note_spin(struct sqsq_spin *spin, s64 spun, bool paid_off)
  */
 void sqsq_spin_note_sleep(struct sqsq_spin *spin, s64 runtime)
 {
-	/* One slow turn must not buy much spinning. */
-	s64 sample = min_t(s64, runtime, 2 * spin->sleep_cost + NSEC_PER_USEC);
+	/* At a high rate one sleep serves several receives, each of which would spin. */
+	s64 sample = div_u64(runtime, spin->receives ?: 1);
 
+	/* One slow turn must not buy much spinning. */
+	sample = min_t(s64, sample, 2 * spin->sleep_cost + NSEC_PER_USEC);
+	spin->receives = 0;
 	if (spin->slept)
 		spin->sleep_cost += (sample - spin->sleep_cost) / 4;
 	spin->budget += spin->sleep_cost / 4;

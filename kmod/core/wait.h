@@ -53,6 +53,7 @@ struct sqsq_spin {
 	s64 sleep_cost;			/* the CPU time of one turn that sleeps: an average */
 	u32 epoch;
 	unsigned int sleeps_due;	/* before it may spin again in this epoch */
+	unsigned int receives;		/* since the last sleep */
 	bool slept;			/* the last wait did, without spinning */
 };
 

@@ -62,6 +62,7 @@ struct hlist_node {
 #define __must_hold(lock)
 #define ____cacheline_aligned	__aligned(64)
 #define prefetch(address)	__builtin_prefetch(address)
+#define div_u64(a, b)		((u64)(a) / (b))
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define data_race(x)		(x)
