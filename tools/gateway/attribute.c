@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Message attributes: SQS's rules for them, and their digest. */
-#include <arpa/inet.h>
+/* SQS's rules for message attributes. */
 #include <stdlib.h>
 #include <strings.h>
 
 #include "attribute.h"
-#include "digest.h"
-#include "reply.h"
+#include "text.h"
 
 #define NAME_LEN_MAX	256
 #define TYPE_LEN_MAX	256
@@ -96,37 +94,4 @@ const char *attribute_flaw(const struct sqsq_attribute *attribute)
 bool is_trace_header(const void *value, size_t len)
 {
 	return len && len <= TRACE_MAX && is_text(value, len);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	const struct sqsq_attribute *first = a, *second = b;
-
-	return strcmp(first->name, second->name);
-}
-
-static void hash_with_length(const void *bytes, size_t len)
-{
-	uint32_t length = htonl(len);
-
-	hash_add(HASH_MD5, &length, sizeof(length));
-	hash_add(HASH_MD5, bytes, len);
-}
-
-void put_attributes_digest(struct buffer *out, const char *key, struct sqsq_attribute *attributes,
-			   unsigned int count)
-{
-	char digest[HEX_SIZE(MD5_LEN)];
-
-	if (!count)
-		return;
-	qsort(attributes, count, sizeof(*attributes), compare_names);
-	hash_begin(HASH_MD5);
-	for (const struct sqsq_attribute *each = attributes; each < attributes + count; each++) {
-		hash_with_length(each->name, strlen(each->name));
-		hash_with_length(each->type, strlen(each->type));
-		hash_add(HASH_MD5, is_binary_type(each->type) ? "\2" : "\1", 1);
-		hash_with_length(each->value, each->value_len);
-	}
-	put_plain(out, key, hash_end(HASH_MD5, digest));
 }

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Message attributes: SQS's rules for them, and their digest. */
+/* SQS's rules for message attributes. */
 #ifndef ATTRIBUTE_H
 #define ATTRIBUTE_H
 
 #include <sqsq.h>
 #include <stdbool.h>
-
-#include "buffer.h"
 
 #define ATTRIBUTES_MAX 10
 
@@ -27,8 +25,5 @@ bool is_binary_type(const char *type);
 /* Returns why SQS would refuse it, or NULL. */
 const char *attribute_flaw(const struct sqsq_attribute *attribute);
 bool is_trace_header(const void *value, size_t len);
-/* Sorts them by name. Puts nothing if there are none. */
-void put_attributes_digest(struct buffer *out, const char *key, struct sqsq_attribute *attributes,
-			   unsigned int count);
 
 #endif /* ATTRIBUTE_H */

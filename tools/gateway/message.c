@@ -4,6 +4,7 @@
  * could not carry. What does not fit is then given in base64, and announced by
  * a system attribute, which no sender can forge.
  */
+#include <arpa/inet.h>
 #include <stdlib.h>
 
 #include "address.h"
@@ -203,6 +204,39 @@ static void put_system_attributes(struct buffer *out, const struct sqsq_message 
 	if (contents->left_out)
 		put_base64(out, "SqsqRawAttributes", message->attributes, message->attributes_len);
 	end_object(out, object);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct sqsq_attribute *first = a, *second = b;
+
+	return strcmp(first->name, second->name);
+}
+
+static void hash_with_length(const void *bytes, size_t len)
+{
+	uint32_t length = htonl(len);
+
+	hash_add(HASH_MD5, &length, sizeof(length));
+	hash_add(HASH_MD5, bytes, len);
+}
+
+void put_attributes_digest(struct buffer *out, const char *key, struct sqsq_attribute *attributes,
+			   unsigned int count)
+{
+	char digest[HEX_SIZE(MD5_LEN)];
+
+	if (!count)
+		return;
+	qsort(attributes, count, sizeof(*attributes), compare_names);
+	hash_begin(HASH_MD5);
+	for (const struct sqsq_attribute *each = attributes; each < attributes + count; each++) {
+		hash_with_length(each->name, strlen(each->name));
+		hash_with_length(each->type, strlen(each->type));
+		hash_add(HASH_MD5, is_binary_type(each->type) ? "\2" : "\1", 1);
+		hash_with_length(each->value, each->value_len);
+	}
+	put_plain(out, key, hash_end(HASH_MD5, digest));
 }
 
 static void put_attribute(struct buffer *out, const struct sqsq_attribute *attribute)

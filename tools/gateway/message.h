@@ -19,6 +19,9 @@ void read_selection(struct fault *fault, struct selection *selection, const cJSO
 void put_message(struct buffer *out, const struct sqsq_message *message, bool fifo,
 		 const struct selection *selection);
 void put_sequence_number(struct buffer *out, uint64_t sequence);
+/* Sorts them by name. Puts nothing if there are none. */
+void put_attributes_digest(struct buffer *out, const char *key, struct sqsq_attribute *attributes,
+			   unsigned int count);
 
 static inline char *format_message_id(char text[UUID_SIZE], const struct sqsq_id *id)
 {
