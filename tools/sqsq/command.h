@@ -52,7 +52,7 @@ struct command {
 };
 
 extern const struct command create_command, set_command, purge_command, destroy_command;
-extern const struct command publish_command, unpublish_command;
+extern const struct command publish_command, unpublish_command, apply_command;
 extern const struct command list_command, stat_command, send_command, receive_command;
 extern const struct command delete_command, release_command, extend_command, reject_command;
 extern const struct command peek_command, groups_command, pause_command, resume_command;

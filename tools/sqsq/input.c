@@ -10,8 +10,6 @@
 #include "streams.h"
 
 #define READ_SIZE ((size_t)128 * 1024)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define MARK_LEN (sizeof(BYTE_ORDER_MARK) - 1)
 
 void start_input(struct input *input, size_t limit)
 {
@@ -75,10 +73,17 @@ bool next_line(struct input *input, const void **line, size_t *len)
 	return false;
 }
 
+const char *utf16_fault(const char *text, size_t len)
+{
+	if (len >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
+		return "the input is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'";
+	return NULL;
+}
+
 const char *line_fault(const struct input *input, const char *line, size_t len)
 {
-	if (len >= 2 && (memcmp(line, "\xff\xfe", 2) == 0 || memcmp(line, "\xfe\xff", 2) == 0))
-		return "the input is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'";
+	if (utf16_fault(line, len))
+		return utf16_fault(line, len);
 	if (memchr(line, '\0', len))
 		return "it holds a NUL, so it is not text in UTF-8; convert UTF-16 with iconv, "
 		       "and send binary data without --lines";

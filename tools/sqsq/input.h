@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MARK_LEN (sizeof(BYTE_ORDER_MARK) - 1)
+
 struct input {
 	char *buffer;
 	size_t limit;
@@ -24,6 +27,8 @@ void start_input(struct input *input, size_t limit);
 int read_more(struct input *input);
 /* Finds a line that is not blank among the bytes read, without its end or byte-order mark. */
 bool next_line(struct input *input, const void **line, size_t *len);
+/* If @text starts with the byte-order mark of UTF-16, says so and gives the remedy; or NULL. */
+const char *utf16_fault(const char *text, size_t len);
 /* What shows that the line just found is not one line of text, and the remedy; or NULL. */
 const char *line_fault(const struct input *input, const char *line, size_t len);
 

@@ -11,11 +11,11 @@
 
 static const struct {
 	const char *heading;
-	const struct command *commands[11];
+	const struct command *commands[16];
 } sections[] = {
-	{ "Queues", { &create_command, &set_command, &list_command, &stat_command, &purge_command,
-		      &destroy_command, &tag_command, &untag_command, &publish_command,
-		      &unpublish_command } },
+	{ "Queues", { &create_command, &set_command, &apply_command, &list_command, &stat_command,
+		      &purge_command, &destroy_command, &tag_command, &untag_command,
+		      &publish_command, &unpublish_command } },
 	{ "Messages", { &send_command, &receive_command, &delete_command, &release_command,
 			&extend_command, &reject_command, &work_command } },
 	{ "Seeing trouble", { &top_command, &doctor_command, &metrics_command } },

@@ -7,28 +7,6 @@
 #include "report.h"
 #include "settings.h"
 
-/* Under SQS's rules a standard dead letter keeps its age, so it may have little time left. */
-static void warn_of_short_dlq_retention(const struct queue *queue)
-{
-	struct sqsq_stat source = stat_queue(queue), dlq;
-	char dlq_time[VALUE_TEXT_SIZE], source_time[VALUE_TEXT_SIZE];
-	uint64_t retention_ns = source.settings.retention_ns;
-
-	if (source.info.flags & (SQSQ_QUEUE_FIFO | SQSQ_QUEUE_DLQ_GONE) ||
-	    !*source.settings.dlq || !try_stat(source.settings.dlq, &dlq))
-		return;
-	if (dlq.settings.rules != SQSQ_RULES_SQS || dlq.settings.retention_ns > retention_ns ||
-	    dlq.settings.retention_ns == SQSQ_FOREVER)
-		return;
-	report("warning: the retention of %s (%s) is no longer than that of %s (%s), and under "
-	       "its rules a dead letter keeps its age, so it may expire on arrival; "
-	       "use 'sqsq set %s --retention %s'",
-	       dlq.info.name,
-	       format_value(&endless_duration_type, dlq.settings.retention_ns, dlq_time),
-	       queue->name, format_value(&endless_duration_type, retention_ns, source_time),
-	       dlq.info.name, retention_ns < SQSQ_RETENTION_MAX ? "14d" : "forever");
-}
-
 static int acknowledge(const struct invocation *call)
 {
 	if (call->json)

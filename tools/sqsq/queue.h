@@ -24,6 +24,7 @@ struct sqsq_stat stat_queue(const struct queue *queue);
 int stat_by_name(const char *name, unsigned int rights, struct sqsq_stat *stat);
 /* For a queue that the caller may have no right to: returns false, and says nothing. */
 bool try_stat(const char *name, struct sqsq_stat *stat);
+void warn_of_short_dlq_retention(const struct queue *queue);
 uint64_t depth_of(const struct sqsq_stat *stat);
 void for_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context),
 		    void *context);

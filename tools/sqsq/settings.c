@@ -64,6 +64,18 @@ const struct option_spec set_options[OPTIONS_MAX] = {
 		"sqs: as there, even where that is unsafe (native)"),
 };
 
+void put_setting(struct sqsq_settings *settings, const struct option_spec *setting,
+		 const char *text, uint64_t number)
+{
+	char *field = (char *)settings + setting->offset;
+
+	settings->given |= setting->bit;
+	if (setting->type == &dlq_type)
+		memcpy(field, text, number);
+	else
+		memcpy(field, &number, sizeof(number));
+}
+
 struct sqsq_settings given_settings(const struct invocation *call)
 {
 	struct sqsq_settings settings = {};
@@ -71,17 +83,23 @@ struct sqsq_settings given_settings(const struct invocation *call)
 	for (size_t i = 0; call->command->options[i].name; i++) {
 		const struct option_spec *setting = &call->command->options[i];
 		const struct option_value *value = &call->options[i];
-		char *field = (char *)&settings + setting->offset;
 
-		if (!value->given || !setting->bit)
-			continue;
-		settings.given |= setting->bit;
-		if (setting->type == &dlq_type)
-			memcpy(field, value->text, value->number);
-		else
-			memcpy(field, &value->number, sizeof(value->number));
+		if (value->given && setting->bit)
+			put_setting(&settings, setting, value->text, value->number);
 	}
 	return settings;
+}
+
+struct sqsq_settings pick_settings(const struct sqsq_settings *settings, uint64_t bits)
+{
+	struct sqsq_settings picked = { .given = bits };
+
+	for (const struct option_spec *setting = setting_options; setting->name; setting++)
+		if (setting->bit & bits)
+			memcpy((char *)&picked + setting->offset,
+			       (const char *)settings + setting->offset,
+			       setting->type == &dlq_type ? sizeof(picked.dlq) : sizeof(uint64_t));
+	return picked;
 }
 
 json_t *setting_to_json(const struct option_spec *setting, const struct sqsq_settings *settings)

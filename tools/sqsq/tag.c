@@ -9,8 +9,7 @@
 #include "tag.h"
 #include "text.h"
 
-/* JSON cannot carry bytes that are not UTF-8, so a string that has them is escaped. */
-static json_t *as_json(const char *text)
+json_t *as_json(const char *text)
 {
 	json_t *string = json_string(text);
 	char *escaped;
@@ -50,6 +49,15 @@ static int list_tags(const struct invocation *call)
 	return EXIT_SUCCESS;
 }
 
+struct sqsq_tag parse_tag(const struct invocation *call, const char *text)
+{
+	const char *equals = strchr(text, '=');
+
+	if (!equals)
+		usage_error(call, "a tag reads KEY=VALUE, not '%s'", text);
+	return (struct sqsq_tag){ must(strndup(text, equals - text)), equals + 1 };
+}
+
 static int change_tags(const struct invocation *call, bool set)
 {
 	int count = call->operand_count - 1;
@@ -58,12 +66,11 @@ static int change_tags(const struct invocation *call, bool set)
 
 	for (int i = 0; i < count; i++) {
 		const char *operand = call->operands[i + 1];
-		const char *end = strchrnul(operand, set ? '=' : '\0');
 
-		if (set && !*end)
-			usage_error(call, "a tag reads KEY=VALUE, not '%s'", operand);
-		changes[i].key = must(strndup(operand, end - operand));
-		changes[i].value = set ? end + 1 : NULL;
+		if (set)
+			changes[i] = parse_tag(call, operand);
+		else
+			changes[i].key = must(strdup(operand));
 	}
 	queue = open_queue(call, SQSQ_MANAGE);
 	check(sqsq_change_tags(queue.handle, changes, count), queue.name);
