@@ -210,23 +210,17 @@ static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op, struct r
 }
 
 /* An entry that comes with a status is passed over, so a repeated call does nothing twice. */
-static void answer_each(struct sqsq_queue *q, struct sqsq_acks *acks,
-			int (*answer)(struct sqsq_queue *q, const struct sqsq_lease_op *op,
-				      struct recall *recall))
+static int status_beforehand(const struct sqsq_queue *q, const struct sqsq_lease_op *op)
 {
-	struct recall recall = {};
-	unsigned int i, work = 0;
+	return op->status ?: sqsq_queue_refusal(q);
+}
 
-	for (i = 0; i < acks->count; i++) {
-		recall.group_len = 0;
-		acks->statuses[i] = acks->ops[i].status ?: sqsq_queue_refusal(q) ?:
-				    answer(q, &acks->ops[i], &recall);
-		/* The group still has leases, so it goes to nobody while the lock is dropped. */
-		for (; !sqsq_queue_refusal(q) && !recall_some(q, &recall, &work); work = 0)
-			sqsq_queue_relock(q);
-		if (answer == reject && acks->statuses[i] == SQSQ_DONE)
-			sqsq_poison_move(q);
-	}
+/* The group still has leases, so it goes to nobody while the lock is dropped. */
+static void recall_all(struct sqsq_queue *q, struct recall *recall, unsigned int *work)
+{
+	for (; !sqsq_queue_refusal(q) && !recall_some(q, recall, work); *work = 0)
+		sqsq_queue_relock(q);
+	recall->group_len = 0;
 }
 
 static __always_inline void delete_each(struct sqsq_queue *q, struct sqsq_acks *acks, bool fifo)
@@ -242,9 +236,12 @@ static __always_inline void delete_each(struct sqsq_queue *q, struct sqsq_acks *
 /* A delete never drops the lock, so one look at the queue's life serves all entries. */
 void sqsq_delete(struct sqsq_queue *q, struct sqsq_acks *acks)
 {
+	unsigned int i;
+
 	lockdep_assert_held(&q->lock);
 	if (unlikely(sqsq_queue_refusal(q)))
-		answer_each(q, acks, NULL);
+		for (i = 0; i < acks->count; i++)
+			acks->statuses[i] = status_beforehand(q, &acks->ops[i]);
 	else if (q->fifo)
 		delete_each(q, acks, true);
 	else
@@ -253,10 +250,26 @@ void sqsq_delete(struct sqsq_queue *q, struct sqsq_acks *acks)
 
 void sqsq_change_visibility(struct sqsq_queue *q, struct sqsq_acks *acks)
 {
-	answer_each(q, acks, change_visibility);
+	struct recall recall = {};
+	unsigned int i, work = 0;
+
+	for (i = 0; i < acks->count; i++) {
+		acks->statuses[i] = status_beforehand(q, &acks->ops[i]) ?:
+				    change_visibility(q, &acks->ops[i], &recall);
+		recall_all(q, &recall, &work);
+	}
 }
 
 void sqsq_reject(struct sqsq_queue *q, struct sqsq_acks *acks)
 {
-	answer_each(q, acks, reject);
+	struct recall recall = {};
+	unsigned int i, work = 0;
+
+	for (i = 0; i < acks->count; i++) {
+		acks->statuses[i] = status_beforehand(q, &acks->ops[i]) ?:
+				    reject(q, &acks->ops[i], &recall);
+		recall_all(q, &recall, &work);
+		if (acks->statuses[i] == SQSQ_DONE)
+			sqsq_poison_move(q);
+	}
 }

@@ -24,7 +24,6 @@ void sqsq_group_reset(struct sqsq_queue *q, struct sqsq_group *group)
 	group->visit = 0;
 	group->restart.at = KTIME_MIN;
 	group->restart.place = SQSQ_UNLINKED;
-	group->active = false;
 	group->gap = false;
 }
 
@@ -89,6 +88,7 @@ struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label nam
 	group->node.key = hash;
 	sqsq_table_insert(&q->groups.table, &group->node);
 	list_add_tail(&group->in_idle, &q->groups.idle);
+	q->groups.idle_count++;
 	q->groups.idle_bytes += group->cost;
 	return group;
 }
@@ -125,6 +125,7 @@ void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group)
 		sqsq_budget_add_sponsored(&q->budget, group->payer, -(long)group->cost);
 		sqsq_account_put(group->payer);
 	}
+	q->groups.idle_count--;
 	q->groups.idle_bytes -= group->cost;
 	list_del(&group->in_idle);
 	sqsq_deadline_remove(&q->expiry.restarts, &group->restart);
@@ -163,18 +164,39 @@ bool sqsq_group_forget_oldest(struct sqsq_queue *q)
 	return true;
 }
 
-/* For a group that has just joined the remembered ones. */
-void sqsq_group_remember(struct sqsq_queue *q, struct sqsq_group *group)
+static void remember(struct sqsq_queue *q, struct sqsq_group *group)
 {
 	u64 room = q->settings.max_bytes / REMEMBERED_SHARE;
 	unsigned int forgotten;
 
+	sqsq_group_move(q, group, SQSQ_REMEMBERED_LIST, true);
 	/* Or else each dlq of a chain would keep one more copy of the group, free of quota. */
 	if (sqsq_budget_is_over_quota(&q->budget))
 		room = min_t(u64, room, q->groups.remembered_bytes);
 	q->groups.remembered_bytes += group->cost;
 	for (forgotten = 0; forgotten < SQSQ_STEP && q->groups.remembered_bytes > room; forgotten++)
 		sqsq_group_forget_oldest(q);
+}
+
+/* Files a group that is paused, or else is empty but has a gap to remember. */
+void sqsq_group_set_aside(struct sqsq_queue *q, struct sqsq_group *group)
+{
+	if (group->paused)
+		sqsq_group_move(q, group, SQSQ_PAUSED_LIST, q->fifo);
+	else if (group->place != SQSQ_REMEMBERED_LIST)
+		remember(q, group);
+}
+
+/* Counts the groups that have a message. Doing so here spares every message the upkeep. */
+unsigned long sqsq_groups_with_messages(const struct sqsq_queue *q)
+{
+	const struct sqsq_groups *groups = &q->groups;
+	unsigned long empty = groups->idle_count + groups->listed[SQSQ_REMEMBERED_LIST];
+	const struct sqsq_group *group;
+
+	list_for_each_entry(group, &groups->lists[SQSQ_PAUSED_LIST], in_place)
+		empty += group->name_len && list_empty(&group->messages);
+	return sqsq_table_count(&groups->table) - empty + !list_empty(&groups->shared->messages);
 }
 
 bool sqsq_group_is_noisy(const struct sqsq_queue *q, const struct sqsq_group *group)

@@ -261,22 +261,28 @@ static unsigned long attempt_cost(void)
 	return sqsq_class_size(SQSQ_ATTEMPT_CLASS) + SQSQ_TABLE_SHARE;
 }
 
-/* Returns the attempt if a receive of @max can repeat it. One that cannot is forgotten. */
-struct sqsq_attempt *sqsq_attempt_find(struct sqsq_queue *q, struct sqsq_fingerprint id,
-				       unsigned int max)
+static struct sqsq_attempt *look_up_attempt(struct sqsq_queue *q, struct sqsq_fingerprint id)
 {
 	struct sqsq_table_node *node;
 
 	for (node = *sqsq_table_find(&q->leases.attempts, id.low); node; node = node->next) {
 		struct sqsq_attempt *attempt = container_of(node, struct sqsq_attempt, node);
 
-		if (node->key != id.low || attempt->fingerprint_high != id.high)
-			continue;
-		if (q->now - attempt->started < ATTEMPT_WINDOW && attempt->count <= max)
+		if (node->key == id.low && attempt->fingerprint_high == id.high)
 			return attempt;
-		sqsq_attempt_forget(q, attempt);
-		break;
 	}
+	return NULL;
+}
+
+/* Returns the attempt if a receive of @max can repeat it. One that cannot is forgotten. */
+struct sqsq_attempt *sqsq_attempt_find(struct sqsq_queue *q, struct sqsq_fingerprint id,
+				       unsigned int max)
+{
+	struct sqsq_attempt *attempt = look_up_attempt(q, id);
+
+	if (!attempt || (q->now - attempt->started < ATTEMPT_WINDOW && attempt->count <= max))
+		return attempt;
+	sqsq_attempt_forget(q, attempt);
 	return NULL;
 }
 
@@ -285,10 +291,12 @@ void sqsq_attempt_add(struct sqsq_queue *q, struct sqsq_fingerprint id, struct s
 		      u32 count, u32 size)
 {
 	struct sqsq_attempt *attempt = sqsq_pool_take(&q->pool, SQSQ_ATTEMPT_CLASS);
+	struct sqsq_attempt *earlier = look_up_attempt(q, id);
 	struct sqsq_lease *lease;
 
 	/* Another receive may have used the id between two steps of this one. The later counts. */
-	sqsq_attempt_find(q, id, 0);
+	if (earlier)
+		sqsq_attempt_forget(q, earlier);
 	*attempt = (struct sqsq_attempt){
 		.node.key = id.low,
 		.fingerprint_high = id.high,

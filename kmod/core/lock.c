@@ -91,16 +91,17 @@ static void trim_spares(struct sqsq_queue *q)
 static __always_inline struct sqsq_body *unlock(struct sqsq_queue *q)
 	__releases(&q->lock)
 {
-	struct sqsq_body *bodies = q->bodies_to_free;
 	struct sqsq_waiters *waiters = &q->waiters;
 	unsigned long spare = spare_bytes(q);
+	struct sqsq_body *bodies;
 
-	q->bodies_to_free = NULL;
 	if (unlikely(sqsq_budget_is_unbalanced(&q->budget)))
 		sqsq_budget_rebalance(&q->budget);
 	if (unlikely(spare > q->pool.limit || sqsq_queue_bytes(q) + spare > q->settings.max_bytes ||
 		     spares_pin_slabs(q)))
 		trim_spares(q);
+	bodies = q->pool.bodies_to_free;
+	q->pool.bodies_to_free = NULL;
 	/* A poller subscribes before it takes the lock, so it cannot be missed here. */
 	if (waitqueue_active(&waiters->readable) ||
 	    (waiters->receiver_count | waiters->sender_count | waiters->poller_cost)) {
@@ -115,7 +116,7 @@ static __always_inline struct sqsq_body *unlock(struct sqsq_queue *q)
 static void free_bodies(struct sqsq_body *body)
 {
 	while (body) {
-		struct sqsq_body *next = body->next_to_free;
+		struct sqsq_body *next = body->next;
 
 		sqsq_body_free(body);
 		body = next;
@@ -203,4 +204,18 @@ bool sqsq_queue_lock_and_refill(struct sqsq_queue *q, unsigned int *refills)
 	worth_retrying = sqsq_queue_refill(q, refills);
 	sqsq_queue_unlock(q);
 	return worth_retrying;
+}
+
+/* Returns a body for sqsq_body_alloc() to reuse, or NULL. */
+struct sqsq_body *sqsq_queue_take_spare_body(struct sqsq_queue *q)
+{
+	struct sqsq_body *body;
+
+	/* Only a guess: it saves the lock while a backlog grows. */
+	if (!data_race(q->pool.bodies))
+		return NULL;
+	spin_lock(&q->lock);
+	body = sqsq_pool_take_body(&q->pool);
+	spin_unlock(&q->lock);
+	return body;
 }

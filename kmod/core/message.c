@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The changes of state that are not on a message's usual way from send to delete. */
 #include "core/state.h"
+#include "core/trace.h"
 
 /*
  * Makes a message that is in no queue yet, with a copy of @origin unless that is NULL.
@@ -57,6 +58,16 @@ void sqsq_message_add(struct sqsq_queue *q, struct sqsq_group *group, struct sqs
 	sqsq_message_enter(q, group, message, before, q->fifo);
 }
 
+/* Adds a dead letter or a redriven message, which has a history from the start. */
+void sqsq_message_move_in(struct sqsq_queue *q, struct sqsq_group *group,
+			  struct sqsq_message *message, struct list_head *before)
+{
+	sqsq_message_add(q, group, message, before);
+	sqsq_message_index(q, message);
+	sqsq_group_update(q, group);
+	trace_sqsq_move_in(q, message);
+}
+
 unsigned long sqsq_message_cost(const struct sqsq_message *message)
 {
 	const struct sqsq_body *body = sqsq_message_body(message);
@@ -95,12 +106,10 @@ void sqsq_message_count_extras(struct sqsq_queue *q, struct sqsq_message *messag
 	if (!body)
 		return;
 	q->budget.used += sign * body->cost;
-	sqsq_pool_count(&q->pool, body->class, sign);
-	/* Freeing a large body takes a while, so it waits for the unlock. */
-	if (sign < 0 && refcount_dec_and_test(&body->references)) {
-		body->next_to_free = q->bodies_to_free;
-		q->bodies_to_free = body;
-	}
+	if (sign > 0)
+		sqsq_pool_note_growth(&q->pool, body->class, 1);
+	else
+		sqsq_pool_put_body(&q->pool, body);
 }
 
 /* The entry that a tenant's messages that are not ready go before. */

@@ -130,7 +130,6 @@ struct sqsq_group {
 	u32 cgroup;
 	u16 cost;
 	u8 place;			/* enum sqsq_place */
-	bool active;			/* it had a message when it was last filed */
 	bool paused;
 	bool gap;			/* FIFO: the next message to arrive follows a gap */
 	u8 name_len;
@@ -142,9 +141,8 @@ struct sqsq_group {
 struct sqsq_groups {
 	struct list_head lists[SQSQ_LISTS];
 	unsigned long listed[SQSQ_LISTS];
-	unsigned long active;		/* have a message */
 	unsigned long with_lease, with_hold;
-	unsigned long remembered_bytes, idle_bytes;
+	unsigned long remembered_bytes, idle_bytes, idle_count;
 	struct list_head idle;		/* the oldest first */
 	struct hlist_head heavy;	/* tenants that may be noisy */
 	unsigned int passed_over;	/* picks since the busy list had a turn */
@@ -168,11 +166,12 @@ struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label nam
 struct sqsq_group *sqsq_group_get(struct sqsq_queue *q, struct sqsq_label name);
 void sqsq_group_sponsor(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_account *payer);
 void sqsq_group_update(struct sqsq_queue *q, struct sqsq_group *group);
-void sqsq_group_remember(struct sqsq_queue *q, struct sqsq_group *group);
+void sqsq_group_set_aside(struct sqsq_queue *q, struct sqsq_group *group);
 void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group);
 void sqsq_group_reset(struct sqsq_queue *q, struct sqsq_group *group);
 bool sqsq_group_forget_oldest(struct sqsq_queue *q);
 bool sqsq_group_evict_idle(struct sqsq_queue *q);
+unsigned long sqsq_groups_with_messages(const struct sqsq_queue *q);
 bool sqsq_group_is_noisy(const struct sqsq_queue *q, const struct sqsq_group *group);
 
 /* Where a message that becomes ready goes among those of its tenant. */
@@ -189,6 +188,8 @@ struct sqsq_message *sqsq_message_clone(struct sqsq_queue *q, const struct sqsq_
 					const struct sqsq_origin *origin);
 void sqsq_message_add(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *message,
 		      struct list_head *before);
+void sqsq_message_move_in(struct sqsq_queue *q, struct sqsq_group *group,
+			  struct sqsq_message *message, struct list_head *before);
 void sqsq_message_count_extras(struct sqsq_queue *q, struct sqsq_message *message, long sign);
 void sqsq_message_make_ready(struct sqsq_queue *q, struct sqsq_message *message,
 			     enum sqsq_position position);

@@ -107,14 +107,11 @@ static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq
 	if (q->fifo && sqsq_sequence(message) < message->group->overtaken_below)
 		letter->flags |= SQSQ_MSG_OVERTAKEN;
 	sqsq_group_sponsor(dlq, group, origin.payer);
-	sqsq_message_add(dlq, group, letter, &group->messages);
-	sqsq_message_index(dlq, letter);
-	sqsq_group_update(dlq, group);
 
 	q->counters.dead_lettered++;
 	dlq->counters.dead_letters_in++;
 	trace_sqsq_dead_letter(q, message);
-	trace_sqsq_move_in(dlq, letter);
+	sqsq_message_move_in(dlq, group, letter, &group->messages);
 	sqsq_message_lose(q, message);
 	return 0;
 }

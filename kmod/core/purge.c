@@ -40,6 +40,7 @@ static void detach_dedup_ids(struct sqsq_dedup *dedup, struct remains *remains)
 
 static void detach_pool(struct sqsq_pool *pool, struct remains *remains)
 {
+	sqsq_pool_drop_bodies(pool, 0);
 	memcpy(remains->spares, pool->spares, sizeof(pool->spares));
 	memcpy(remains->objects, pool->footprint.live, sizeof(remains->objects));
 	memset(pool->spares, 0, sizeof(pool->spares));

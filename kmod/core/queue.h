@@ -76,7 +76,6 @@ struct sqsq_queue {
 	u64 purges;
 	struct list_head cursors;
 	struct sqsq_budget budget;
-	struct sqsq_body *bodies_to_free;	/* after the unlock */
 	struct sqsq_counters counters;
 
 	/* settings.c. A send also reads the settings without the lock, as a forecast. */
@@ -123,6 +122,7 @@ void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
 	__releases(&a->lock) __releases(&b->lock);
 bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills);
 bool sqsq_queue_lock_and_refill(struct sqsq_queue *q, unsigned int *refills);
+struct sqsq_body *sqsq_queue_take_spare_body(struct sqsq_queue *q);
 void sqsq_queue_review_pool(struct sqsq_queue *q);
 
 static inline struct sqsq_queue *sqsq_queue_get(struct sqsq_queue *q)

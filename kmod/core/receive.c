@@ -66,36 +66,31 @@ static noinline struct sqsq_lease *add_lease(struct sqsq_queue *q, struct sqsq_r
 	return lease;
 }
 
-/*
- * Leases the message that is next in its group, and adds its record. Returns the message
- * after it, NULL, or an error. @first is as for sqsq_reply_add().
- */
-static __always_inline struct sqsq_message *take(struct sqsq_queue *q, struct sqsq_receive *receive,
-						 struct step step, struct sqsq_group *group,
-						 struct sqsq_message *message, bool first,
-						 bool fifo)
+/* Leases the message that is next in its group, and adds its record. See sqsq_reply_add(). */
+static __always_inline int take(struct sqsq_queue *q, struct sqsq_receive *receive,
+				struct step step, struct sqsq_group *group,
+				struct sqsq_message *message, bool first, bool fifo)
 {
 	size_t size = sqsq_record_size(group, message);
 	int err = sqsq_reply_check(&receive->reply, message, size, first);
 	struct sqsq_lease *lease = receive->last;
-	struct sqsq_message *after;
 
 	if (unlikely(err))
-		return ERR_PTR(err);
+		return err;
 	if (unlikely(!lease || lease->used == lease->capacity)) {
 		lease = add_lease(q, receive, step.left, step.end);
 		if (unlikely(!lease))
-			return ERR_PTR(-ENOMEM);
+			return -ENOMEM;
 	}
-	after = sqsq_message_lease(q, group, message, lease, step.end, step.now_ns, first, fifo);
+	sqsq_message_lease(q, group, message, lease, step.end, step.now_ns, first, fifo);
 	sqsq_reply_add(&receive->reply, q, group, message, size, lease->number, first, fifo);
 	trace_sqsq_receive(q, message);
-	return after;
+	return 0;
 }
 
-static noinline struct sqsq_message *take_any(struct sqsq_queue *q, struct sqsq_receive *receive,
-					      struct sqsq_message *message, ktime_t end, u64 now_ns,
-					      unsigned long left)
+static noinline int take_any(struct sqsq_queue *q, struct sqsq_receive *receive,
+			     struct sqsq_message *message, ktime_t end, u64 now_ns,
+			     unsigned long left)
 {
 	return take(q, receive, (struct step){ end, now_ns, left }, message->group, message, false,
 		    q->fifo);
@@ -120,33 +115,34 @@ static __always_inline int take_run(struct sqsq_queue *q, struct sqsq_receive *r
 	/* Tenants take turns. */
 	bool only_one = receive->visit || (!fifo && sqsq_queue_ready_groups(q) > 1);
 	unsigned long left = step->left, stop_at = only_one ? left - 1 : 0;
-	struct sqsq_message *taken = NULL, *next;
-	u8 place;
+	struct sqsq_message *taken = NULL;
+	u8 place = group->place;
+	int err;
 
 	do {
 		if (likely(!(message->history | step->special)))
-			next = take(q, receive, *step, group, message, true, fifo);
+			err = take(q, receive, *step, group, message, true, fifo);
 		else
-			next = take_any(q, receive, message, step->end, step->now_ns, step->left);
-		if (IS_ERR(next))
+			err = take_any(q, receive, message, step->end, step->now_ns, step->left);
+		if (unlikely(err))
 			break;
 		taken = message;
-		message = next;
-	} while (--step->left != stop_at && next && follows(q, taken, next, fifo));
+		message = fifo ? sqsq_group_after(taken) : group->next;
+	} while (--step->left != stop_at && message && follows(q, taken, message, fifo));
 	if (unlikely(!taken))
-		return PTR_ERR(next);
+		return err;
 
 	/* Nobody else can take from a FIFO group now, so the next step may go on with it. */
 	if (fifo)
 		receive->last_taken = only_one ? 0 : sqsq_sequence(taken);
 	else if (unlikely(receive->visit))
 		group->visit = receive->visit;
-	place = group->place;
 	sqsq_group_note_leased(q, group, left - step->left, fifo);
 	sqsq_group_refile(q, group, fifo);
-	if (!fifo && place == SQSQ_BUSY_LIST && group->place == place)
+	if (!fifo && place == SQSQ_BUSY_LIST && group->place == place &&
+	    q->groups.listed[place] > 1)
 		list_move_tail(&group->in_place, &q->groups.lists[place]);
-	return PTR_ERR_OR_ZERO(next);
+	return err;
 }
 
 /* Returns the FIFO message that an earlier step would have taken next, if it is still next. */

@@ -208,14 +208,11 @@ static int move(const struct sqsq_redrive *redrive, struct sqsq_message *message
 	target->last_sequence = max(target->last_sequence, sqsq_sequence(copy));
 	if (target->fifo && !redrive->as_new)
 		fill_gap(group, copy, next);
-	sqsq_message_add(target, group, copy, next ? &next->in_group : &group->messages);
-	sqsq_message_index(target, copy);
-	sqsq_group_update(target, group);
 
 	dlq->counters.redriven_out++;
 	target->counters.redriven_in++;
 	trace_sqsq_redrive(dlq, message);
-	trace_sqsq_move_in(target, copy);
+	sqsq_message_move_in(target, group, copy, next ? &next->in_group : &group->messages);
 	sqsq_message_remove(dlq, message);
 	return SQSQ_DONE;
 }

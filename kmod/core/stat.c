@@ -52,7 +52,7 @@ static void read_gauges(struct sqsq_queue *q, struct sqsq_gauges *gauges)
 		.delayed = q->count[SQSQ_DELAYED],
 		.held = q->count[SQSQ_HELD],
 		.oldest_age_ns = oldest ? q->now - oldest->arrived : 0,
-		.active_groups = q->groups.active,
+		.active_groups = sqsq_groups_with_messages(q),
 		.in_flight_groups = q->groups.with_lease,
 		.available_groups = sqsq_queue_ready_groups(q),
 		.held_groups = q->groups.with_hold,

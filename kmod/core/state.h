@@ -43,52 +43,29 @@ static __always_inline struct sqsq_group *sqsq_group_look_up(struct sqsq_queue *
 	return NULL;
 }
 
-static __always_inline enum sqsq_place sqsq_group_place(const struct sqsq_queue *q,
-							const struct sqsq_group *group, bool fifo)
+/* Only for sqsq_group_refile(), and for the places that it leaves to group.c. */
+static __always_inline void sqsq_group_move(struct sqsq_queue *q, struct sqsq_group *group,
+					    enum sqsq_place to, bool fifo)
 {
-	const struct sqsq_message *head;
-
-	if (unlikely(group->paused))
-		return SQSQ_PAUSED_LIST;
-	if (list_empty(&group->messages)) {
-		if (unlikely(group->missing))
-			return SQSQ_REMEMBERED_LIST;
-		return group->name_len ? SQSQ_IDLE : SQSQ_BLOCKED;
-	}
-	if (!fifo && !group->next)
-		return SQSQ_BLOCKED;
-	if (!fifo)
-		return group->count[SQSQ_LEASED] ? SQSQ_BUSY_LIST : SQSQ_READY_LIST;
-	if (group->count[SQSQ_LEASED] && likely(q->settings.rules != SQSQ_RULES_SQS))
-		return SQSQ_BLOCKED;
-	head = list_first_entry(&group->messages, struct sqsq_message, in_group);
-	return head->state == SQSQ_READY ? SQSQ_READY_LIST : SQSQ_BLOCKED;
-}
-
-/* Files the group where it now belongs. That may free it, if it is empty, or another. */
-static __always_inline void sqsq_group_refile(struct sqsq_queue *q, struct sqsq_group *group,
-					      bool fifo)
-{
-	unsigned long from = group->place, to = sqsq_group_place(q, group, fifo);
 	struct sqsq_groups *groups = &q->groups;
-	bool active = !list_empty(&group->messages);
+	unsigned long from = group->place;
 
-	groups->active += active - group->active;
-	group->active = active;
 	if (to == from)
 		return;
 	group->place = to;
 	if (from == SQSQ_IDLE) {
+		groups->idle_count--;
 		groups->idle_bytes -= group->cost;
 		q->budget.used += group->cost;
 	} else if (from != SQSQ_BLOCKED) {
 		groups->listed[from]--;
-		list_del(&group->in_place);
 		if (unlikely(from == SQSQ_REMEMBERED_LIST))
 			groups->remembered_bytes -= group->cost;
+		list_del(&group->in_place);
 	}
 
 	if (to == SQSQ_IDLE) {
+		groups->idle_count++;
 		groups->idle_bytes += group->cost;
 		q->budget.used -= group->cost;
 		if (unlikely(group->payer))
@@ -97,12 +74,39 @@ static __always_inline void sqsq_group_refile(struct sqsq_queue *q, struct sqsq_
 			list_add_tail(&group->in_idle, &groups->idle);
 	} else if (to != SQSQ_BLOCKED) {
 		groups->listed[to]++;
+		q->waiters.newly_ready += fifo && to == SQSQ_READY_LIST;
 		list_add_tail(&group->in_place, &groups->lists[to]);
-		if (to == SQSQ_READY_LIST)
-			q->waiters.newly_ready += fifo;
-		else if (unlikely(to == SQSQ_REMEMBERED_LIST))
-			sqsq_group_remember(q, group);
 	}
+}
+
+/* For a group that has messages. */
+static __always_inline bool sqsq_group_can_deliver(const struct sqsq_queue *q,
+						   struct sqsq_group *group, bool fifo)
+{
+	if (!fifo)
+		return group->next;
+	if (group->count[SQSQ_LEASED] && likely(q->settings.rules != SQSQ_RULES_SQS))
+		return false;
+	return list_first_entry(&group->messages, struct sqsq_message, in_group)->state ==
+	       SQSQ_READY;
+}
+
+/* Files the group where it now belongs. That may free it, if it is empty, or another. */
+static __always_inline void sqsq_group_refile(struct sqsq_queue *q, struct sqsq_group *group,
+					      bool fifo)
+{
+	bool empty = list_empty(&group->messages);
+
+	if (unlikely(group->paused) || (fifo && empty && unlikely(group->missing)))
+		sqsq_group_set_aside(q, group);
+	else if (empty && group->name_len)
+		sqsq_group_move(q, group, SQSQ_IDLE, fifo);
+	else if (empty || !sqsq_group_can_deliver(q, group, fifo))
+		sqsq_group_move(q, group, SQSQ_BLOCKED, fifo);
+	else if (!fifo && group->count[SQSQ_LEASED])
+		sqsq_group_move(q, group, SQSQ_BUSY_LIST, fifo);
+	else
+		sqsq_group_move(q, group, SQSQ_READY_LIST, fifo);
 }
 
 static __always_inline bool sqsq_state_has_slot(unsigned int state, bool fifo)
@@ -193,16 +197,14 @@ static __always_inline void sqsq_state_leave(struct sqsq_queue *q, struct sqsq_g
 }
 
 /*
- * Leases the message that is next in its group, and returns the one after it.
+ * Leases the message that is next in its group.
  * @untouched says that its history is zero, which the compiler makes use of.
  * sqsq_group_note_leased() follows, once for a whole run of one group's messages.
  */
-static __always_inline struct sqsq_message *
+static __always_inline void
 sqsq_message_lease(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *message,
 		   struct sqsq_lease *lease, ktime_t end, u64 now_ns, bool untouched, bool fifo)
 {
-	struct sqsq_message *after = list_is_last(&message->in_group, &group->messages) ?
-				     NULL : list_next_entry(message, in_group);
 	u32 count = untouched ? 0 : message->receive_count, tries = untouched ? 0 : message->tries;
 	u32 flags = untouched ? 0 : message->flags & ~(SQSQ_RECALLED | SQSQ_CAME_BACK);
 
@@ -216,15 +218,15 @@ sqsq_message_lease(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_m
 	message->state = SQSQ_LEASED;
 	sqsq_slot_take(lease, message, end);
 	if (!fifo) {
-		group->next = after;
+		group->next = list_is_last(&message->in_group, &group->messages) ?
+			      NULL : list_next_entry(message, in_group);
 		if (likely(group->fresh == message))
-			group->fresh = after;
+			group->fresh = group->next;
 		else
 			message->flags |= SQSQ_CAME_BACK;
 	}
 	if (!(flags & SQSQ_INDEXED))
 		sqsq_table_insert(&q->leases.index, &message->node);
-	return after;
 }
 
 static __always_inline void sqsq_group_note_leased(struct sqsq_queue *q, struct sqsq_group *group,

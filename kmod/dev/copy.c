@@ -16,11 +16,12 @@ static int read_field(struct sqsq_body_reader *reader, const u8 __user *from, si
 	return 0;
 }
 
-/* The lengths are within SQSQ_MAX_MESSAGE_MAX. Returns a reference, or an error. */
+/* The lengths and @spare are as for sqsq_body_alloc(). Returns a reference, or an error. */
 struct sqsq_body *sqsq_body_from_user(const void __user *attributes, u32 attributes_len,
-				      const void __user *body, u32 body_len)
+				      const void __user *body, u32 body_len,
+				      struct sqsq_body *spare)
 {
-	struct sqsq_body *large = sqsq_body_alloc(attributes_len, body_len);
+	struct sqsq_body *large = sqsq_body_alloc(attributes_len, body_len, spare);
 	struct sqsq_body_reader reader = {};
 
 	if (!large)
@@ -60,7 +61,7 @@ int sqsq_body_to_user(const struct sqsq_body *body, u8 __user *to)
 	       write_field(&reader, to + SQSQ_FIELD_SIZE(body->attributes_len), body->body_len);
 }
 
-static int chunk_to_user(const struct sqsq_chunk *chunk, u8 __user *to)
+static __always_inline int chunk_to_user(const struct sqsq_chunk *chunk, u8 __user *to)
 {
 	const struct sqsq_body_ref *ref = chunk->refs_end;
 	const u8 *from = chunk->records;
@@ -78,8 +79,8 @@ static int chunk_to_user(const struct sqsq_chunk *chunk, u8 __user *to)
 }
 
 /* The bodies and chunks that a stalled copy would keep are charged, though never refused. */
-int sqsq_reply_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
-		       const struct sqsq_buffer *buffer)
+static noinline int chunks_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
+				   const struct sqsq_buffer *buffer)
 {
 	u8 __user *to = u64_to_user_ptr(buffer->address);
 	const struct sqsq_body_ref *ref;
@@ -100,4 +101,12 @@ int sqsq_reply_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
 	if (unlikely(pinned))
 		sqsq_account_adjust(file->client.account, -pinned);
 	return err;
+}
+
+int sqsq_reply_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
+		       const struct sqsq_buffer *buffer)
+{
+	if (likely(sqsq_reply_is_plain(reply)))
+		return chunk_to_user(reply->chunk, u64_to_user_ptr(buffer->address));
+	return chunks_to_user(file, reply, buffer);
 }

@@ -97,7 +97,8 @@ void sqsq_report_error(union sqsq_args __user *user, int err);
 
 /* copy.c */
 struct sqsq_body *sqsq_body_from_user(const void __user *attributes, u32 attributes_len,
-				      const void __user *body, u32 body_len);
+				      const void __user *body, u32 body_len,
+				      struct sqsq_body *spare);
 int sqsq_body_to_user(const struct sqsq_body *body, u8 __user *to);
 int sqsq_reply_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
 		       const struct sqsq_buffer *buffer);

@@ -31,7 +31,8 @@ static int read_body(struct sqsq_client *client, struct sqsq_draft *draft)
 	if (err)
 		return err;
 	body = sqsq_body_from_user(u64_to_user_ptr(from->attributes), record->attributes_len,
-				   u64_to_user_ptr(from->body), record->body_len);
+				   u64_to_user_ptr(from->body), record->body_len,
+				   sqsq_queue_take_spare_body(client->queue));
 	if (transit)
 		sqsq_account_adjust(client->account, -transit);
 	if (!IS_ERR(body))

@@ -100,7 +100,7 @@ static int read_large_body(struct parts *parts, const u8 __user *user)
 
 	body = sqsq_body_from_user(attributes, contents->attributes_len,
 				   attributes + SQSQ_FIELD_SIZE(contents->attributes_len),
-				   contents->body_len);
+				   contents->body_len, NULL);
 	if (IS_ERR(body))
 		return PTR_ERR(body);
 	contents->large = body;

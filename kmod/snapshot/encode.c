@@ -72,7 +72,7 @@ int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 	*encoder = (struct sqsq_encoder){
 		.q = q,
 		.now = now,
-		.heads_left = q->groups.active,
+		.heads_left = sqsq_groups_with_messages(q),
 		.search = sqsq_queue_oldest(q),
 		.list = SQSQ_PAUSED_LIST,
 		.listed = &q->groups.lists[SQSQ_PAUSED_LIST],

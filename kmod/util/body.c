@@ -21,71 +21,100 @@ static unsigned int order_of(const struct sqsq_segment *segment)
 	return get_order(sizeof(*segment) + segment->len);
 }
 
-static void free_pages_of(struct sqsq_segment *segment)
+/* Returns the segment after it. */
+static struct sqsq_segment *free_segment(struct sqsq_segment *segment)
 {
-	while (segment) {
-		struct sqsq_segment *next = segment->next;
+	struct sqsq_segment *next = segment->next;
 
-		free_pages((unsigned long)segment, order_of(segment));
-		segment = next;
-	}
+	free_pages((unsigned long)segment, order_of(segment));
+	return next;
 }
 
-/* Allocates the most pages that @len bytes fill, or else one page. */
-static struct sqsq_segment *alloc_pages_for(size_t len)
+static void free_segments(struct sqsq_segment *segment)
+{
+	while (segment)
+		segment = free_segment(segment);
+}
+
+/* Takes a segment of that @order from a chain, in which the largest come first. */
+static struct sqsq_segment *reuse_segment(struct sqsq_segment **chain, unsigned int order)
+{
+	struct sqsq_segment *segment;
+
+	while (*chain && order_of(*chain) > order)
+		*chain = free_segment(*chain);
+	segment = *chain;
+	if (!segment || order_of(segment) < order)
+		return NULL;
+	*chain = segment->next;
+	return segment;
+}
+
+/* Gets the most pages that @len bytes fill, or else one page. */
+static struct sqsq_segment *get_segment(size_t len, struct sqsq_body *spare)
 {
 	unsigned int order = min(ilog2(len / PAGE_SIZE ?: 1), PAGE_ALLOC_COSTLY_ORDER);
-	struct sqsq_segment *segment = NULL;
+	struct sqsq_segment *segment = spare ? reuse_segment(&spare->first.next, order) : NULL;
 
 	/* Several pages at once are cheaper, but not worth a struggle. */
-	if (order)
+	if (!segment && order)
 		segment = (void *)__get_free_pages(SQSQ_GFP_NOWAIT | __GFP_COMP, order);
 	if (!segment) {
 		order = 0;
 		segment = (void *)__get_free_page(SQSQ_GFP);
 	}
 	if (segment)
-		segment->len = min(len, (PAGE_SIZE << order) - sizeof(*segment));
+		*segment = (struct sqsq_segment){
+			.len = min(len, (PAGE_SIZE << order) - sizeof(*segment)),
+		};
 	return segment;
 }
 
-/* May sleep. The lengths are within SQSQ_MAX_MESSAGE_MAX. Returns NULL without memory. */
-struct sqsq_body *sqsq_body_alloc(u32 attributes_len, u32 body_len)
+/*
+ * May sleep. The lengths are within SQSQ_MAX_MESSAGE_MAX. It reuses what it can of
+ * @spare, unless that is NULL, and frees the rest. The caller writes every byte.
+ * Returns NULL without memory.
+ */
+struct sqsq_body *sqsq_body_alloc(u32 attributes_len, u32 body_len, struct sqsq_body *spare)
 {
-	size_t left = attributes_len + body_len, cost = 0;
-	struct sqsq_segment *pages = NULL, *segment;
-	struct sqsq_body *body;
-	unsigned int class;
+	struct sqsq_body head = { REFCOUNT_INIT(1), attributes_len, body_len }, *body = NULL;
+	struct sqsq_segment *last = &head.first;
+	size_t left = attributes_len + body_len;
+	struct sqsq_body *usable;
 
-	for (; left > FIRST_MAX; left -= segment->len) {
-		segment = alloc_pages_for(left);
-		if (!segment)
-			goto fail;
-		segment->next = pages;
-		pages = segment;
-		cost += PAGE_SIZE << order_of(segment);
+	rcu_read_lock();
+	head.cgroup = sqsq_current_cgroup();
+	rcu_read_unlock();
+	usable = spare && spare->cgroup == head.cgroup ? spare : NULL;
+	for (; left > FIRST_MAX; left -= last->len) {
+		last->next = get_segment(left, usable);
+		last = last->next;
+		if (!last)
+			goto out;
+		head.cost += PAGE_SIZE << order_of(last);
 	}
-	class = sqsq_class_for(ALIGN(sizeof(*body) + left, 8));
-	body = kmem_cache_alloc(sqsq_slab_cache(class), SQSQ_GFP);
-	if (!body)
-		goto fail;
-	*body = (struct sqsq_body){
-		.references = REFCOUNT_INIT(1),
-		.attributes_len = attributes_len,
-		.body_len = body_len,
-		.cost = cost + sqsq_class_size(class),
-		.class = class,
-		.first = { pages, left },
-	};
+	head.first.len = left;
+	head.class = sqsq_class_for(ALIGN(sizeof(head) + left, 8));
+	head.cost += sqsq_class_size(head.class);
+	if (usable && usable->class == head.class) {
+		free_segments(spare->first.next);
+		swap(body, spare);
+	} else {
+		body = kmem_cache_alloc(sqsq_slab_cache(head.class), SQSQ_GFP);
+	}
+out:
+	if (spare)
+		sqsq_body_free(spare);
+	if (body)
+		*body = head;
+	else
+		free_segments(head.first.next);
 	return body;
-fail:
-	free_pages_of(pages);
-	return NULL;
 }
 
 void sqsq_body_free(struct sqsq_body *body)
 {
-	free_pages_of(body->first.next);
+	free_segments(body->first.next);
 	kmem_cache_free(sqsq_slab_cache(body->class), body);
 }
 

@@ -32,7 +32,8 @@ struct sqsq_body {
 	u32 body_len;
 	u32 cost;			/* the memory that all segments take */
 	unsigned int class;		/* of this object */
-	struct sqsq_body *next_to_free;	/* once it has no reference */
+	u32 cgroup;			/* that all of it is charged to */
+	struct sqsq_body *next;		/* in a pool, once it has no reference */
 	struct sqsq_segment first;
 };
 
@@ -42,7 +43,7 @@ struct sqsq_body_reader {
 	size_t offset;
 };
 
-struct sqsq_body *sqsq_body_alloc(u32 attributes_len, u32 body_len);
+struct sqsq_body *sqsq_body_alloc(u32 attributes_len, u32 body_len, struct sqsq_body *spare);
 void sqsq_body_free(struct sqsq_body *body);
 u8 *sqsq_body_next_span(struct sqsq_body_reader *reader, size_t *len);
 

@@ -42,15 +42,29 @@ static __always_inline u64 sqsq_tail_mask(size_t len)
 	return sqsq_tail_masks[len % 8];
 }
 
+static __always_inline void sqsq_copy_word(__le64 *to, const void *from, size_t index)
+{
+	to[index] = cpu_to_le64(sqsq_load_word(from + 8 * index));
+}
+
 /* For the few words of a small message, a call of memcpy() costs more than the copy. */
 static __always_inline void sqsq_copy_words(void *to, const void *from, size_t words)
 {
-	size_t at = 8 * words;
-
-	for (; at % 32; at -= 8)
-		__builtin_memcpy(to + at - 8, from + at - 8, 8);
-	for (; at; at -= 32)
-		__builtin_memcpy(to + at - 32, from + at - 32, 32);
+	if (words % 2) {
+		words--;
+		sqsq_copy_word(to, from, words);
+	}
+	if (words % 4) {
+		words -= 2;
+		sqsq_copy_word(to, from, words);
+		sqsq_copy_word(to, from, words + 1);
+	}
+	for (; words; words -= 4) {
+		sqsq_copy_word(to, from, words - 1);
+		sqsq_copy_word(to, from, words - 2);
+		sqsq_copy_word(to, from, words - 3);
+		sqsq_copy_word(to, from, words - 4);
+	}
 }
 
 /* Stores @len bytes, after which 8 more must be readable, as a field. Returns its end. */

@@ -9,16 +9,16 @@
 /* One trim frees no more than this many times over, as it runs under the queue's lock. */
 #define TRIM_BULKS_MAX	16
 
-/* For objects that the queue has come by, or has given up, without the pool. */
-void sqsq_pool_count(struct sqsq_pool *pool, unsigned int class, long objects)
+static void count_objects(struct sqsq_pool *pool, unsigned int class, long objects)
 {
 	sqsq_footprint_add(&pool->footprint, class, objects);
 	sqsq_account_count(pool->account, class, objects);
 }
 
-static void note_growth(struct sqsq_pool *pool, unsigned int class, long objects)
+/* For objects that the queue has come by. */
+void sqsq_pool_note_growth(struct sqsq_pool *pool, unsigned int class, long objects)
 {
-	sqsq_pool_count(pool, class, objects);
+	count_objects(pool, class, objects);
 	/* A queue that is being drained needs leases too. */
 	if (class > SQSQ_CLASS_LEASE)
 		pool->shrinking = false;
@@ -27,13 +27,13 @@ static void note_growth(struct sqsq_pool *pool, unsigned int class, long objects
 void sqsq_pool_free(struct sqsq_pool *pool, unsigned int class, void *object)
 {
 	kmem_cache_free(sqsq_slab_cache(class), object);
-	sqsq_pool_count(pool, class, -1);
+	count_objects(pool, class, -1);
 }
 
 /* Makes a spare of an object that the caller has allocated. */
 void sqsq_pool_adopt(struct sqsq_pool *pool, unsigned int class, void *object)
 {
-	note_growth(pool, class, 1);
+	sqsq_pool_note_growth(pool, class, 1);
 	sqsq_pool_push(pool, class, object, sqsq_current_cgroup());
 }
 
@@ -54,7 +54,7 @@ bool sqsq_pool_fill(struct sqsq_pool *pool, unsigned int class)
 		pool->missed_class = class;
 		return false;
 	}
-	note_growth(pool, class, count);
+	sqsq_pool_note_growth(pool, class, count);
 	while (count--)
 		sqsq_pool_push(pool, class, objects[count], cgroup);
 	return true;
@@ -68,6 +68,47 @@ void *sqsq_pool_get(struct sqsq_pool *pool, unsigned int class)
 	return sqsq_pool_take(pool, class);
 }
 
+/* Drops a message's reference. A reader or a dead letter may have another. */
+void sqsq_pool_put_body(struct sqsq_pool *pool, struct sqsq_body *body)
+{
+	unsigned int class = body->class;
+
+	if (!refcount_dec_and_test(&body->references)) {
+		count_objects(pool, class, -1);
+		return;
+	}
+	pool->bytes += body->cost;
+	body->next = pool->bodies;
+	WRITE_ONCE(pool->bodies, body);
+	if (!sqsq_pool_recycles())
+		sqsq_pool_drop_bodies(pool, 0);
+}
+
+/* Returns a spare body, which is no longer counted anywhere, or NULL. */
+struct sqsq_body *sqsq_pool_take_body(struct sqsq_pool *pool)
+{
+	struct sqsq_body *body = pool->bodies;
+
+	if (body) {
+		WRITE_ONCE(pool->bodies, body->next);
+		pool->bytes -= body->cost;
+		count_objects(pool, body->class, -1);
+	}
+	return body;
+}
+
+/* Gives up spare bodies, until there are none or the pool is down to @bytes. */
+void sqsq_pool_drop_bodies(struct sqsq_pool *pool, unsigned long bytes)
+{
+	while (pool->bodies && pool->bytes > bytes) {
+		struct sqsq_body *body = sqsq_pool_take_body(pool);
+
+		body->next = pool->bodies_to_free;
+		pool->bodies_to_free = body;
+		pool->shrinking = true;
+	}
+}
+
 static void free_bulk(struct sqsq_pool *pool, unsigned int class)
 {
 	void *objects[BULK_MAX] __uninitialized;
@@ -76,7 +117,7 @@ static void free_bulk(struct sqsq_pool *pool, unsigned int class)
 	for (count = 0; count < BULK_MAX && pool->spares[class]; count++)
 		objects[count] = sqsq_pool_take(pool, class);
 	kmem_cache_free_bulk(sqsq_slab_cache(class), count, objects);
-	sqsq_pool_count(pool, class, -count);
+	count_objects(pool, class, -count);
 	pool->shrinking = true;
 }
 
@@ -85,6 +126,7 @@ void sqsq_pool_trim(struct sqsq_pool *pool, unsigned long bytes)
 {
 	unsigned int class, bulks = 0;
 
+	sqsq_pool_drop_bodies(pool, bytes);
 	while (pool->bytes > bytes && bulks < TRIM_BULKS_MAX) {
 		for (class = 0; class < SQSQ_CLASSES; class++) {
 			if (pool->spares[class]) {

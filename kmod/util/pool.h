@@ -4,7 +4,8 @@
  *
  * Each queue keeps some freed objects as spares, so a queue that drains as fast as
  * it fills never calls the allocator. The limit on spares doubles while traffic
- * needs it to, at the expense of the owner's quota.
+ * needs it to, at the expense of the owner's quota. A large body is kept whole, and
+ * the next one is built from its parts.
  *
  * Code under a spinlock cannot wait for memory. It therefore reserves every object
  * that it needs before it changes anything. If one is missing it returns -ENOMEM,
@@ -18,9 +19,9 @@
 #ifndef SQSQ_POOL_H
 #define SQSQ_POOL_H
 
-#include <linux/cgroup.h>
 #include <linux/mm.h>
 
+#include "util/body.h"
 #include "util/quota.h"
 
 /* The limit on spares that a queue starts with, and the most that it can grow to. */
@@ -40,6 +41,8 @@ struct sqsq_pool {
 	unsigned int missed_class;	/* of the last object that could not be had */
 	bool shrinking;			/* it was last trimmed or reset, and not filled */
 	struct sqsq_spare *spares[SQSQ_CLASSES];
+	struct sqsq_body *bodies;	/* spare too; also read without the lock, as a guess */
+	struct sqsq_body *bodies_to_free;	/* after the unlock, since that takes a while */
 	struct sqsq_footprint footprint;/* of the queue's objects, spares included */
 };
 
@@ -47,20 +50,13 @@ bool sqsq_pool_fill(struct sqsq_pool *pool, unsigned int class);
 void sqsq_pool_adopt(struct sqsq_pool *pool, unsigned int class, void *object);
 void *sqsq_pool_get(struct sqsq_pool *pool, unsigned int class);
 void sqsq_pool_free(struct sqsq_pool *pool, unsigned int class, void *object);
-void sqsq_pool_count(struct sqsq_pool *pool, unsigned int class, long objects);
+void sqsq_pool_note_growth(struct sqsq_pool *pool, unsigned int class, long objects);
+void sqsq_pool_put_body(struct sqsq_pool *pool, struct sqsq_body *body);
+struct sqsq_body *sqsq_pool_take_body(struct sqsq_pool *pool);
+void sqsq_pool_drop_bodies(struct sqsq_pool *pool, unsigned long bytes);
 void sqsq_pool_trim(struct sqsq_pool *pool, unsigned long bytes);
 bool sqsq_pool_raise_limit(struct sqsq_pool *pool, unsigned long max);
 void sqsq_pool_reset_limit(struct sqsq_pool *pool);
-
-/* The tag of the caller's memory cgroup. The queue's lock stands in for RCU. */
-static inline u32 sqsq_current_cgroup(void)
-{
-#ifdef CONFIG_MEMCG
-	return task_css(current, memory_cgrp_id)->serial_nr;
-#else
-	return 0;
-#endif
-}
 
 static inline bool sqsq_pool_recycles(void)
 {

@@ -15,6 +15,7 @@
 #ifndef SQSQ_SLAB_H
 #define SQSQ_SLAB_H
 
+#include <linux/cgroup.h>
 #include <linux/slab.h>
 
 /* Charged to the caller's cgroup, and failing there without the OOM killer. */
@@ -55,6 +56,16 @@ int sqsq_slab_init(void);
 void sqsq_slab_exit(void);
 struct kmem_cache *sqsq_slab_cache(unsigned int class);
 long sqsq_footprint_add(struct sqsq_footprint *footprint, unsigned int class, long objects);
+
+/* The tag of the caller's memory cgroup. It needs RCU, for which a queue's lock stands in. */
+static inline u32 sqsq_current_cgroup(void)
+{
+#ifdef CONFIG_MEMCG
+	return task_css(current, memory_cgrp_id)->serial_nr;
+#else
+	return 0;
+#endif
+}
 
 /* For a @size that is a multiple of 8. */
 static inline unsigned long sqsq_class_for(size_t size)
