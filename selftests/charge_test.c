@@ -84,9 +84,11 @@ LARGE_TEST(charge, dedup_ids_stay_with_the_sender_and_leases_go_to_the_receiver)
 	await(kernel_bytes(FIRST) > senders_share * 3 / 4);
 
 	enter(SECOND);
-	leases = take_many(queue, count);
-	/* The leases of a batch share an object, in which each has 16 bytes. */
-	await(kernel_bytes(SECOND) > count * 16);
+	/* One at a time, since the leases of a batch share an object. */
+	leases = zeroed(count, sizeof(*leases));
+	for (long i = 0; i < count; i++)
+		leases[i] = *take_many(queue, 1);
+	await(kernel_bytes(SECOND) > count * 64);
 	apply_to_many(sqsq_delete_batch, queue, leases, count);
 	await(kernel_bytes(FIRST) < senders_share / 2);
 	ASSERT_GT(kernel_bytes(FIRST), gauges(queue).dedup_bytes / 2);
@@ -96,22 +98,32 @@ LARGE_TEST(charge, dedup_ids_stay_with_the_sender_and_leases_go_to_the_receiver)
  * The first cgroup frees a message just before each that the second one sends.
  * If the second were given those objects, its messages would cost it nothing.
  */
-LARGE_TEST(charge, a_spare_object_is_not_reused_by_another_cgroup)
+static void hand_over_spares(size_t size, long count)
 {
 	struct sqsq *queue = create(PREFIX);
 	struct sqsq_lease_op *leases;
-	long count = 500;
 
 	enter(FIRST);
 	for (long i = 0; i < count; i++)
-		must(try_put_bytes(queue, KIB));
+		must(try_put_bytes(queue, size));
 	leases = take_many(queue, count);
 	enter(SECOND);
 	for (long i = 0; i < count; i++) {
 		must(sqsq_delete(queue, &leases[i].handle));
-		must(try_put_bytes(queue, KIB));
+		must(try_put_bytes(queue, size));
 	}
-	await(kernel_bytes(SECOND) > count * (long)KIB * 3 / 4);
+}
+
+LARGE_TEST(charge, a_spare_object_is_not_reused_by_another_cgroup)
+{
+	hand_over_spares(KIB, 500);
+	await(kernel_bytes(SECOND) > 500 * (long)KIB * 3 / 4);
+}
+
+LARGE_TEST(charge, a_spare_body_is_not_reused_by_another_cgroup)
+{
+	hand_over_spares(40 * KIB, 50);
+	await(kernel_bytes(SECOND) > 50 * 40 * (long)KIB * 3 / 4);
 }
 
 /* Small messages are allocated under the queue's lock, by another path than large ones. */

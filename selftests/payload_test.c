@@ -62,6 +62,24 @@ LARGE_TEST(both, single_bodies_around_the_end_of_every_size_class_arrive_whole)
 	ASSERT_LE(gauges(self->queue).bytes, IDLE_BYTES);
 }
 
+/* Each is built from the parts of the one before, whose bytes all differ. */
+LARGE_TEST(standard, a_large_body_arrives_whole_after_one_of_any_other_size)
+{
+	static const size_t large[] = { 2 * KIB, 8 * KIB, 21 * KIB, 61 * KIB, 64 * KIB, 150 * KIB };
+	struct sqsq_message message;
+
+	for (size_t i = 0; i < ARRAY_SIZE(large); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(large); j++) {
+			struct sqsq_outgoing pair[] = { message_of(large[i]), message_of(large[j] + 1) };
+
+			for (size_t k = 0; k < ARRAY_SIZE(pair); k++) {
+				must(sqsq_send(self->queue, &pair[k], NULL));
+				assert_arrives(_metadata, self->queue, &pair[k], &message);
+			}
+		}
+	}
+}
+
 TEST_F(both, a_large_body_that_cannot_be_copied_out_stays_in_the_queue)
 {
 	struct request *request = new_request(SQSQ_IOC_RECEIVE);
