@@ -20,9 +20,10 @@
 
 #include "core/wait.h"
 
-/* An epoch is 17 ms. */
-#define EPOCH_SHIFT		24
-/* Each epoch measures the cost of sleeping afresh, which takes two sleeps in a row. */
+/* An epoch is 4 ms: enough to earn a few spins, yet a hiccup costs few round trips. */
+#define EPOCH_SHIFT		22
+/* The cost of sleeping is measured afresh this often, which takes two sleeps in a row. */
+#define EPOCHS_A_MEASUREMENT	16
 #define SLEEPS_TO_MEASURE	2
 /* The budget can be saved up for this many of the longest spins, to outlast a hiccup. */
 #define SPINS_SAVED_MAX		10
@@ -40,8 +41,10 @@ s64 sqsq_spin_allowance(struct sqsq_spin *spin, ktime_t now)
 
 	spin->budget = min(spin->budget, SPINS_SAVED_MAX * longest);
 	if (epoch != spin->epoch) {
+		bool measure = epoch / EPOCHS_A_MEASUREMENT != spin->epoch / EPOCHS_A_MEASUREMENT;
+
+		spin->sleeps_due = measure ? SLEEPS_TO_MEASURE : 0;
 		spin->epoch = epoch;
-		spin->sleeps_due = SLEEPS_TO_MEASURE;
 	}
 	if (!spin->sleeps_due && spin->budget < longest)
 		spin->sleeps_due = UINT_MAX;
