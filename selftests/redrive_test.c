@@ -195,6 +195,34 @@ TEST_F(fifo, what_the_source_has_forgotten_counts_as_overtaken)
 	assert_stays(_metadata, dlq, "a1", SQSQ_E_OVERTAKEN);
 }
 
+/* Leaves the gaps of four groups in the queue, and no room beside them. */
+static struct sqsq *fill_with_gaps(struct sqsq *queue)
+{
+	struct sqsq_outgoing filler = { zeroed(8, KIB), 8 * KIB, .group = "filler" };
+	struct sqsq *dlq = add_dlq(queue, 1);
+
+	put_and_reject(queue, "a1 b1 c1 d1");
+	must(sqsq_send(queue, &filler, NULL));
+	configure(queue, .max_bytes = gauges(queue).bytes);
+	return dlq;
+}
+
+TEST_F(fifo, the_gaps_of_other_groups_give_way_to_a_redrive)
+{
+	struct sqsq *dlq = fill_with_gaps(self->queue);
+
+	ASSERT_EQ(1, try_redrive(dlq, .select = by_group("a"), .flags = SQSQ_DRY_RUN));
+	ASSERT_EQ(1, try_redrive(dlq, .select = by_group("a")));
+	ASSERT_STREQ("a1", peek(self->queue, by_group("a")));
+	ASSERT_EQ(SQSQ_MSG_REPLAYED, peeked("a1")->flags);
+}
+
+TEST_F(fifo, gaps_give_way_to_a_pause)
+{
+	fill_with_gaps(self->queue);
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("z")));
+}
+
 TEST_F(standard, a_dead_letter_is_never_overtaken)
 {
 	struct sqsq *dlq = dead_letters(self->queue, "a1");

@@ -25,8 +25,13 @@ static int pause_group(struct sqsq_queue *q, struct sqsq_label name, bool paused
 	if (paused && q->groups.listed[SQSQ_PAUSED_LIST] == SQSQ_PAUSED_GROUPS_MAX)
 		return -SQSQ_E_PAUSES;
 	if (!group) {
-		int err = sqsq_queue_admit(q, sqsq_group_cost(name.len));
+		unsigned long cost = sqsq_group_cost(name.len);
+		int err;
 
+		/* Any one group makes nearly enough room for another, so this is short. */
+		do {
+			err = sqsq_queue_admit(q, cost);
+		} while (err == -SQSQ_E_FULL && sqsq_group_make_room(q, cost, NULL));
 		if (err)
 			return err;
 		group = sqsq_group_get(q, name);

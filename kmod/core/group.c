@@ -150,17 +150,27 @@ bool sqsq_group_evict_idle(struct sqsq_queue *q)
 	return group;
 }
 
-/* Returns false if no group is remembered. */
-bool sqsq_group_forget_oldest(struct sqsq_queue *q)
+static void forget(struct sqsq_queue *q, struct sqsq_group *group)
 {
-	struct sqsq_group *group = sqsq_group_first(q, SQSQ_REMEMBERED_LIST);
-
-	if (!group)
-		return false;
 	list_del(&group->in_idle);
 	sqsq_deadline_remove(&q->expiry.restarts, &group->restart);
 	sqsq_group_reset(q, group);
 	sqsq_group_update(q, group);
+}
+
+/*
+ * For a caller that has met SQSQ_E_FULL. If remembered groups other than @keep are all
+ * that is in the way of @cost, it forgets the oldest and returns true: try again.
+ */
+bool sqsq_group_make_room(struct sqsq_queue *q, unsigned long cost, struct sqsq_group *keep)
+{
+	struct sqsq_group *oldest = sqsq_group_first(q, SQSQ_REMEMBERED_LIST);
+
+	if (keep && keep->place == SQSQ_REMEMBERED_LIST)
+		cost += keep->cost;
+	if (!oldest || !sqsq_queue_has_room(q, cost))
+		return false;
+	forget(q, oldest == keep ? list_next_entry(oldest, in_place) : oldest);
 	return true;
 }
 
@@ -175,7 +185,7 @@ static void remember(struct sqsq_queue *q, struct sqsq_group *group)
 		room = min_t(u64, room, q->groups.remembered_bytes);
 	q->groups.remembered_bytes += group->cost;
 	for (forgotten = 0; forgotten < SQSQ_STEP && q->groups.remembered_bytes > room; forgotten++)
-		sqsq_group_forget_oldest(q);
+		forget(q, sqsq_group_first(q, SQSQ_REMEMBERED_LIST));
 }
 
 /* Files a group that is paused, or else is empty but has a gap to remember. */

@@ -169,7 +169,7 @@ void sqsq_group_update(struct sqsq_queue *q, struct sqsq_group *group);
 void sqsq_group_set_aside(struct sqsq_queue *q, struct sqsq_group *group);
 void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group);
 void sqsq_group_reset(struct sqsq_queue *q, struct sqsq_group *group);
-bool sqsq_group_forget_oldest(struct sqsq_queue *q);
+bool sqsq_group_make_room(struct sqsq_queue *q, unsigned long cost, struct sqsq_group *keep);
 bool sqsq_group_evict_idle(struct sqsq_queue *q);
 unsigned long sqsq_groups_with_messages(const struct sqsq_queue *q);
 bool sqsq_group_is_noisy(const struct sqsq_queue *q, const struct sqsq_group *group);

@@ -109,17 +109,26 @@ static int check_return(const struct sqsq_redrive *redrive, struct sqsq_group *g
 	return err;
 }
 
-static int check_room(struct sqsq_queue *target, const struct sqsq_message *message,
-		      const struct sqsq_group *group)
+/* Returns -EAGAIN if it has made some room. */
+static int check_room(const struct sqsq_redrive *redrive, const struct sqsq_message *message,
+		      struct sqsq_group *group)
 {
 	const struct sqsq_body *body = sqsq_message_body(message);
 	u32 len = body ? body->attributes_len + body->body_len :
 			 message->attributes_len + message->body_len;
+	unsigned long cost = sqsq_message_cost(message) +
+			     (group ? 0 : sqsq_group_cost(message->group->name_len));
+	struct sqsq_queue *target = redrive->target;
+	int err;
 
 	if (len > target->settings.max_message)
 		return -SQSQ_E_TOO_BIG;
-	return sqsq_queue_admit(target, sqsq_message_cost(message) +
-				(group ? 0 : sqsq_group_cost(message->group->name_len)));
+	err = sqsq_queue_admit(target, cost);
+	if (err != -SQSQ_E_FULL)
+		return err;
+	if (redrive->flags & SQSQ_DRY_RUN)
+		return sqsq_queue_has_room(target, cost) ? 0 : err;
+	return sqsq_group_make_room(target, cost, group) ? -EAGAIN : err;
 }
 
 static struct sqsq_message *copy_as_new(struct sqsq_queue *target,
@@ -193,7 +202,7 @@ static int move(const struct sqsq_redrive *redrive, struct sqsq_message *message
 	if (!err && !redrive->as_new)
 		err = check_return(redrive, group, sqsq_message_origin(message)->source.sequence,
 				   &next);
-	err = err ?: check_room(target, message, group);
+	err = err ?: check_room(redrive, message, group);
 	if (err || (redrive->flags & SQSQ_DRY_RUN))
 		return err ?: SQSQ_DONE;
 	group = sqsq_group_get(target, name);

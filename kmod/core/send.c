@@ -417,8 +417,7 @@ static int overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err,
 		return sqsq_queue_refill(q, refills) ? 0 : err;
 	if (err != -SQSQ_E_FULL)
 		return err;
-	if (sqsq_queue_has_room(q, cost)) {
-		sqsq_group_forget_oldest(q);
+	if (sqsq_group_make_room(q, cost, NULL)) {
 		sqsq_queue_relock(q);
 		return 0;
 	}
