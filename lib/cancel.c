@@ -35,8 +35,12 @@ void sqsq_close_fd(int fd)
 static int switch_waits(struct sqsq *queue, unsigned int flags)
 {
 	struct sqsq_call call = SQSQ_CALL(call, flags);
+	int err;
 
-	return sqsq_ioctl(queue->fd, SQSQ_IOC_CANCEL_WAITS, &call);
+	/* First, so that a descriptor that takes this one's place meanwhile gets it too. */
+	queue->waits_canceled = !(flags & SQSQ_ALLOW_WAITS);
+	err = sqsq_ioctl(queue->fd, SQSQ_IOC_CANCEL_WAITS, &call);
+	return sqsq_should_rebind(queue, err) ? 0 : err;
 }
 
 int sqsq_cancel_waits(struct sqsq *queue)

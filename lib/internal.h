@@ -19,6 +19,10 @@ struct sqsq {
 	struct sqsq_inboxes inboxes;
 	pthread_mutex_t walk_lock;	/* held for each page of a peek, group listing or redrive */
 	uint64_t walk;			/* walk_lock: how many of those have started */
+	unsigned int walk_rebinds;	/* walk_lock: @rebinds as the last one started */
+	struct sqsq_binding *binding;	/* constant; NULL without SQSQ_REBIND */
+	atomic_uint rebinds;
+	atomic_bool waits_canceled;
 };
 
 /* The first member of an argument @args, in its initializer. */
@@ -56,6 +60,29 @@ void sqsq_close_fd(int fd);
 int sqsq_open_device(void);
 /* Fills the ABI's field for a queue name; NULL leaves it empty. */
 int sqsq_put_name(char field[SQSQ_NAME_SIZE], const char *name);
+
+/* rebind.c */
+
+/* sqsq_open() under SQSQ_REBIND, which @flags no longer has. */
+int sqsq_open_patiently(struct sqsq **queue, const char *name, unsigned int flags,
+			const struct sqsq_settings *settings);
+/* Waits until the queue is back. Returns 0, after which a call can be repeated, or an error. */
+int sqsq_rebind(struct sqsq *queue);
+/* sqsq_ioctl() for a call that can simply be repeated after that. */
+int sqsq_queue_ioctl(struct sqsq *queue, unsigned long request, struct sqsq_call *call);
+
+static inline bool sqsq_should_rebind(const struct sqsq *queue, int result)
+{
+	return unlikely(result < 0) && queue->binding &&
+	       (result == -SQSQ_E_STOPPED || result == -ENOTTY);
+}
+
+/* lease.c */
+
+/* Makes the entries that met a stopped queue pending again. */
+void sqsq_retry_ops(struct sqsq_lease_op *ops, unsigned int count);
+/* After a restart, a handle that the queue does not know is one whose lease ended there. */
+void sqsq_mark_stale_ops(struct sqsq_lease_op *ops, unsigned int count);
 
 /* walk.c */
 

@@ -2,6 +2,23 @@
 /* The calls that take handles. */
 #include "internal.h"
 
+static void change_statuses(struct sqsq_lease_op *ops, unsigned int count, int from, int to)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (ops[i].status == from)
+			ops[i].status = to;
+}
+
+void sqsq_retry_ops(struct sqsq_lease_op *ops, unsigned int count)
+{
+	change_statuses(ops, count, -SQSQ_E_STOPPED, SQSQ_PENDING);
+}
+
+void sqsq_mark_stale_ops(struct sqsq_lease_op *ops, unsigned int count)
+{
+	change_statuses(ops, count, -SQSQ_E_HANDLE, -SQSQ_E_STALE);
+}
+
 static int act_on_batch(struct sqsq *queue, unsigned long request, struct sqsq_lease_op *ops,
 			unsigned int count)
 {
@@ -14,11 +31,22 @@ static int act_on_batch(struct sqsq *queue, unsigned long request, struct sqsq_l
 
 	for (unsigned int i = 0; i < count; i++)
 		ops[i].status = SQSQ_PENDING;
-	result = sqsq_ioctl(queue->fd, request, &args.call);
+	for (;;) {
+		result = sqsq_ioctl(queue->fd, request, &args.call);
+		if (!sqsq_should_rebind(queue, result < 0 ? result : -args.call.error))
+			break;
+		args.call.error = 0;
+		sqsq_retry_ops(ops, count);
+		result = sqsq_rebind(queue);
+		if (result)
+			break;
+	}
 	if (result < 0)
-		for (unsigned int i = 0; i < count; i++)
-			if (ops[i].status == SQSQ_PENDING)
-				ops[i].status = result;
+		change_statuses(ops, count, SQSQ_PENDING, result);
+	if (unlikely(queue->rebinds)) {
+		sqsq_mark_stale_ops(ops, count);
+		result = result == -SQSQ_E_HANDLE ? -SQSQ_E_STALE : result;
+	}
 	return result;
 }
 

@@ -43,5 +43,5 @@ int sqsq_control(struct sqsq *queue, enum sqsq_action action, const struct sqsq_
 
 	if (select)
 		args.select = *select;
-	return sqsq_ioctl(queue->fd, SQSQ_IOC_CONTROL, &args.call);
+	return sqsq_queue_ioctl(queue, SQSQ_IOC_CONTROL, &args.call);
 }

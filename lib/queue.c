@@ -55,6 +55,8 @@ int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 	int fd, err;
 
 	*queue = NULL;
+	if (flags & SQSQ_REBIND)
+		return sqsq_open_patiently(queue, name, flags & ~SQSQ_REBIND, settings);
 	if (settings)
 		args.settings = *settings;
 	if (name && *name == '/' && !(flags & SQSQ_CREATE)) {
@@ -86,6 +88,7 @@ void sqsq_close(struct sqsq *queue)
 		return;
 	sqsq_close_fd(queue->fd);
 	sqsq_free_inboxes(&queue->inboxes);
+	free(queue->binding);
 	free(queue);
 }
 
@@ -98,7 +101,7 @@ static int set(struct sqsq *queue, const struct sqsq_settings *settings, unsigne
 {
 	struct sqsq_set_args args = { .call = SQSQ_CALL(args, flags), .settings = *settings };
 
-	return sqsq_ioctl(queue->fd, SQSQ_IOC_SET, &args.call);
+	return sqsq_queue_ioctl(queue, SQSQ_IOC_SET, &args.call);
 }
 
 int sqsq_set(struct sqsq *queue, const struct sqsq_settings *settings)
@@ -115,14 +118,14 @@ int sqsq_get_stat(struct sqsq *queue, struct sqsq_stat *stat)
 {
 	struct sqsq_stat_args args = { .call = SQSQ_CALL(args, 0), .stat = (uintptr_t)stat };
 
-	return sqsq_ioctl(queue->fd, SQSQ_IOC_STAT, &args.call);
+	return sqsq_queue_ioctl(queue, SQSQ_IOC_STAT, &args.call);
 }
 
 static int bare_call(struct sqsq *queue, unsigned long request)
 {
 	struct sqsq_call call = SQSQ_CALL(call, 0);
 
-	return sqsq_ioctl(queue->fd, request, &call);
+	return sqsq_queue_ioctl(queue, request, &call);
 }
 
 int sqsq_purge(struct sqsq *queue)

@@ -145,6 +145,11 @@ int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int
 		.wait_ns = given->wait_ns,
 		.attempt_id = (uintptr_t)given->attempt_id,
 	};
+	const struct fetch fetch = {
+		queue, SQSQ_IOC_RECEIVE, &args.call, &args.buffer, max,
+		.may_wait = args.wait_ns || !(args.call.flags & SQSQ_WAIT_GIVEN),
+	};
+	int result;
 
 	if (unlikely(!max || max > SQSQ_BATCH_MAX))
 		return -SQSQ_E_COUNT;
@@ -156,10 +161,16 @@ int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int
 	/* An array is reused from turn to turn, and the module skips what has a status. */
 	for (unsigned int i = 0; i < args.delete_count; i++)
 		given->deletes[i].status = SQSQ_PENDING;
-	return fetch_messages((struct fetch){
-		queue, SQSQ_IOC_RECEIVE, &args.call, &args.buffer, max,
-		.may_wait = args.wait_ns || !(args.call.flags & SQSQ_WAIT_GIVEN),
-	}, messages);
+	while (sqsq_should_rebind(queue, result = fetch_messages(fetch, messages))) {
+		result = sqsq_rebind(queue);
+		if (result)
+			break;
+		args.call.error = 0;
+		sqsq_retry_ops(given->deletes, args.delete_count);
+	}
+	if (unlikely(queue->rebinds))
+		sqsq_mark_stale_ops(given->deletes, args.delete_count);
+	return result;
 }
 
 int sqsq_peek(struct sqsq *queue, const struct sqsq_selector *select, unsigned int flags,

@@ -187,6 +187,18 @@ static int fail_all(struct sqsq_send_result *results, unsigned int count, int er
 	return error;
 }
 
+/* Goes on with a batch whose first failure, after @done messages, was a stopped queue. */
+static int send_rest(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
+		     struct sqsq_send_result *results, uint64_t wait_ns, int done)
+{
+	int result = sqsq_rebind(queue);
+
+	results = results ? results + done : NULL;
+	result = result ? fail_all(results, count - done, result) :
+			  sqsq_send_batch(queue, messages + done, count - done, results, wait_ns);
+	return result < 0 ? done ?: result : done + result;
+}
+
 int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
 		    struct sqsq_send_result *results, uint64_t wait_ns)
 {
@@ -224,6 +236,8 @@ int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, un
 	}
 	if (unlikely(packer.heap))
 		free(packer.heap);
+	if (sqsq_should_rebind(queue, result < 0 ? result : -args.call.error))
+		return send_rest(queue, messages, count, results, wait_ns, MAX(result, 0));
 	if (unlikely(result < 0) && results && results->status == SQSQ_PENDING)
 		return fail_all(results, count, result);
 	return result;

@@ -31,7 +31,15 @@ const char *sqsq_strerror(int error);
 struct sqsq;
 
 /*
- * @flags are those of SQSQ_IOC_BIND, such as SQSQ_CREATE; @settings are for a
+ * Outlive a restart of the service: while the queue is stopped, the open and
+ * every later call wait for it, whatever their own waits. A signal ends that with
+ * -EINTR, and so do sqsq_cancel_waits() and O_NONBLOCK with their errors. Handles
+ * from before the restart are -SQSQ_E_STALE, and their messages come again.
+ */
+#define SQSQ_REBIND 0x80000000U
+
+/*
+ * @flags are SQSQ_REBIND and those of SQSQ_IOC_BIND; @settings are for a
  * create. Returns 0. Without the module it fails with -ENODEV.
  *
  * A @name that starts with '/' is the path of a published queue. That cannot
@@ -45,6 +53,8 @@ int sqsq_adopt(struct sqsq **queue, int fd);
 void sqsq_close(struct sqsq *queue);
 /* For poll and epoll. One from sqsq_open() is close-on-exec. */
 int sqsq_fd(const struct sqsq *queue);
+/* Rises when SQSQ_REBIND replaces the descriptor. It keeps its number, but epoll forgets it. */
+unsigned int sqsq_rebinds(const struct sqsq *queue);
 
 int sqsq_set(struct sqsq *queue, const struct sqsq_settings *settings);
 /*

@@ -43,7 +43,7 @@ int sqsq_change_tags(struct sqsq *queue, const struct sqsq_tag *changes, unsigne
 		else
 			remove = stpcpy(remove, tag->key) + 1;
 	}
-	result = sqsq_ioctl(queue->fd, SQSQ_IOC_TAG, &args.call);
+	result = sqsq_queue_ioctl(queue, SQSQ_IOC_TAG, &args.call);
 	free(strings);
 	return result;
 }
@@ -65,7 +65,7 @@ int sqsq_get_tags(struct sqsq *queue, struct sqsq_tag **tags)
 			.call = SQSQ_CALL(args, 0),
 			.buffer = { .address = (uintptr_t)next, .len = args.buffer.out_needed },
 		};
-		count = sqsq_ioctl(queue->fd, SQSQ_IOC_TAGS, &args.call);
+		count = sqsq_queue_ioctl(queue, SQSQ_IOC_TAGS, &args.call);
 	} while (count == -SQSQ_E_SHORT_BUFFER);
 
 	for (int i = 0; i < count; i++) {

@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 				      arc4random());
 	/* A temporary queue goes, with all that is in it, however this process ends. */
 	check(sqsq_open(&replies, name, SQSQ_CREATE | SQSQ_TEMPORARY, &anyone_may_send));
-	check(sqsq_open(&requests, "shout", SQSQ_WRITE, NULL));
+	check(sqsq_open(&requests, "shout", SQSQ_WRITE | SQSQ_REBIND, NULL));
 
 	check(sqsq_send(requests, &request, NULL));
 	if (!check(sqsq_receive(replies, &reply, 1, &patience)))

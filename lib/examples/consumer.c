@@ -9,13 +9,16 @@ int main(void)
 	const struct sqsq_receive_options options = { .wait_ns = SQSQ_FOREVER };
 	struct sqsq_message job;
 	struct sqsq *queue;
-	int result = sqsq_open(&queue, "jobs", SQSQ_CREATE, NULL);
+	int result = sqsq_open(&queue, "jobs", SQSQ_CREATE | SQSQ_REBIND, NULL);
 
 	while (result >= 0 && (result = sqsq_receive(queue, &job, 1, &options)) > 0) {
 		/* Work first, delete after: if this process dies here, the job comes back. */
 		if (puts(job.body) == EOF || fflush(stdout))
 			err(1, "cannot print");
 		result = sqsq_delete(queue, &job.handle);
+		/* So it does after a restart of the service, which ends every lease. */
+		if (result == -SQSQ_E_STALE)
+			result = 0;
 	}
 	errx(1, "%s", sqsq_strerror(result));
 }

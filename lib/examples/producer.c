@@ -7,7 +7,7 @@
 int main(int argc, char **argv)
 {
 	struct sqsq *queue;
-	int result = sqsq_open(&queue, "jobs", SQSQ_CREATE, NULL);
+	int result = sqsq_open(&queue, "jobs", SQSQ_CREATE | SQSQ_REBIND, NULL);
 
 	for (int i = 1; i < argc && result >= 0; i++) {
 		struct sqsq_outgoing job = { .body = argv[i], .body_len = strlen(argv[i]) };

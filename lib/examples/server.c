@@ -89,7 +89,8 @@ int main(void)
 	watch(epoll, signalfd(-1, &stop, 0));
 
 	/* If this server is killed, the requests that it held go to the next at once. */
-	result = sqsq_open(&queue, "shout", SQSQ_CREATE | SQSQ_RELEASE_ON_CLOSE, &settings);
+	result = sqsq_open(&queue, "shout", SQSQ_CREATE | SQSQ_RELEASE_ON_CLOSE | SQSQ_REBIND,
+			   &settings);
 	if (result < 0)
 		errx(1, "%s", sqsq_strerror(result));
 	watch(epoll, sqsq_fd(queue));
@@ -99,7 +100,11 @@ int main(void)
 			if (errno != EINTR)
 				err(1, "epoll_wait");
 		} else if (event.data.fd == sqsq_fd(queue)) {
+			unsigned int rebinds = sqsq_rebinds(queue);
+
 			serve_batch(queue);
+			if (sqsq_rebinds(queue) != rebinds)
+				watch(epoll, sqsq_fd(queue));
 		} else {
 			sqsq_close(queue);
 			return 0;

@@ -79,6 +79,7 @@ static void note_leases(struct delivery *delivery, const struct sqsq_message *me
 		delivery->leases[i] = (struct sqsq_lease_op){ .handle = messages[i].handle };
 	delivery->settled = delivery->passed = 0;
 	delivery->count = count;
+	delivery->rebinds = sqsq_rebinds(delivery->queue.handle);
 }
 
 /* Acts on those not passed on. A lease that is lost shows at its delete. */
@@ -141,6 +142,11 @@ bool settle_deletes(struct delivery *delivery)
 		report("%s: warning: " COUNT_FORMAT " came late, so another consumer may have had "
 		       "the same; use a longer --visibility",
 		       delivery->queue.name, COUNT_OF(late, "delete"));
+	if (failed && delivery->rebinds != sqsq_rebinds(delivery->queue.handle)) {
+		report("%s: warning: " COUNT_FORMAT " written before a restart will come again",
+		       delivery->queue.name, COUNT_OF(failed, "message"));
+		return true;
+	}
 	if (failed) {
 		char *why = explain(error, delivery->queue.name);
 

@@ -16,6 +16,7 @@ struct delivery {
 	struct sqsq_lease_op leases[SQSQ_BATCH_MAX];
 	/* The first @passed of @count have reached the reader; @settled of those need no delete. */
 	unsigned int settled, passed, count;
+	unsigned int rebinds;		/* as the leases were taken */
 
 	FILE *text_stream;
 	char *text;			/* the batch as it is printed */

@@ -59,10 +59,22 @@ const char *kind_name(const struct sqsq_queue_info *info)
 	return info->flags & SQSQ_QUEUE_FIFO ? "fifo" : "standard";
 }
 
+bool report_if_stopped(const char *name)
+{
+	struct sqsq_stat stat;
+
+	if (stat_by_name(name, 0, &stat) != -SQSQ_E_STOPPED)
+		return false;
+	report("%s: %s; waiting for it to come back", name, sqsq_strerror(SQSQ_E_STOPPED));
+	return true;
+}
+
 struct queue open_queue(const struct invocation *call, unsigned int flags)
 {
 	struct queue queue = { .name = call->operands[0] };
 
+	if (flags & SQSQ_REBIND)
+		report_if_stopped(queue.name);
 	check(sqsq_open(&queue.handle, queue.name, flags, NULL), queue.name);
 	return queue;
 }

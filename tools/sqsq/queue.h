@@ -19,6 +19,8 @@ bool parse_queue_name(const struct value_type *type, const char *text, uint64_t 
 
 /* Opens the queue that the first operand names. It stays open until the program ends. */
 struct queue open_queue(const struct invocation *call, unsigned int flags);
+/* Says so, and returns true, if SQSQ_REBIND has to wait for the queue. */
+bool report_if_stopped(const char *name);
 struct sqsq_stat stat_queue(const struct queue *queue);
 /* Returns 0 or an error, says nothing, and keeps nothing open. */
 int stat_by_name(const char *name, unsigned int rights, struct sqsq_stat *stat);

@@ -42,6 +42,8 @@ static int next_batch(struct sqsq_receive_options *request, uint64_t wanted, boo
 	/* With messages in hand, the limit is only the end of them. */
 	if (count == -SQSQ_E_IN_FLIGHT && (!first || stop_signal))
 		count = 0;
+	if (count == -SQSQ_E_STOPPED && stop_signal)
+		count = -EINTR;
 	if (count != -EINTR)
 		check(count, delivery.queue.name);
 	/* To go on could print the same messages without end. */
@@ -95,14 +97,15 @@ static int run_receive(const struct invocation *call)
 
 	delivery.json = call->json;
 	delivery.delete = given[OPT_DELETE].given;
+	if (follow && !given[OPT_WAIT].given)
+		request.wait_ns = SQSQ_FOREVER;
 	/* Nobody else learns the handles under --delete, so the leases need not outlive a kill. */
 	delivery.queue = open_queue(call, SQSQ_READ |
-					  (delivery.delete ? SQSQ_RELEASE_ON_CLOSE : 0));
+					  (delivery.delete ? SQSQ_RELEASE_ON_CLOSE : 0) |
+					  (request.wait_ns == SQSQ_FOREVER ? SQSQ_REBIND : 0));
 	delivery.visibility_ns = given[OPT_VISIBILITY].given ? given[OPT_VISIBILITY].number :
 				 stat_queue(&delivery.queue).settings.visibility_ns;
 	request.visibility_ns = delivery.visibility_ns;
-	if (follow && !given[OPT_WAIT].given)
-		request.wait_ns = SQSQ_FOREVER;
 	if (given[OPT_MAX].given)
 		max = given[OPT_MAX].number;
 
@@ -123,6 +126,7 @@ const struct command receive_command = {
 		   "--json for bodies that may hold newlines, and to see groups, flags and\n"
 		   "attributes. A message comes back unless it is deleted before its lease ends.\n"
 		   "What the reader of a pipe has not taken goes back to the queue, uncounted.\n"
+		   "With an endless wait it outlives a restart of the service.\n"
 		   "The exit status is 3 if there was nothing to receive.\n",
 	.options = options, .run = run_receive,
 };

@@ -130,8 +130,9 @@ static void send_batch(struct sender *sender)
 		alarm(SILENT_WAIT_SECONDS);
 	do {
 		if (watch && waited_long) {
-			report("%s is full; waiting for deletes, or a larger --max-bytes",
-			       sender->queue.name);
+			if (!report_if_stopped(sender->queue.name))
+				report("%s is full; waiting for deletes, or a larger --max-bytes",
+				       sender->queue.name);
 			watch = false;
 		}
 		sqsq_send_batch(sender->queue.handle, &sender->messages[done], sender->count - done,
@@ -158,8 +159,8 @@ static char *explain_refusal(const struct sender *sender, unsigned int index)
 	int error = sender->results[index].status;
 	char *why, *quoted;
 
-	/* A stop signal makes the queue non-blocking, so "full" is its doing too. */
-	if (stop_signal && (error == -EINTR || error == -SQSQ_E_FULL))
+	/* A stop signal makes the queue non-blocking, so these are its doing too. */
+	if (stop_signal && (error == -SQSQ_E_FULL || error == -SQSQ_E_STOPPED))
 		error = -EINTR;
 	why = error == -EINTR ? format_text(INTERRUPTED) : explain(error, sender->queue.name);
 	if (error != -SQSQ_E_GROUP && error != -SQSQ_E_DEDUP_ID)
@@ -381,7 +382,8 @@ static int run_send(const struct invocation *call)
 		.flags = given[OPT_DELAY].given ? SQSQ_DELAY_GIVEN : 0,
 	};
 	take_attributes(call, &sender.common);
-	sender.queue = open_queue(call, SQSQ_WRITE);
+	sender.queue = open_queue(call, SQSQ_WRITE |
+					(sender.wait_ns == SQSQ_FOREVER ? SQSQ_REBIND : 0));
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = note_long_wait }, NULL);
 	if (!body)
 		start_input(&sender.input, stat_queue(&sender.queue).settings.max_message);
@@ -394,7 +396,8 @@ const struct command send_command = {
 	.details = "Without BODY the message is all of standard input, byte for byte. Its id is\n"
 		   "printed. A FIFO queue needs a group, and by default a dedup id too.\n"
 		   "A duplicate is dropped and reported, and is no failure. If --lines stops\n"
-		   "early, it names the line to resume from.\n\n"
+		   "early, it names the line to resume from. Without --wait it also waits out\n"
+		   "a restart of the service.\n\n"
 		   "  sqsq send orders.fifo --lines --group-field customer,order \\\n"
 		   "      --dedup-field event <orders.jsonl\n",
 	.options = options, .run = run_send,
