@@ -16,7 +16,7 @@ UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 SYSUSERSDIR ?= $(PREFIX)/lib/sysusers.d
 
 PACKAGING := tools/packaging
-PROGRAMS := $(addprefix $(BUILD)/bin/,sqsq sqsq-bench sqsq-gateway)
+PROGRAMS := $(addprefix $(BUILD)/bin/,sqsq sqsq-bench sqsq-bridge sqsq-gateway)
 # "sqsq top" runs the last, so it has that subcommand's manual page.
 BINARIES := $(PROGRAMS) $(BUILD)/bin/sqsq-top
 UNITS := $(wildcard tools/*/*.service)

@@ -22,7 +22,7 @@ void usage_error(const struct invocation *call, const char *format, ...)
 	va_start(arguments, format);
 	mistake = vformat_text(format, arguments);
 	va_end(arguments);
-	report("%s; see 'sqsq %s --help'", mistake, call->command->name);
+	report("%s; see '%s %s --help'", mistake, program_name, call->command->name);
 	exit(EXIT_USAGE);
 }
 
@@ -47,9 +47,9 @@ void print_command_help(const struct command *command)
 	const char *operands = command->operands;
 	const char *tail = strstr(operands, " -- ") ?: strchr(operands, '\0');
 
-	printf("Usage: sqsq %s %.*s%s[OPTION]...%s\n%s.\n\n%s\nOptions:\n", command->name,
-	       (int)(tail - operands), operands, *operands ? " " : "", tail, command->summary,
-	       command->details);
+	printf("Usage: %s %s %.*s%s[OPTION]...%s\n%s.\n\n%s\nOptions:\n", program_name,
+	       command->name, (int)(tail - operands), operands, *operands ? " " : "", tail,
+	       command->summary, command->details);
 	for (const struct option_spec *option = command->options; option && option->name; option++)
 		print_option(option);
 	if (!command->no_json)

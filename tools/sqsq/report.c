@@ -12,6 +12,8 @@
 
 #define RAISE_PARAMETER(name) "free some, or raise /sys/module/sqsq/parameters/" name
 
+const char *program_name = "sqsq";
+
 /* A %s stands for the queue's name. */
 static const struct {
 	int error;
@@ -68,7 +70,8 @@ void *must(void *allocated)
 	if (allocated)
 		return allocated;
 	/* Not by report(), which allocates. */
-	fputs("sqsq: out of memory; free some, or raise this process's limit\n", stderr);
+	fprintf(stderr, "%s: out of memory; free some, or raise this process's limit\n",
+		program_name);
 	exit(EXIT_FAILURE);
 }
 
@@ -96,7 +99,7 @@ static void say(char *text)
 
 	/* Keeps the order where both streams go to one place. */
 	flush_output();
-	fprintf(stderr, "sqsq: %s\n", escaped);
+	fprintf(stderr, "%s: %s\n", program_name, escaped);
 	free(escaped);
 	free(text);
 }

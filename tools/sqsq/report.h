@@ -14,6 +14,9 @@
 #define COUNT_FORMAT "%" PRIu64 " %s%s"
 #define COUNT_OF(count, noun) (uint64_t)(count), (noun), (count) == 1 ? "" : "s"
 
+/* What messages and help call this program. */
+extern const char *program_name;
+
 /* One line, with control characters escaped. */
 void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

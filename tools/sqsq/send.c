@@ -79,7 +79,7 @@ static struct sqsq_attribute parse_attribute(const struct invocation *call, int 
 		attribute.value_len = strlen(equals + 1);
 	} else {
 		attribute.type = "Binary";
-		attribute.value = from_base64(equals + 1, &attribute.value_len);
+		attribute.value = parse_base64(equals + 1, &attribute.value_len);
 		if (!attribute.value)
 			usage_error(call, "--attr-base64 takes base64, not '%s'", equals + 1);
 	}

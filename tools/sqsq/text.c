@@ -65,7 +65,7 @@ char *to_base64(const void *bytes, size_t len)
 }
 
 /* EVP_DecodeBlock() alone takes padding in any place, and ignores some trailing characters. */
-void *from_base64(const char *text, size_t *len)
+void *parse_base64(const char *text, size_t *len)
 {
 	char *packed = must(calloc(strlen(text) + 1, 1));
 	size_t packed_len = 0, digits, padding;

@@ -9,6 +9,6 @@
 char *escape(const void *bytes, size_t len);
 char *to_base64(const void *bytes, size_t len);
 /* NULL if @text is not base64. White space in it is ignored. */
-void *from_base64(const char *text, size_t *len);
+void *parse_base64(const char *text, size_t *len);
 
 #endif

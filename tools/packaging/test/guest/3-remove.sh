@@ -21,6 +21,22 @@ test_the_gateway_serves_once_it_is_enabled() {
 	matches "$(sqsq stat from-sdk)" "owner *sqsq-gateway"
 }
 
+test_an_instance_of_the_bridge_pushes_to_the_gateway() {
+	sqsq create outbox --gid sqsq --mode 0660
+	install -D -m 600 /dev/stdin /etc/sqsq-bridge/out.conf <<-END
+		DIRECTION=push
+		QUEUE=outbox
+		URL=http://127.0.0.1:9324/000000000000/from-sdk
+		AWS_EC2_METADATA_DISABLED=true
+		$(sed -n 's/^\(aws_[a-z_]*\) *= */\U\1=/p' /var/lib/sqsq-gateway/key)
+	END
+	systemctl enable --now sqsq-bridge@out
+	sqsq send outbox bridged
+	same "$(sqsq receive from-sdk --wait 1m --delete)" bridged
+	systemctl disable sqsq-bridge@out
+	rm -r /etc/sqsq-bridge
+}
+
 test_a_removal_that_cannot_save_the_queues_is_refused() {
 	as alice "./producer precious"
 	chattr +i /var/lib/sqsq
@@ -38,6 +54,7 @@ test_a_removal_leaves_only_the_saved_queues() {
 	as alice "sqsq send jobs kept"
 	remove_sqsq
 	same "$(systemctl is-active sqsq-gateway)" inactive
+	same "$(pidof sqsq-bridge)" ""
 	same "$(find /usr /etc /var/lib/dkms -ipath '*sqsq*' ! -type d)" ""
 	same "$(stat -c '%U %a' /var/lib/sqsq/*)" "root 600"
 }

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From the local queue to the remote one.
+ *
+ * SQS carries on with a batch after an entry that fails, so two messages of a FIFO group in
+ * one batch could change places. The bridge therefore leases one message of a group at a
+ * time, and the module gives out the next only when that one has been deleted.
+ *
+ * A message that fails is handed back at once, which uses up no delivery. So the bridge
+ * holds nothing during a pause, and the queue keeps the order.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "../sqsq/report.h"
+#include "backoff.h"
+#include "bridge.h"
+#include "encode.h"
+#include "remote.h"
+
+/* What the messages of a request may add up to. SQS takes 1 MiB, but older look-alikes do not. */
+#define BATCH_BYTES (256 << 10)
+
+struct batch {
+	LIST_ENTRY(batch) link;
+	cJSON *entries;
+	size_t bytes;
+	unsigned int count;
+	struct leased {
+		struct sqsq_handle handle;
+		struct sqsq_id id;
+	} messages[BATCH_MAX];
+};
+
+static LIST_HEAD(, batch) batches;
+static struct event *readable;
+
+static void reject(const struct leased *message, const char *reason)
+{
+	char id[SQSQ_ID_TEXT_SIZE];
+
+	if (sqsq_reject(bridge.queue, &message->handle) < 0)
+		return;
+	report("rejected %s: %s", sqsq_format_id(id, &message->id), reason);
+	bridge.refused++;
+}
+
+static struct batch *new_batch(void)
+{
+	struct batch *batch = must(calloc(1, sizeof(*batch)));
+
+	batch->entries = cJSON_CreateArray();
+	LIST_INSERT_HEAD(&batches, batch, link);
+	bridge.batches++;
+	return batch;
+}
+
+static answer_handler on_answer;
+
+/* The batch keeps its entries, in case it has to be split. */
+static void send_batch(struct batch *batch)
+{
+	call_remote_batch("SendMessageBatch", cJSON_CreateArrayReference(batch->entries->child),
+			  on_answer, batch);
+}
+
+/* The server has refused the whole for the sake of some message, and does not say which. */
+static void send_singly(struct batch *whole)
+{
+	for (unsigned int i = 0; i < whole->count; i++) {
+		cJSON *entry = cJSON_DetachItemFromArray(whole->entries, 0);
+		struct batch *single = new_batch();
+
+		cJSON_SetValuestring(cJSON_GetObjectItemCaseSensitive(entry, "Id"), "0");
+		cJSON_AddItemToArray(single->entries, entry);
+		single->messages[single->count++] = whole->messages[i];
+		send_batch(single);
+	}
+}
+
+/*
+ * No status of the module is looked at. If a lease has been lost, the message comes again
+ * and its dedup id absorbs the repeat. If the queue has, the next receive says so.
+ */
+static void settle(const struct batch *batch, const struct answer *call)
+{
+	struct sqsq_lease_op deletes[BATCH_MAX];
+	struct answer failure = {};
+	unsigned int accepted = 0;
+
+	for (unsigned int i = 0; i < batch->count; i++) {
+		const struct leased *message = &batch->messages[i];
+		struct answer answer = answer_for_entry(call, i);
+
+		if (answer.verdict == ACCEPTED) {
+			deletes[accepted++] = (struct sqsq_lease_op){ .handle = message->handle };
+		} else if (answer.verdict == REFUSED) {
+			char *reason = format_text("%.100s: %.500s", answer.code, answer.text);
+
+			reject(message, reason);
+			free(reason);
+		} else {
+			sqsq_hand_back(bridge.queue, &message->handle);
+			failure = answer;
+		}
+	}
+	if (accepted) {
+		sqsq_delete_batch(bridge.queue, deletes, accepted);
+		bridge.forwarded += accepted;
+		note_success(call->round);
+	}
+	if (failure.verdict == FAILED)
+		back_off_after(&failure);
+}
+
+static void on_answer(void *context, const struct answer *answer)
+{
+	struct batch *batch = context;
+
+	if (answer->verdict == REFUSED && batch->count > 1)
+		send_singly(batch);
+	else
+		settle(batch, answer);
+	LIST_REMOVE(batch, link);
+	bridge.batches--;
+	cJSON_Delete(batch->entries);
+	free(batch);
+}
+
+static void forward(const struct sqsq_message *messages, int count)
+{
+	struct batch *batch = NULL;
+
+	for (const struct sqsq_message *message = messages; count--; message++) {
+		struct leased leased = { message->handle, message->id };
+		size_t size;
+		char *reason = judge_message(message, &size);
+
+		if (reason) {
+			reject(&leased, reason);
+			free(reason);
+			continue;
+		}
+		if (batch && batch->bytes + size > BATCH_BYTES) {
+			send_batch(batch);
+			batch = NULL;
+		}
+		batch = batch ?: new_batch();
+		encode_message(add_entry(batch->entries, batch->count), message);
+		batch->messages[batch->count++] = leased;
+		batch->bytes += size;
+	}
+	if (batch)
+		send_batch(batch);
+}
+
+static void advance(void)
+{
+	const struct sqsq_receive_options options = {
+		.visibility_ns = bridge.visibility_ns,
+		.flags = SQSQ_WAIT_GIVEN | (bridge.fifo ? SQSQ_ONE_PER_GROUP : 0),
+	};
+	struct sqsq_message messages[BATCH_MAX];
+
+	/* The turns are counted, or a stream of rejects would keep the event loop from running. */
+	for (unsigned int turn = 0; may_start_batch(); turn++) {
+		int count = turn < bridge.concurrency ?
+			    sqsq_receive(bridge.queue, messages, BATCH_MAX, &options) : 0;
+
+		if (count > 0) {
+			forward(messages, count);
+		} else if (!count || count == -SQSQ_E_IN_FLIGHT) {
+			event_add(readable, NULL);
+			return;
+		} else {
+			lose_queue(count);
+		}
+	}
+}
+
+static void renew_leases(void)
+{
+	struct sqsq_lease_op ops[BATCH_MAX];
+	const struct batch *batch;
+
+	LIST_FOREACH(batch, &batches, link) {
+		for (unsigned int i = 0; i < batch->count; i++)
+			ops[i] = (struct sqsq_lease_op){
+				.handle = batch->messages[i].handle,
+				.visibility_ns = bridge.visibility_ns,
+			};
+		sqsq_change_visibility_batch(bridge.queue, ops, batch->count);
+	}
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+	(void)fd;
+	(void)what;
+	(void)context;
+	wake_bridge();
+}
+
+static void start(const struct sqsq_stat *stat)
+{
+	(void)stat;
+	readable = must(event_new(bridge.events, sqsq_fd(bridge.queue), EV_READ, on_readable, NULL));
+}
+
+const struct direction push_direction = {
+	.open_flags = SQSQ_READ | SQSQ_RELEASE_ON_CLOSE,
+	.start = start,
+	.advance = advance,
+	.renew_leases = renew_leases,
+};

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../gateway/text.h"
+#include "../sqsq/report.h"
+#include "backoff.h"
+#include "bridge.h"
+#include "credentials.h"
+#include "http.h"
+#include "remote.h"
+
+struct call {
+	const char *action;
+	unsigned int round;
+	answer_handler *handler;
+	void *context;
+};
+
+/*
+ * These are found anywhere in a code, since SQS and its look-alikes add various prefixes and
+ * suffixes. A code that is not listed never counts against a message, whatever SenderFault
+ * says: it is also true for throttling and for a missing right.
+ */
+static const char *const refusals[] = {
+	"InvalidParameterValue", "InvalidMessageContents", "InvalidAttribute", "MissingParameter",
+	"MissingRequiredParameter", "BatchRequestTooLong", "ReceiptHandleIsInvalid",
+	"MessageNotInflight", "HTTP 413", NULL
+};
+static const char *const bad_credentials[] = {
+	"Expired", "Token", "Signature", "UnrecognizedClient", "InvalidAccessKey", "InvalidSecurity",
+	"AccessDenied", "HTTP 401", "HTTP 403", NULL
+};
+
+static const char *queue_url;
+
+static void *allocate(size_t size)
+{
+	return must(malloc(size));
+}
+
+void start_remote(const struct address *address)
+{
+	/* So no call of cJSON fails for a lack of memory. */
+	cJSON_InitHooks(&(cJSON_Hooks){ allocate, free });
+	queue_url = address->queue_url;
+	http_start(address->endpoint, address->region);
+}
+
+const char *string_in(const cJSON *object, const char *name)
+{
+	return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));
+}
+
+static bool is_among(const char *code, const char *const *list)
+{
+	while (*list && !strstr(code, *list))
+		list++;
+	return *list;
+}
+
+static void describe_error(struct answer *answer, const char *code, const cJSON *error)
+{
+	const char *hash = strrchr(code, '#');
+
+	answer->code = hash ? hash + 1 : code;
+	answer->verdict = is_among(answer->code, refusals) ? REFUSED : FAILED;
+	answer->text = string_in(error, "message") ?: string_in(error, "Message") ?:
+		       "it gives no reason in SQS's JSON protocol";
+}
+
+static void on_reply(void *context, const struct http_reply *reply)
+{
+	struct call *call = context;
+	struct answer answer = { .verdict = FAILED, .action = call->action, .round = call->round };
+	cJSON *body = reply->failure ? NULL : cJSON_ParseWithLength(reply->body, reply->len);
+	char status[32];
+
+	if (reply->failure) {
+		answer.code = reply->canceled ? NULL : reply->kind;
+		answer.text = reply->failure;
+	} else if (reply->status == 200 && cJSON_IsObject(body)) {
+		answer.verdict = ACCEPTED;
+		answer.output = body;
+	} else {
+		snprintf(status, sizeof(status), "HTTP %ld", reply->status);
+		describe_error(&answer, string_in(body, "__type") ?: status, body);
+	}
+	call->handler(call->context, &answer);
+	cJSON_Delete(body);
+	free(call);
+}
+
+void call_remote(const char *action, cJSON *input, unsigned int wait_seconds,
+		 answer_handler *handler, void *context)
+{
+	struct call *call = allocate(sizeof(*call));
+
+	*call = (struct call){ action, current_round(), handler, context };
+	cJSON_AddStringToObject(input, "QueueUrl", queue_url);
+	http_post(&(struct http_request){
+		.action = action,
+		.body = must(cJSON_PrintBuffered(input, 4096, false)),
+		.timeout_ns = bridge.timeout_ns + wait_seconds * SQSQ_SEC,
+		.is_poll = wait_seconds,
+		.done = on_reply,
+		.context = call,
+	});
+	cJSON_Delete(input);
+}
+
+void call_remote_batch(const char *action, cJSON *entries, answer_handler *handler, void *context)
+{
+	cJSON *input = cJSON_CreateObject();
+
+	cJSON_AddItemToObjectCS(input, "Entries", entries);
+	call_remote(action, input, 0, handler, context);
+}
+
+_Static_assert(BATCH_MAX <= 10, "an entry's id is one digit");
+
+cJSON *add_entry(cJSON *entries, unsigned int number)
+{
+	cJSON *entry = cJSON_CreateObject();
+
+	cJSON_AddStringToObject(entry, "Id", (char[]){ '0' + number, '\0' });
+	cJSON_AddItemToArray(entries, entry);
+	return entry;
+}
+
+static const cJSON *find_entry(const cJSON *output, const char *list, unsigned int number)
+{
+	const cJSON *entries = cJSON_GetObjectItemCaseSensitive(output, list), *entry;
+
+	cJSON_ArrayForEach(entry, entries)
+		if (equal(string_in(entry, "Id") ?: "", (char[]){ '0' + number, '\0' }))
+			return entry;
+	return NULL;
+}
+
+struct answer answer_for_entry(const struct answer *call, unsigned int number)
+{
+	struct answer answer = *call;
+	const cJSON *failed;
+
+	if (call->verdict != ACCEPTED)
+		return answer;
+	failed = find_entry(call->output, "Failed", number);
+	if (failed || !find_entry(call->output, "Successful", number))
+		describe_error(&answer, string_in(failed, "Code") ?: "the reply omits an entry", failed);
+	return answer;
+}
+
+void back_off_after(const struct answer *answer)
+{
+	char *text;
+
+	if (!answer->code)
+		return;
+	if (answer->round == current_round() && is_among(answer->code, bad_credentials))
+		expire_credentials();
+	text = format_text("%s: %.100s: %.500s", answer->action, answer->code, answer->text);
+	note_failure(answer->round, answer->code, text);
+	free(text);
+}

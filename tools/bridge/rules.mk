@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+
+.PHONY: test-bridge bench-bridge
+
+TOOLS += $(BUILD)/bin/sqsq-bridge
+
+# SQS's rules for a message are the gateway's; options and reports are the command's.
+$(BUILD)/bin/sqsq-bridge: LIBS = $(shell pkg-config --libs libcurl libevent_core libcjson jansson \
+	libcrypto)
+$(BUILD)/bin/sqsq-bridge: $(call objects,tools/bridge/*.c tools/gateway/attribute.c \
+		tools/gateway/text.c) $(BUILD)/obj/tools/sqsq/parts.a $(STATIC_LIB)
+	$(link)
+
+$(BUILD)/clients/moto/.complete:
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
+		--channel conda-forge 'moto>=5' boto3
+	touch $@
+
+test-bridge:
+	@selftests/bridge/run $(TESTS)
+
+bench-bridge:
+	@tools/bridge/bench/run $(ONLY)
