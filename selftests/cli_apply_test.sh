@@ -13,7 +13,7 @@ declare_queues() {
 }
 
 test_queues_are_made_in_any_order_and_only_once() {
-	declare_queues "'@': {'dlq': '@-b', 'visibility': 1.5, 'max-receives': 3, 'mode': '0660',
+	declare_queues "'@': {'dlq': '@-b', 'visibility': 1.5, 'max-receives': 3.0, 'mode': '0660',
 		'tags': {'équipe': 'a\\\\tb'}}, '@-b': {'dlq': '@'}"
 	same "$(sqsq apply file)" "$q: created" "  visibility: 1500ms" "  dlq: $q-b" \
 		"  max-receives: 3" "  mode: 0660" '  tag équipe: a\tb' "$q-b: created" "  dlq: $q"

@@ -267,6 +267,34 @@ class Gateway(EitherServer, Case):
         self.wait(self.local_is_empty)
         self.check_ledger(sent, self.remote_bodies())
 
+    def restart_local_queue(self, meanwhile):
+        sh(f"sqsq dump --evacuate saved {self.name}")
+        meanwhile()
+        self.wait(lambda: "/dev/sqsq" not in sh("ls -l /proc/$bridge/fd"))
+        sh("sqsq restore saved")
+
+    def test_push_outlives_a_restart_of_sqsq(self):
+        self.set_up(".fifo")
+        sent = letters(200, 5)
+        self.send_local(sent[:190])
+        self.start("push", "--visibility 1h")
+        self.wait_for_requests(3)
+        self.restart_local_queue(lambda: None)
+        self.wait(self.local_is_empty)
+        self.restart_local_queue(lambda: None)
+        self.send_local(sent[190:])
+        self.wait(self.local_is_empty)
+        self.check_ledger(sent, self.remote_bodies())
+
+    def test_pull_outlives_a_restart_of_sqsq(self):
+        self.set_up(".fifo")
+        sent = letters(50, 5)
+        self.start("pull", "--visibility 1h")
+        self.wait_for_requests(1)
+        self.restart_local_queue(lambda: self.send_remote(sent))
+        self.wait(lambda: self.remote_counts() == (0, 0))
+        self.check_ledger(sent, self.local_bodies())
+
     def test_many_groups_are_under_way_at_once_and_their_leases_are_renewed(self):
         self.set_up(".fifo")
         sent, go_on, turn = letters(200, 100), threading.Event(), itertools.count()

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* sqsq-bridge: its command line and its start. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,8 +40,12 @@ static uint64_t read_duration(const struct invocation *call, int option)
 
 static void open_local_queue(const struct address *address, struct sqsq_stat *stat)
 {
-	check(sqsq_open(&bridge.queue, bridge.name, bridge.direction->open_flags, NULL), bridge.name);
+	unsigned int flags = bridge.direction->open_flags | SQSQ_REBIND;
+
+	check(sqsq_open(&bridge.queue, bridge.name, flags, NULL), bridge.name);
 	check(sqsq_get_stat(bridge.queue, stat), bridge.name);
+	/* While the queue is stopped for a restart, calls must fail and not hold up the loop. */
+	fcntl(sqsq_fd(bridge.queue), F_SETFL, O_NONBLOCK);
 	bridge.fifo = stat->info.flags & SQSQ_QUEUE_FIFO;
 	if (bridge.fifo != address->fifo)
 		fail("%s and %s: %s", bridge.name, address->queue_url,

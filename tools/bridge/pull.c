@@ -159,7 +159,7 @@ static void on_room(evutil_socket_t fd, short what, void *context)
 	wake_bridge();
 }
 
-/* The queue's descriptor tells of room under max-bytes. The other limits are tried again. */
+/* The queue's descriptor tells of room under max-bytes. Other obstacles are tried again. */
 static void wait_for_room(int error)
 {
 	bool can_poll = error == -SQSQ_E_FULL;
@@ -188,6 +188,7 @@ static void note_result(struct batch *batch, struct pulled *message, int status)
 	case -SQSQ_E_FULL:
 	case -SQSQ_E_USER_QUOTA:
 	case -SQSQ_E_MODULE_QUOTA:
+	case -SQSQ_E_STOPPED:
 	case -ENOMEM:
 	case -EINTR:
 		wait_for_room(status);

@@ -34,7 +34,7 @@ struct batch {
 };
 
 static LIST_HEAD(, batch) batches;
-static struct event *readable;
+static struct event *readable, *restart_timer;
 
 static void reject(const struct leased *message, const char *reason)
 {
@@ -155,6 +155,17 @@ static void forward(const struct sqsq_message *messages, int count)
 		send_batch(batch);
 }
 
+static void wait_for_messages(void)
+{
+	static unsigned int rebinds;
+
+	/* epoll forgets a descriptor that the library has replaced. */
+	if (rebinds != sqsq_rebinds(bridge.queue))
+		event_del(readable);
+	rebinds = sqsq_rebinds(bridge.queue);
+	event_add(readable, NULL);
+}
+
 static void advance(void)
 {
 	const struct sqsq_receive_options options = {
@@ -171,7 +182,10 @@ static void advance(void)
 		if (count > 0) {
 			forward(messages, count);
 		} else if (!count || count == -SQSQ_E_IN_FLIGHT) {
-			event_add(readable, NULL);
+			wait_for_messages();
+			return;
+		} else if (count == -SQSQ_E_STOPPED) {
+			set_timer(restart_timer, SQSQ_SEC);
 			return;
 		} else {
 			lose_queue(count);
@@ -205,6 +219,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 static void start(const struct sqsq_stat *stat)
 {
 	(void)stat;
+	restart_timer = new_timer(NULL);
 	readable = must(event_new(bridge.events, sqsq_fd(bridge.queue), EV_READ, on_readable, NULL));
 }
 

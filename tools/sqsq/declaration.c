@@ -61,7 +61,10 @@ static char *spell(const struct option_spec *setting, const json_t *value)
 	/* That is how 'stat --json' shows none and default. */
 	if (json_is_null(value) && word_for(setting->type, 0))
 		return must(strdup(word_for(setting->type, 0)));
-	return must(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15)));
+	/* So that 5.0 is a whole number. */
+	if (json_is_real(value))
+		return format_text("%.15g", json_real_value(value));
+	return must(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT));
 }
 
 static void read_setting(struct queue_file *file, struct declaration *queue, const char *key,
