@@ -138,6 +138,22 @@ test('a repeated ReceiveRequestAttemptId returns the same handles', async () => 
 	assert.deepEqual(await queue.receive({ ReceiveRequestAttemptId: 'two' }), []);
 });
 
+test('a handle whose lease is over changes no visibility, and fails only on a FIFO queue', async () => {
+	const queue = await Queue.create('late'), fifo = await Queue.create('late.fifo');
+
+	await queue.send('x');
+	const [first] = await queue.receive({ VisibilityTimeout: 0 });
+
+	await queue.extend(first, 600);
+	assert.deepEqual(bodies(await queue.receive({ VisibilityTimeout: 600 })), ['x']);
+	await queue.extend(first, 0);
+	assert.equal((await queue.call('changeMessageVisibilityBatch', { Entries: withIds([{ ...first, VisibilityTimeout: 0 }]) })).Failed,
+		     undefined);
+	assert.deepEqual(await queue.receive(), []);
+	await fifo.send('x', { MessageGroupId: 'g', MessageDeduplicationId: 'd' });
+	await refused(fifo.extend((await fifo.receive({ VisibilityTimeout: 0 }))[0], 600), 'InvalidParameterValue', /expired/);
+});
+
 test('some faults fail a whole batch, and nothing of it is sent', async () => {
 	const queue = await Queue.create('whole'), fifo = await Queue.create('whole.fifo');
 	const good = { MessageBody: 'x', MessageGroupId: 'g', MessageDeduplicationId: 'd' }, x = { MessageBody: 'x' };

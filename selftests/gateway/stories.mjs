@@ -40,7 +40,6 @@ test('a heartbeat keeps a message hidden, and its end brings it back', async () 
 	assert.equal(second.Attributes.ApproximateReceiveCount, '2');
 	assert.equal(second.Attributes.ApproximateFirstReceiveTimestamp,
 		     first.Attributes.ApproximateFirstReceiveTimestamp);
-	await refused(jobs.extend(first, 60), 'InvalidParameterValue', /expired/);
 	await refused(jobs.extend(second, 43200), 'InvalidParameterValue', /12 hours/);
 	await jobs.delete(second);
 	await jobs.delete(second);

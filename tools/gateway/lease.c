@@ -58,8 +58,14 @@ static void act(struct request *request, struct entry *entries, unsigned int cou
 		sqsq_delete_batch(request->queue->native, ops, good);
 	else
 		sqsq_change_visibility_batch(request->queue->native, ops, good);
-	for (unsigned int i = 0; i < good; i++)
-		judge(&owners[i]->fault, ops[i].status, in_batch);
+	for (unsigned int i = 0; i < good; i++) {
+		/*
+		 * On a standard queue SQS takes a handle whose lease is over. Nothing changes
+		 * here, since the message may be another consumer's by now.
+		 */
+		if (ops[i].status != -SQSQ_E_STALE || is_fifo(request->queue))
+			judge(&owners[i]->fault, ops[i].status, in_batch);
+	}
 }
 
 static void act_on_one(struct request *request, enum verb verb)
