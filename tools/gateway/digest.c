@@ -7,7 +7,7 @@
 #include "digest.h"
 
 static EVP_MD_CTX *states[HASH_SHA256 + 1];
-static EVP_MAC_CTX *hmac;
+static EVP_MAC_CTX *hmac;	/* has the key, and no data */
 
 /* After the start these calls fail only for lack of memory. No wrong digest may get out. */
 static void must(bool succeeded)
@@ -75,8 +75,12 @@ void hmac_set_key(const void *key, size_t len)
 	must(EVP_MAC_init(hmac, key, len, NULL));
 }
 
+/* It works on a copy, because before OpenSSL 3.0.3 an init without a key resets nothing. */
 void hmac_of(uint8_t mac[SHA256_LEN], const void *bytes, size_t len)
 {
-	must(EVP_MAC_init(hmac, NULL, 0, NULL) && EVP_MAC_update(hmac, bytes, len) &&
-	     EVP_MAC_final(hmac, mac, NULL, SHA256_LEN));
+	EVP_MAC_CTX *copy = EVP_MAC_CTX_dup(hmac);
+
+	must(copy && EVP_MAC_update(copy, bytes, len) &&
+	     EVP_MAC_final(copy, mac, NULL, SHA256_LEN));
+	EVP_MAC_CTX_free(copy);
 }
