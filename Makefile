@@ -185,7 +185,8 @@ test:
 test-all:
 	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-compilers \
 		test-kernel-series test-distributions test-install test-gateway-fuzz test-boto3 \
-		test-bridge test-profile test-exercises test-long
+		test-debian-clients test-opentofu test-old-openssl test-bridge \
+		test-profile test-exercises test-long
 	@echo "Every part of test-all passed"
 
 test-newest:

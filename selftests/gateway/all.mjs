@@ -14,6 +14,8 @@ import './polls.mjs';
 import './deliveries.mjs';
 import './signatures.mjs';
 import './http.mjs';
+import './query.mjs';
+import './emulator.mjs';
 import './process.mjs';
 
 test('the guest ends with a clean kernel log, and the module unloads', async () => {

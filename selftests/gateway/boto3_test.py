@@ -3,19 +3,20 @@
 
 import json
 import os
-import socket
 import subprocess
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import boto3
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-with socket.create_server(("127.0.0.1", 0)) as probe:
-    PORT = probe.getsockname()[1]
+from guest import free_port
+
+PORT = free_port()
 SESSION = boto3.Session("TESTKEY", "test-secret", region_name="us-east-1")
 OPTIONS = {
     "endpoint_url": f"http://127.0.0.1:{PORT}",
@@ -23,6 +24,7 @@ OPTIONS = {
 }
 sqs = SESSION.resource("sqs", **OPTIONS)
 client = sqs.meta.client
+PROTOCOL = client.meta.service_model.protocol
 
 
 def sh(command):
@@ -39,6 +41,7 @@ def sh(command):
 
 def setUpModule():
     global guest
+    print(f"boto3 {boto3.__version__}, which speaks {PROTOCOL}", flush=True)
     programs = Path(os.environ["GATEWAY"]).parent
     guest = subprocess.Popen(
         ["tools/vm/run", "--kernel", os.environ["GUEST_KERNEL"], "--forward", f"{PORT}:9324"]
@@ -49,12 +52,13 @@ def setUpModule():
 
 
 def tearDownModule():
+    client.close()
     guest.communicate("exit 0\n")
     assert guest.returncode == 0, "the rig failed the guest"
 
 
 def receive(queue, **more):
-    return queue.receive_messages(**{"MaxNumberOfMessages": 10, "MessageSystemAttributeNames": ["All"],
+    return queue.receive_messages(**{"MaxNumberOfMessages": 10, "AttributeNames": ["All"],
                                      "MessageAttributeNames": ["All"], **more})
 
 
@@ -103,6 +107,8 @@ class Boto3(unittest.TestCase):
         [dead] = receive(dlq, VisibilityTimeout=0)
         self.assertEqual(dead.attributes["MessageDeduplicationId"], sent["MessageId"])
 
+        if not hasattr(client, "start_message_move_task"):
+            return  # This boto3 is older than move tasks. query.mjs has them in its protocol.
         client.start_message_move_task(SourceArn=dlq_arn)
         [back] = receive(work, WaitTimeSeconds=20)
         self.assertEqual((back.body, back.attributes["ApproximateReceiveCount"]), ("bad", "1"))
@@ -136,6 +142,25 @@ class Boto3(unittest.TestCase):
         queues[0].send_message(MessageBody="x", MessageAttributes=attributes)
         self.assertEqual(receive(queues[0])[0].message_attributes, attributes)
 
+    def test_a_batch_reports_each_entry(self):
+        queue = sqs.create_queue(QueueName="entries")
+        reply = queue.send_messages(Entries=[
+            {"Id": str(i), "MessageBody": "\0" if i == 4 else f"{i} <&>", "DelaySeconds": 0} for i in range(10)])
+        self.assertEqual([(entry["Id"], entry["SenderFault"], entry["Code"]) for entry in reply["Failed"]],
+                         [("4", True, "InvalidMessageContents")])
+        messages = receive(queue)
+        self.assertEqual(bodies(messages), [f"{i} <&>" for i in range(10) if i != 4])
+        reply = queue.change_message_visibility_batch(Entries=[
+            {"Id": "a", "ReceiptHandle": messages[0].receipt_handle, "VisibilityTimeout": 0}])
+        self.assertEqual((reply["Successful"], bodies(receive(queue))), ([{"Id": "a"}], ["0 <&>"]))
+
+    def test_another_service_is_told_so(self):
+        for service, call in [("sns", "list_topics"), ("sts", "get_caller_identity"), ("s3", "list_buckets"),
+                              ("dynamodb", "list_tables"), ("kms", "list_keys"), ("lambda", "list_functions")]:
+            with self.subTest(service), self.assertRaisesRegex(ClientError, "serves only SQS"):
+                with closing(SESSION.client(service, **OPTIONS)) as other:
+                    getattr(other, call)()
+
     def test_threads_share_the_work(self):
         url = sqs.create_queue(QueueName="shared", Attributes={"VisibilityTimeout": "600"}).url
 
@@ -151,9 +176,10 @@ class Boto3(unittest.TestCase):
             self.assertEqual(sorted(received), list(range(1, 41)))
 
     def test_errors_have_both_their_names(self):
-        """boto3 takes the class from __type, and the code from x-amzn-query-error."""
+        """In JSON, boto3 takes the class from __type, and the code from x-amzn-query-error."""
         url = sqs.create_queue(QueueName="errors").url
         stranger = boto3.Session("TESTKEY", "wrong", region_name="us-east-1").client("sqs", **OPTIONS)
+        self.addCleanup(stranger.close)
         errors, legacy = client.exceptions, "AWS.SimpleQueueService."
         for kind, code, call in [
             (errors.QueueDoesNotExist, legacy + "NonExistentQueue", lambda: client.get_queue_url(QueueName="no")),
@@ -174,5 +200,4 @@ class Boto3(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    print(f"boto3 {boto3.__version__}", flush=True)
     unittest.main(verbosity=2)

@@ -107,14 +107,18 @@ export class Queue {
 const signer = await sqs.config.signer();
 
 // Returns the bytes of a signed request. @spoil may change it after it has been signed.
-export async function signed(action, input, { headers = {}, signing, spoil, path = '/' } = {}) {
+// Without an @action it is in the Query protocol.
+export async function signed(action, input, { headers = {}, signing, spoil, path = '/', method = 'POST', query } = {}) {
 	const body = Buffer.from(typeof input === 'string' || Buffer.isBuffer(input) ? input : JSON.stringify(input));
+	const protocol = action ? { 'content-type': 'application/x-amz-json-1.0', 'x-amz-target': `AmazonSQS.${action}` } :
+				  { 'content-type': 'application/x-www-form-urlencoded; charset=utf-8' };
 	const request = await signer.sign({
-		method: 'POST', protocol: 'http:', hostname: 'gateway', path, body,
-		headers: { host: 'gateway', 'content-type': 'application/x-amz-json-1.0',
-			   'x-amz-target': `AmazonSQS.${action}`, 'content-length': `${body.length}`, ...headers },
+		method, protocol: 'http:', hostname: 'gateway', path, query, body,
+		headers: { host: 'gateway', ...protocol, 'content-length': `${body.length}`, ...headers },
 	}, signing);
 
+	if (query)
+		request.path += `?${new URLSearchParams(query)}`;
 	spoil?.(request);
 	return Buffer.concat([
 		Buffer.from(`${request.method} ${request.path} HTTP/1.1\r\n` +
@@ -170,3 +174,7 @@ export async function exchange(bytes, toPort) {
 }
 
 export const raw = (...request) => exchange(signed(...request));
+
+// The texts of the elements that have this name and no children.
+export const texts = ({ body }, name) =>
+	[...body.matchAll(new RegExp(`<${name}>([^<]*)</${name}>`, 'g'))].map(match => match[1]);

@@ -70,7 +70,7 @@ export const stopGateway = ({ pid }, signal = 'TERM') => attempt(`kill -${signal
 // Runs @body while a second gateway listens on the spare port.
 export async function withSpareGateway(options, body, user = 'root') {
 	const spare = await startGateway(
-		`${keyVariables} su ${user} -c 'exec /work/sqsq-gateway --listen 0.0.0.0:9325 ${options}'`);
+		`${keyVariables} su ${user} -c 'exec /work/sqsq-gateway --listen 127.0.0.1:9325 ${options}'`);
 
 	try {
 		await body(spare);

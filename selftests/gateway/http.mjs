@@ -2,7 +2,7 @@
 // The wire format, and requests that are malformed, oversized or slow.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { Connection, Queue, eventually, exchange, range, raw, signed } from './clients.mjs';
+import { Connection, Queue, eventually, exchange, range, raw, signed, texts } from './clients.mjs';
 import { sh, sparePort, withSpareGateway } from './guest.mjs';
 
 const MIB = 1048576;
@@ -43,15 +43,26 @@ test("a client's text stays text", async () => {
 		     'http://a","b":"/000000000000/shape');
 });
 
-test('other protocols are told what works', async () => {
-	const query = await exchange('POST / HTTP/1.1\r\nHost: a\r\nContent-Type: application/x-www-form-urlencoded; charset=utf-8\r\n' +
-				     'Content-Length: 17\r\n\r\nAction=ListQueues');
+test('another service is told that this is SQS, and what has no protocol is not found', async () => {
+	const dynamo = await raw('ListTables', {}, { headers: { 'x-amz-target': 'DynamoDB_20120810.ListTables' },
+						     signing: { signingService: 'dynamodb' } });
 
-	assert.equal(query.status, 400);
-	assert.match(query.body, /<ErrorResponse.*Query protocol.*boto3 1\./);
-	assert.equal((await exchange('GET /?Action=ListQueues HTTP/1.1\r\nHost: a\r\n\r\n')).body, query.body);
+	assert.match(JSON.parse(dynamo.body).message, /is for DynamoDB_20120810.ListTables.*serves only SQS/);
+	for (const [signingService, body, method] of [['sns', 'Action=ListTopics'], ['sts', 'Action=GetCallerIdentity'], ['s3', '', 'GET']])
+		assert.match(texts(await raw(null, body, { method, signing: { signingService } }), 'Message')[0],
+			     new RegExp(`is for ${signingService},.*serves only SQS`));
 	assert.equal((await exchange('GET / HTTP/1.1\r\nHost: a\r\n\r\n')).status, 404);
 	assert.equal((await raw('ListQueues', {}, { headers: { 'content-type': 'text/plain' } })).status, 404);
+});
+
+test('behind a TLS proxy, URLs say https', async () => {
+	const url = async (headers, toPort) =>
+		JSON.parse((await exchange(signed('GetQueueUrl', { QueueName: 'shape' }, { headers }), toPort)).body).QueueUrl;
+
+	for (const headers of [{ 'x-forwarded-proto': 'https' }, { forwarded: 'for=192.0.2.1;Proto=https' }])
+		assert.equal(await url(headers), 'https://gateway/000000000000/shape');
+	assert.match(await url({ 'x-forwarded-proto': 'http' }), /^http:/);
+	await withSpareGateway('--https', async () => assert.match(await url({ 'x-forwarded-proto': 'http' }, sparePort), /^https:/));
 });
 
 test('malformed JSON and HTTP are refused', async () => {

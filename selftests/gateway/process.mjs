@@ -77,6 +77,8 @@ test('a bad start names its cause', async () => {
 		[2, /--account takes/, 'sqsq-gateway --account 12'],
 		[2, /--mode takes/, 'sqsq-gateway --mode 0777'],
 		[2, /--timeout takes/, 'sqsq-gateway --timeout 0'],
+		[2, /only on the loopback/, 'sqsq-gateway --emulator --listen 0.0.0.0:9326'],
+		[2, /only on the loopback/, 'sqsq-gateway --emulator --listen [::]:9326'],
 		[1, /set both/, 'AWS_ACCESS_KEY_ID=a sqsq-gateway'],
 		[1, /cannot listen on 127.0.0.1:9324: Address already in use/, `${keyVariables} sqsq-gateway`],
 		[1, /cannot use \/dev\/sqsq/, `${keyVariables} su carol -c '/work/sqsq-gateway --listen 127.0.0.1:9326'`],

@@ -2,7 +2,7 @@
 // Making, finding, describing and tagging queues.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { Queue, arn, range, redrivePolicy, refused, sqs } from './clients.mjs';
+import { Queue, arn, connect, range, redrivePolicy, refused, sqs } from './clients.mjs';
 import { port, sh } from './guest.mjs';
 
 test('a new queue has the attributes that SQS gives it', async () => {
@@ -76,9 +76,7 @@ test('a setting that promises protection is refused', async () => {
 	const allowAll = '{"redrivePermission":"allowAll"}';
 
 	for (const attributes of [{ Policy: '{"Statement":[]}' }, { KmsMasterKeyId: 'alias/aws/sqs' },
-		{ KmsDataKeyReusePeriodSeconds: '300' }, { SqsManagedSseEnabled: 'true' },
-		{ RedriveAllowPolicy: '{"redrivePermission":"denyAll"}' },
-		{ RedriveAllowPolicy: `{"redrivePermission":"byQueue","sourceQueueArns":["${arn('a')}"]}` }])
+		{ KmsDataKeyReusePeriodSeconds: '300' }, { SqsManagedSseEnabled: 'true' }])
 		await refused(Queue.create('protected', attributes), 'InvalidAttributeValue', /refused/);
 	await refused(sqs.getQueueUrl({ QueueName: 'protected' }), 'NonExistentQueue');
 
@@ -109,6 +107,48 @@ test('a redrive policy is checked, read back and unset', async () => {
 	assert.doesNotMatch(await sh('sqsq stat policy --json'), /"max_receives":[1-9]/);
 });
 
+test('a RedriveAllowPolicy decides who may name a dlq', async () => {
+	const byQueue = (...sourceQueueArns) => JSON.stringify({ redrivePermission: 'byQueue', sourceQueueArns });
+	const longest = byQueue(arn('allowed'), ...range(9).map(i => arn(`${i}`.repeat(80)).replace('us-east-1', 'r'.repeat(32))));
+	const dlq = await Queue.create('choosy', { RedriveAllowPolicy: longest }), other = await Queue.create('other');
+	const link = { RedrivePolicy: redrivePolicy('choosy', 1) }, allowed = await Queue.create('allowed', link);
+
+	assert.equal((await dlq.attributes()).RedriveAllowPolicy, longest);
+	await refused(other.set(link), 'InvalidParameterValue', /does not allow other/);
+	await refused(Queue.create('unborn', link), 'InvalidParameterValue', /does not allow/);
+	await refused(sqs.getQueueUrl({ QueueName: 'unborn' }), 'NonExistentQueue');
+	await dlq.set({ RedriveAllowPolicy: byQueue(arn('other').replace('000000000000', '123456789012')) });
+	await refused(other.set(link), 'InvalidParameterValue', /does not allow/);
+	await dlq.set({ RedriveAllowPolicy: '{ "redrivePermission": "denyAll" }' });
+	assert.equal((await dlq.attributes()).RedriveAllowPolicy, '{"redrivePermission":"denyAll"}');
+	await refused(allowed.set(link), 'InvalidParameterValue', /does not allow/);
+	await Queue.create('allowed', link);
+	for (const RedriveAllowPolicy of ['{', '{}', '{"redrivePermission":"some"}', '{"redrivePermission":"byQueue"}', byQueue(),
+		byQueue('name'), byQueue(...range(11).map(arn)), byQueue(arn('a')).replace('byQueue', 'denyAll')])
+		await refused(dlq.set({ RedriveAllowPolicy }), 'InvalidAttributeValue');
+	await dlq.set({ RedriveAllowPolicy: '' });
+	await other.set(link);
+});
+
+test('ARNs have the region that a request is signed for', async () => {
+	const client = connect(port, { region: 'eu-west-1' }), abroad = text => text.replace('us-east-1', 'eu-west-1');
+	const dlq = await Queue.create('region-dlq', {}, client), RedrivePolicy = abroad(redrivePolicy(dlq.name, 1));
+	const queue = await Queue.create('region', { RedrivePolicy, VisibilityTimeout: '0' }, client);
+	const attributes = await queue.attributes();
+
+	assert.deepEqual([attributes.QueueArn, attributes.RedrivePolicy], [abroad(arn('region')), RedrivePolicy]);
+	await Queue.create('region', { RedrivePolicy: redrivePolicy(dlq.name, 1) }, client);
+	await refused(Queue.create('region', { RedrivePolicy: redrivePolicy(dlq.name, 2) }), 'QueueAlreadyExists');
+	await queue.send('x');
+	await queue.receive();
+	await queue.receive();
+	assert.equal((await dlq.receive())[0].Attributes.DeadLetterQueueSourceArn, abroad(arn('region')));
+	await client.startMessageMoveTask({ SourceArn: abroad(arn(dlq.name)) });
+	assert.equal((await client.listMessageMoveTasks({ SourceArn: arn(dlq.name) })).Results[0].SourceArn, abroad(arn(dlq.name)));
+	await queue.set({ RedrivePolicy: redrivePolicy(dlq.name, 1) });
+	assert.equal((await queue.attributes()).RedrivePolicy, redrivePolicy(dlq.name, 1));
+});
+
 test('a listing pages by name', async () => {
 	const names = range(140).map(i => `page-${100 + i}`), listed = [];
 	let NextToken, pages = 0;
@@ -133,7 +173,11 @@ test('a listing pages by name', async () => {
 
 test('a URL names a queue of this account or none', async () => {
 	await Queue.create('mine');
-	await new Queue('https://sqs.us-east-1.amazonaws.com/000000000000/mine').attributes();
+	for (const url of ['https://sqs.us-east-1.amazonaws.com/000000000000/mine', 'http://host/000000000000/mine/',
+		'http://host/queue/mine', 'http://host/queue/mine/', 'http://host/queue/us-east-1/000000000000/mine'])
+		assert.equal((await new Queue(url).attributes()).QueueArn, arn('mine'));
+	for (const url of ['/', 'http://host/queue/', 'http://host/queue/mine//', `http://host/queue/${'x'.repeat(81)}`])
+		await refused(new Queue(url).attributes(), 'NonExistentQueue');
 	await refused(new Queue('https://host/123456789012/mine').attributes(), 'NonExistentQueue', /--account/);
 	await refused(sqs.getQueueUrl({ QueueName: 'mine', QueueOwnerAWSAccountId: '123456789012' }),
 		      'NonExistentQueue');

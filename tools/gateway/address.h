@@ -9,23 +9,43 @@
 #include "fault.h"
 #include "options.h"
 
-#define HOST_MAX 255
-#define ARN_SIZE (sizeof("arn:aws:sqs::000000000000:") + REGION_MAX + SQSQ_NAME_MAX)
+#define HOST_MAX	255
+#define PARTITION_MAX	15
+#define ARN_SIZE (sizeof("arn::sqs:::") + PARTITION_MAX + REGION_MAX + ACCOUNT_LEN + SQSQ_NAME_MAX)
+
+/* The gateway as one request sees it. The URLs and ARNs in the reply are made from this. */
+struct endpoint {
+	const char *host;	/* as the client gave it, so a URL works through a forwarded port */
+	bool https;
+	const char *signed_region;	/* or "" */
+	char account[ACCOUNT_LEN + 1];
+};
 
 bool is_queue_name(const char *name);
 bool is_fifo_name(const char *name);
 bool check_queue_name(struct fault *fault, const char *name);
-bool check_account(struct fault *fault, const char *account, size_t len);
+/* An emulator takes any account, and goes by it for the rest of the request. */
+bool take_account(struct fault *fault, struct endpoint *endpoint, const char *account, size_t len);
 
-/* These return a proper name that lies within their argument, or NULL. NULL gives NULL. */
-const char *name_in_url(struct fault *fault, const char *url);
-/* @unknown is the fault for an ARN of another region or account. */
-const char *name_in_arn(struct fault *fault, const char *arn, enum fault_kind unknown);
+/* Whether it has the form /ACCOUNT/NAME or /queue/NAME. */
+bool is_queue_path(const char *path);
+/* Takes a URL, its path, or a bare name, and fills in a proper name. NULL gives false. */
+bool read_url(struct fault *fault, struct endpoint *endpoint, const char *url,
+	      char name[SQSQ_NAME_SIZE]);
+/* Whether it has the form of a queue's ARN, in any region and account. */
+bool is_queue_arn(const char *text);
+/*
+ * Returns a proper name that lies within @text, or NULL. NULL gives NULL. @unknown is the
+ * fault for an ARN of another region or account.
+ */
+const char *name_in_arn(struct fault *fault, const struct endpoint *endpoint, const char *text,
+			enum fault_kind unknown);
 
 /* Returns @arn. */
-char *format_arn(char arn[ARN_SIZE], const char *name);
-void put_arn(struct buffer *out, const char *key, const char *name);
-/* @host is the one that the client asked for, so the URL works through a forwarded port. */
-void put_url(struct buffer *out, const char *key, const char *host, const char *name);
+char *format_arn(char arn[ARN_SIZE], const struct endpoint *endpoint, const char *name);
+void put_arn(struct buffer *out, const char *key, const struct endpoint *endpoint,
+	     const char *name);
+void put_url(struct buffer *out, const char *key, const struct endpoint *endpoint,
+	     const char *name);
 
 #endif /* ADDRESS_H */

@@ -5,24 +5,22 @@
 #include <strings.h>
 
 #include "attribute.h"
-#include "settings.h"
-#include "tags.h"
+#include "change.h"
+#include "task.h"
 #include "text.h"
 
 #define RETENTION_MIN	60
 #define RETENTION_MAX	1209600
 #define MESSAGE_MIN	1024
+#define KMS_REUSE_MIN	60
+#define KMS_REUSE_MAX	86400
 
-/* One attribute of a request, on its way into the change. */
-struct given {
-	struct fault *fault;
-	struct change *change;
-	enum queue_attribute which;
-	const char *name, *value;
-};
+/* Six short values are kept besides these, counting the mark of an emulator. */
+_Static_assert(PIECES_FOR(POLICY_MAX) + PIECES_FOR(ALLOW_POLICY_MAX) + PIECES_FOR(KMS_KEY_MAX) <=
+	       KEPT_TAGS_MAX - 6, "");
+_Static_assert(USER_TAGS_MAX + TASKS_KEPT + KEPT_TAGS_MAX <= SQSQ_TAGS_MAX, "");
 
-/* Returns ABSENT for anything but digits. */
-static int parse_number(const char *text)
+int parse_number(const char *text)
 {
 	return is_made_of(text, DIGITS, 1, 9) ? (int)strtol(text, NULL, 10) : ABSENT;
 }
@@ -45,7 +43,7 @@ static uint64_t retention(const struct given *given)
 	struct description *wanted = &given->change->wanted;
 
 	SET_VALUE(wanted, QA_RETENTION, "%d", FOREVER_SECONDS);
-	if (equal(given->value, wanted->values[QA_RETENTION]))
+	if (equal(given->value, value_of(wanted, QA_RETENTION)))
 		return SQSQ_FOREVER;
 	return number(given, SQSQ_SET_RETENTION, RETENTION_MIN, RETENTION_MAX) * SQSQ_SEC;
 }
@@ -62,83 +60,88 @@ static bool choice(const struct given *given, const char *yes, const char *no)
 	return is_yes;
 }
 
-/* Keeps the attribute's value in a tag, or else removes the tag. */
-static void keep_in_tag(const struct given *given, const char *key, bool keep)
+void keep_attribute(struct change *change, enum queue_attribute which, const char *value)
 {
-	struct change *change = given->change;
-
-	change->tags[change->tag_count++] =
-		(struct sqsq_tag){ key, keep ? change->wanted.values[given->which] : NULL };
+	keep_value(&change->kept, queue_attribute_names[which], value, longest_value(which));
 }
 
-static void refuse_protection(const struct given *given, const char *reason)
+static void keep_wanted(struct change *change, enum queue_attribute which)
 {
-	fail(given->fault, INVALID_ATTRIBUTE_VALUE, "That %s is refused: %s.", given->name, reason);
+	keep_attribute(change, which, value_of(&change->wanted, which));
 }
 
-/* Returns NULL, with a fault of that @kind, unless the value is a JSON object. */
-static cJSON *parse_policy(const struct given *given, enum fault_kind kind)
+void keep_json(struct fault *fault, struct change *change, enum queue_attribute which,
+	       const cJSON *json)
 {
-	char *copy = strdup(given->value);
-	struct fault why = {};
-	cJSON *policy;
+	char *text = value_of(&change->wanted, which);
+	size_t max = longest_value(which);
 
-	if (!copy) {
-		out_of_memory(given->fault);
-		return NULL;
+	if (json && (!cJSON_PrintPreallocated((cJSON *)json, text, max + PRINT_SLACK, false) ||
+		     strlen(text) > max || !is_text(text, strlen(text)))) {
+		fail(fault, INVALID_ATTRIBUTE_VALUE, "%s has at most %zu bytes of text.",
+		     queue_attribute_names[which], max);
+		*text = '\0';
 	}
-	policy = parse_object(&why, copy, strlen(copy));
-	free(copy);
-	if (!policy)
-		fail(given->fault, kind, "%s: %.300s", given->name, why.message);
-	return policy;
+	keep_wanted(change, which);
 }
 
-static void read_redrive_policy(const struct given *given)
+static void read_policy(const struct given *given)
 {
-	struct sqsq_settings *settings = &given->change->settings;
-	cJSON *policy;
-	struct fault ignored = {};
-	const char *arn, *count, *dlq;
-	int max_receives;
+	cJSON *policy = NULL;
 
-	settings->given |= SQSQ_SET_DLQ | SQSQ_SET_MAX_RECEIVES | SQSQ_SET_ON_POISON;
-	if (!*given->value)
-		return;
-	policy = parse_policy(given, INVALID_PARAMETER);
-	arn = get_string(&ignored, policy, "deadLetterTargetArn");
-	/* The count may be a number or a string. */
-	count = get_string(&ignored, policy, "maxReceiveCount");
-	max_receives = count ? parse_number(count) :
-			       get_integer(&ignored, policy, "maxReceiveCount", 0, INT32_MAX);
-	if (!arn || max_receives < 1 || max_receives > SQSQ_MAX_RECEIVES_MAX ||
-	    length_of(policy) != 2)
-		fail(given->fault, INVALID_PARAMETER,
-		     "RedrivePolicy has a deadLetterTargetArn and a maxReceiveCount of 1 to %d.",
-		     SQSQ_MAX_RECEIVES_MAX);
-	dlq = name_in_arn(given->fault, arn, INVALID_PARAMETER);
-	if (dlq) {
-		snprintf(settings->dlq, sizeof(settings->dlq), "%s", dlq);
-		settings->max_receives = max_receives;
-		describe_redrive(&given->change->wanted, dlq, max_receives);
-	}
+	if (*given->value)
+		policy = parse_policy(given->fault, INVALID_ATTRIBUTE_VALUE, given->name,
+				      given->value);
+	keep_json(given->fault, given->change, QA_POLICY, policy);
 	free(policy);
 }
 
-static void read_allow_policy(const struct given *given)
+static void read_kms_key(const struct given *given)
 {
-	struct fault ignored = {};
-	cJSON *policy;
+	size_t len = strlen(given->value);
 
-	keep_in_tag(given, ALLOW_TAG, *given->value);
-	if (!*given->value)
-		return;
-	policy = parse_policy(given, INVALID_ATTRIBUTE_VALUE);
-	if (!equal(get_string(&ignored, policy, "redrivePermission") ?: "", "allowAll") ||
-	    length_of(policy) != 1)
-		refuse_protection(given, "sqsq keeps to allowAll among those who may send");
-	SET_VALUE(&given->change->wanted, QA_REDRIVE_ALLOW, ALLOW_ALL);
-	free(policy);
+	if (len > KMS_KEY_MAX || !is_text(given->value, len))
+		fail(given->fault, INVALID_ATTRIBUTE_VALUE, "%s has at most %d bytes of text.",
+		     given->name, KMS_KEY_MAX);
+	SET_VALUE(&given->change->wanted, QA_KMS_KEY, "%s", given->value);
+}
+
+/* A setting that would protect a queue in SQS. Only an emulator pretends to have those. */
+static void read_protection(const struct given *given)
+{
+	bool asked = given->which == QA_SSE ? choice(given, "true", "false") : *given->value;
+	const char *reason = given->which == QA_POLICY ? "a queue's mode says who may use it" :
+							 "sqsq does not encrypt messages";
+
+	if (!options.emulator) {
+		if (asked)
+			fail(given->fault, INVALID_ATTRIBUTE_VALUE,
+			     "That %s is refused: %s. With --emulator it would be stored.",
+			     given->name, reason);
+	} else if (given->which == QA_POLICY) {
+		read_policy(given);
+	} else if (given->which == QA_KMS_KEY) {
+		read_kms_key(given);
+	} else if (given->which == QA_KMS_REUSE && asked) {
+		number(given, 0, KMS_REUSE_MIN, KMS_REUSE_MAX);
+	}
+}
+
+/* SQS has two kinds of encryption, and turning one on turns the other off. */
+static void keep_encryption(struct fault *fault, struct change *change)
+{
+	bool managed = equal(value_of(&change->wanted, QA_SSE), "true");
+	bool kms = *change->wanted.kms_key, key_changes = managed || change->given[QA_KMS_KEY];
+
+	if (managed && kms)
+		fail(fault, INVALID_ATTRIBUTE_NAME,
+		     "A queue has either SqsManagedSseEnabled or a KmsMasterKeyId.");
+	if (kms || change->given[QA_SSE])
+		keep_attribute(change, QA_SSE, managed ? "true" : "false");
+	if (key_changes)
+		keep_wanted(change, QA_KMS_KEY);
+	if (change->given[QA_KMS_REUSE] || (key_changes && !kms))
+		keep_wanted(change, QA_KMS_REUSE);
 }
 
 static void read_attribute(const struct given *given)
@@ -163,7 +166,7 @@ static void read_attribute(const struct given *given)
 		settings->max_message =
 			number(given, SQSQ_SET_MAX_MESSAGE, MESSAGE_MIN, MESSAGE_MAX) +
 			SIZE_ALLOWANCE;
-		keep_in_tag(given, SIZE_TAG, true);
+		keep_wanted(given->change, QA_MAX_SIZE);
 		break;
 	case QA_REDRIVE:
 		read_redrive_policy(given);
@@ -172,14 +175,10 @@ static void read_attribute(const struct given *given)
 		read_allow_policy(given);
 		break;
 	case QA_POLICY:
-		if (*given->value)
-			refuse_protection(given, "in sqsq a queue's mode says who may use it");
-		break;
 	case QA_SSE:
 	case QA_KMS_KEY:
 	case QA_KMS_REUSE:
-		if (given->which == QA_SSE ? choice(given, "true", "false") : *given->value)
-			refuse_protection(given, "sqsq does not encrypt messages");
+		read_protection(given);
 		break;
 	case QA_FIFO:
 		if (!choice(given, "true", "false"))
@@ -193,27 +192,30 @@ static void read_attribute(const struct given *given)
 										 SQSQ_SCOPE_QUEUE;
 		break;
 	case QA_THROUGHPUT:
-		keep_in_tag(given, THROUGHPUT_TAG, choice(given, "perMessageGroupId", "perQueue"));
+		if (choice(given, "perMessageGroupId", "perQueue"))
+			keep_wanted(given->change, QA_THROUGHPUT);
+		else
+			keep_attribute(given->change, QA_THROUGHPUT, "");
 		break;
 	default:
 		fail(given->fault, INVALID_ATTRIBUTE_NAME, "%s cannot be set.", given->name);
 	}
 }
 
-static const char *value_after(const struct change *change, const struct description *current,
+static const char *value_after(struct change *change, struct description *current,
 			       enum queue_attribute which)
 {
-	return (change->given[which] || !current ? &change->wanted : current)->values[which];
+	return value_of(change->given[which] || !current ? &change->wanted : current, which);
 }
 
-bool read_change(struct fault *fault, struct change *change, const cJSON *map, bool fifo,
-		 const struct description *current)
+bool read_change(struct fault *fault, const struct endpoint *endpoint, struct change *change,
+		 const cJSON *map, bool fifo, struct description *current)
 {
 	*change = (struct change){};
 	for_each_child(member, map) {
 		const char *name = member->string;
-		struct given given = { fault, change, find_queue_attribute(fault, name), name,
-				       as_string(fault, member) };
+		struct given given = { fault, endpoint, change, find_queue_attribute(fault, name),
+				       name, as_string(fault, member) };
 
 		if (!fifo && given.which >= QA_FIFO && given.which <= QA_THROUGHPUT)
 			fail(fault, INVALID_ATTRIBUTE_NAME, "%s is for FIFO queues.", name);
@@ -226,5 +228,23 @@ bool read_change(struct fault *fault, struct change *change, const cJSON *map, b
 	    !equal(value_after(change, current, QA_DEDUP_SCOPE), "messageGroup"))
 		fail(fault, INVALID_ATTRIBUTE_VALUE,
 		     "FifoThroughputLimit perMessageGroupId needs the scope messageGroup.");
+	if (options.emulator && !fault->kind)
+		keep_encryption(fault, change);
 	return !fault->kind;
+}
+
+bool settings_taken(struct fault *fault, int result)
+{
+	if (result == -SQSQ_E_DELAY)
+		return fail(fault, INVALID_ATTRIBUTE_VALUE,
+			    "DelaySeconds must be less than MessageRetentionPeriod.");
+	return succeeded(fault, result);
+}
+
+void apply_change(struct fault *fault, struct queue *queue, const struct change *change)
+{
+	const struct kept_tags *kept = &change->kept;
+
+	if (settings_taken(fault, sqsq_set(queue->native, &change->settings)) && kept->count)
+		succeeded(fault, sqsq_change_tags(queue->native, kept->list, kept->count));
 }

@@ -6,16 +6,9 @@
 #include "request.h"
 #include "signature.h"
 
-enum protocol {
-	PROTOCOL_JSON,
-	PROTOCOL_QUERY,
-	PROTOCOL_UNKNOWN,
-};
-
 struct exchange {
 	struct request request;
-	enum protocol protocol;
-	const char *target;
+	const char *target;		/* or NULL, which means the Query protocol */
 	const struct action *action;
 	struct claim claim;
 	struct buffer body;
@@ -39,7 +32,9 @@ bool begin_exchange(struct exchange *exchange, time_t now);
 void add_to_body(struct exchange *exchange, const char *bytes, size_t len);
 /* Acts on the request. It can then be answered, unless request.poll is set. */
 void end_body(struct exchange *exchange);
-void make_response(struct exchange *exchange, struct response *response);
+/* The part of end_body() that comes after the signature. Takes @body as parse_object() does. */
+void act_on_body(struct exchange *exchange, char *body, size_t len);
+void make_response(struct exchange *exchange, const char *request_id, struct response *response);
 void free_exchange(struct exchange *exchange);
 
 #endif /* EXCHANGE_H */

@@ -31,6 +31,7 @@ static const struct fault_codes codes[] = {
 	[MALFORMED_INPUT] = { 400, CORAL "SerializationException", "MalformedInput" },
 	[MISSING_PARAMETER] = { 400, CORAL "MissingRequiredParameterException",
 				"MissingParameter" },
+	[NO_OPERATION] = { 404, CORAL "UnknownOperationException", "InvalidAction" },
 	[NO_SUCH_ACTION] = { 400, CORAL "UnknownOperationException", "InvalidAction" },
 	[NO_SUCH_QUEUE] = { 400, SQS "QueueDoesNotExist", LEGACY "NonExistentQueue" },
 	[NO_SUCH_RESOURCE] = PLAIN(404, "ResourceNotFoundException"),
@@ -52,6 +53,11 @@ static const struct fault_codes codes[] = {
 const struct fault_codes *codes_of(enum fault_kind kind)
 {
 	return &codes[kind];
+}
+
+const char *culprit_of(enum fault_kind kind)
+{
+	return codes[kind].status < 500 ? "Sender" : "Receiver";
 }
 
 bool is_senders_fault(enum fault_kind kind)

@@ -21,6 +21,7 @@ enum fault_kind {
 	INVALID_PARAMETER,
 	MALFORMED_INPUT,
 	MISSING_PARAMETER,
+	NO_OPERATION,
 	NO_SUCH_ACTION,
 	NO_SUCH_QUEUE,
 	NO_SUCH_RESOURCE,
@@ -48,6 +49,8 @@ struct fault_codes {
 };
 
 const struct fault_codes *codes_of(enum fault_kind kind);
+/* "Sender" or "Receiver", as a reply says it. */
+const char *culprit_of(enum fault_kind kind);
 /* False if the same request may succeed later. */
 bool is_senders_fault(enum fault_kind kind);
 

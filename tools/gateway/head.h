@@ -18,7 +18,7 @@ struct header {
 struct head {
 	const char *method;
 	const char *path;
-	bool has_query;
+	const char *query;	/* as it came; "" for none */
 	unsigned int count;	/* past HEADERS_MAX, only counted */
 	struct header headers[HEADERS_MAX];
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a JSON request, with cJSON. */
+/* A request's parameters, as a tree of cJSON's. */
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -22,7 +22,7 @@
 #define ESCAPE_LEN	6
 
 /*
- * What is left of the block that holds the tree being parsed. One block is much
+ * What is left of the block that holds the tree being built. One block is much
  * cheaper than a malloc() for each value, and is a bound on memory too.
  */
 static struct {
@@ -92,28 +92,57 @@ static bool mend_escapes(char *text, size_t len)
 	return at == text + len;
 }
 
-/* The root is copied to the start of the block, so that freeing it frees all. */
-cJSON *parse_object(struct fault *fault, char *text, size_t len)
+cJSON *begin_tree(struct fault *fault, size_t len)
 {
 	size_t room = len + MIN(len + 1, VALUES_MAX) * VALUE_ROOM;
-	cJSON *root = malloc(sizeof(*root) + room), *parsed = NULL;
+	cJSON *block = malloc(sizeof(*block) + room);
 
-	if (!root) {
+	if (!block) {
 		out_of_memory(fault);
 		return NULL;
 	}
-	arena = (typeof(arena)){ (char *)(root + 1), (char *)(root + 1) + room, false };
+	arena = (typeof(arena)){ (char *)(block + 1), (char *)(block + 1) + room, false };
 	ASAN_POISON_MEMORY_REGION(arena.next, room);
 	cJSON_InitHooks(&(cJSON_Hooks){ allocate, keep });
-	if (mend_escapes(text, len))
-		parsed = cJSON_ParseWithLengthOpts(text, len + 1, NULL, true);
-	if (parsed && parsed->type == cJSON_Object)
-		return memcpy(root, parsed, sizeof(*root));
+	return block;
+}
+
+/* The root is copied to the start of the block, so that freeing it frees all. */
+cJSON *end_tree(struct fault *fault, cJSON *block, const cJSON *root)
+{
 	if (arena.exhausted)
-		fail(fault, REQUEST_TOO_LARGE, "The JSON has more than %d values.", VALUES_MAX);
-	fail(fault, MALFORMED_INPUT, "That is not a JSON object.");
-	free(root);
+		fail(fault, REQUEST_TOO_LARGE, "The request has more than %d values.", VALUES_MAX);
+	else if (!root || root->type != cJSON_Object)
+		fail(fault, MALFORMED_INPUT, "That is not a JSON object.");
+	else
+		return memcpy(block, root, sizeof(*block));
+	free(block);
 	return NULL;
+}
+
+cJSON *parse_object(struct fault *fault, char *text, size_t len)
+{
+	cJSON *block = begin_tree(fault, len), *root = NULL;
+
+	if (!block)
+		return NULL;
+	if (mend_escapes(text, len))
+		root = cJSON_ParseWithLengthOpts(text, len + 1, NULL, true);
+	return end_tree(fault, block, root);
+}
+
+cJSON *parse_policy(struct fault *fault, enum fault_kind kind, const char *name, const char *text)
+{
+	char *copy = strdup(text);
+	struct fault why = {};
+	cJSON *policy = copy ? parse_object(&why, copy, strlen(copy)) : NULL;
+
+	if (!copy || why.kind == UNAVAILABLE)
+		out_of_memory(fault);
+	else if (!policy)
+		fail(fault, kind, "%s: %.300s", name, why.message);
+	free(copy);
+	return policy;
 }
 
 static const char *name_of_type(int type)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Reading a JSON request. No string in one holds a NUL.
+ * A request's parameters, as a tree. Both protocols are read into the one that
+ * the JSON protocol has. No string in it holds a NUL.
  *
  * A member that is null counts as absent. One of the wrong type is a fault, and
  * then reads as absent too.
@@ -29,6 +30,15 @@ static inline size_t length_of(const cJSON *parent)
  * which is for free() and not for cJSON_Delete(), or else NULL.
  */
 cJSON *parse_object(struct fault *fault, char *text, size_t len);
+/* Likewise for the attribute @name, whose value is JSON. If it is not, the fault is of @kind. */
+cJSON *parse_policy(struct fault *fault, enum fault_kind kind, const char *name, const char *text);
+
+/*
+ * Between these two, all that cJSON allocates comes from one block, which has room for a
+ * tree with @len bytes of text. end_tree() takes the block over, and returns as parse_object().
+ */
+cJSON *begin_tree(struct fault *fault, size_t len);
+cJSON *end_tree(struct fault *fault, cJSON *block, const cJSON *root);
 
 /* Returns @value if it has that type, or else NULL; @name is for the fault. */
 const cJSON *of_type(struct fault *fault, const cJSON *value, int type, const char *name);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sqsq-gateway: the JSON protocol of Amazon SQS, over the module's queues.
+ * sqsq-gateway: the protocols of Amazon SQS, over the module's queues.
  *
  * A request goes from server.c (connections) through exchange.c (HTTP and the
- * signature) and request.c (JSON) to its action. Every queue rule, and all that
- * must outlive the process, is in the module.
+ * signature) and request.c to its action. Actions read and write the JSON
+ * protocol; query.c and xml.c translate the Query protocol for them. Every queue
+ * rule, and all that must outlive the process, is in the module.
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -32,6 +33,13 @@ static in_port_t port_of(const union address *address)
 							 address->v6.sin6_port);
 }
 
+static bool is_loopback(const union address *address)
+{
+	if (address->any.sa_family == AF_INET)
+		return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+}
+
 static union address parse_address(void)
 {
 	union address address = {};
@@ -41,6 +49,9 @@ static union address parse_address(void)
 	if (evutil_parse_sockaddr_port(options.listen, &address.any, &len) || !port_of(&address) ||
 	    !is_made_of(strrchr(options.listen, ':') + 1, DIGITS, 1, 5))
 		errx(2, "--listen takes an address and a port, as in 127.0.0.1:9324 or [::1]:9324");
+	if (options.emulator && !is_loopback(&address))
+		errx(2, "--emulator checks no key, so it listens only on the loopback, not on %s",
+		     options.listen);
 	return address;
 }
 
@@ -78,16 +89,31 @@ static void print_quoted(const char *text)
 	puts("'");
 }
 
+static void print_emulator_setup(void)
+{
+	puts("unset AWS_ENDPOINT_URL_SQS AWS_SESSION_TOKEN AWS_PROFILE\n"
+	     "export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test\n"
+	     "# This is an emulator. Every local user can use its queues, with any key or none.\n"
+	     "# Policies, permissions, SSE and KMS settings are stored, and protect nothing.");
+}
+
 /* For a shell, and without the secret, since this may end up in a log. */
 static void print_setup(const union address *address, const char *key_file)
 {
+	/* An emulator gets the requests of every service, so that none reaches AWS. */
+	const char *variable = options.emulator ? "AWS_ENDPOINT_URL" : "AWS_ENDPOINT_URL_SQS";
+	const char *region = options.region ?: DEFAULT_REGION;
+
 	puts("# To point an AWS SDK or the aws command at this gateway:");
 	if (after(options.listen, "0.0.0.0:") || after(options.listen, "[::]:"))
-		printf("export AWS_ENDPOINT_URL_SQS=http://127.0.0.1:%u\n", port_of(address));
+		printf("export %s=http://127.0.0.1:%u\n", variable, port_of(address));
 	else
-		printf("export AWS_ENDPOINT_URL_SQS='http://%s'\n", options.listen);
-	printf("export AWS_REGION=%s AWS_DEFAULT_REGION=%s\n", options.region, options.region);
-	if (key_file) {
+		printf("export %s='http://%s'\n", variable, options.listen);
+	puts("# Older clients, such as Debian 12's, ignore that: give them --endpoint-url.");
+	printf("export AWS_REGION=%s AWS_DEFAULT_REGION=%s\n", region, region);
+	if (options.emulator) {
+		print_emulator_setup();
+	} else if (key_file) {
 		puts("unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_PROFILE");
 		fputs("export AWS_SHARED_CREDENTIALS_FILE=", stdout);
 		print_quoted(key_file);
@@ -132,7 +158,7 @@ int main(int argc, char **argv)
 
 	parse_options(argc, argv);
 	address = parse_address();
-	key_file = load_key(&key);
+	key_file = options.emulator ? NULL : load_key(&key);
 	signature_init(&key);
 	if (!options.setup_only)
 		start(&address);

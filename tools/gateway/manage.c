@@ -5,43 +5,34 @@
 #include <unistd.h>
 
 #include "attribute.h"
+#include "change.h"
 #include "request.h"
-#include "settings.h"
-#include "tags.h"
 #include "text.h"
 
 #define LIST_MAX 1000
 #define SQS_RETENTION_NS (4 * SQSQ_DAY)
 
 struct creation {
+	const struct endpoint *endpoint;
 	const char *name;
 	const cJSON *attributes;
 	struct change change;
-	struct sqsq_tag tags[USER_TAGS_MAX + SETTING_TAGS_MAX];
+	struct sqsq_tag tags[USER_TAGS_MAX + KEPT_TAGS_MAX];
 	unsigned int tag_count;
 };
-
-static bool settings_taken(struct fault *fault, int result)
-{
-	if (result == -SQSQ_E_DELAY)
-		return fail(fault, INVALID_ATTRIBUTE_VALUE,
-			    "DelaySeconds must be less than MessageRetentionPeriod.");
-	return succeeded(fault, result);
-}
-
-static bool add_tags(struct fault *fault, struct sqsq *queue, const struct sqsq_tag *tags,
-		     unsigned int count)
-{
-	return !count || succeeded(fault, sqsq_change_tags(queue, tags, count));
-}
 
 static void create_afresh(struct fault *fault, struct creation *creation)
 {
 	struct change *change = &creation->change;
+	unsigned int count = creation->tag_count;
 	struct sqsq *queue;
 
-	if (!read_change(fault, change, creation->attributes, is_fifo_name(creation->name), NULL))
+	if (!read_change(fault, creation->endpoint, change, creation->attributes,
+			 is_fifo_name(creation->name), NULL) ||
+	    !check_dlq(fault, creation->endpoint, change, creation->name))
 		return;
+	if (options.emulator)
+		keep_value(&change->kept, EMULATOR_TAG, "true", strlen("true"));
 	change->settings.mode = options.mode;
 	change->settings.rules = SQSQ_RULES_SQS;
 	change->settings.retention_ns = change->settings.retention_ns ?: SQS_RETENTION_NS;
@@ -49,10 +40,24 @@ static void create_afresh(struct fault *fault, struct creation *creation)
 	if (!settings_taken(fault, sqsq_open(&queue, creation->name, SQSQ_CREATE | SQSQ_EXCLUSIVE,
 					     &change->settings)))
 		return;
-	memcpy(creation->tags + creation->tag_count, change->tags, sizeof(change->tags));
-	if (!add_tags(fault, queue, creation->tags, creation->tag_count + change->tag_count))
+	memcpy(creation->tags + count, change->kept.list, sizeof(change->kept.list));
+	count += change->kept.count;
+	if (count && !succeeded(fault, sqsq_change_tags(queue, creation->tags, count)))
 		sqsq_destroy(queue);
 	sqsq_close(queue);
+}
+
+static bool has_wanted(const struct queue *queue, struct description *current,
+		       struct change *change, enum queue_attribute which)
+{
+	const struct sqsq_settings *has = &queue->stat.settings, *wants = &change->settings;
+
+	if (which != QA_REDRIVE)
+		return equal(value_of(&change->wanted, which), value_of(current, which));
+	/* One dlq has an ARN for each region, so the text cannot be compared. */
+	if (!*value_of(current, which))
+		return !*wants->dlq;
+	return equal(has->dlq, wants->dlq) && has->max_receives == wants->max_receives;
 }
 
 /* As in SQS, only what the request gives is compared. */
@@ -62,16 +67,16 @@ static void compare_with(struct fault *fault, struct creation *creation, struct 
 	struct description current;
 	struct tags tags;
 
-	if (!describe_queue(fault, queue, &current) ||
-	    !read_change(fault, change, creation->attributes, is_fifo(queue), &current))
+	if (!describe_queue(fault, creation->endpoint, queue, &current) ||
+	    !read_change(fault, creation->endpoint, change, creation->attributes, is_fifo(queue),
+			 &current))
 		return;
 	/* Or another user could lie in wait for the messages, under a well-known name. */
 	if (queue->stat.info.uid != geteuid())
 		fail(fault, QUEUE_EXISTS, "%s exists and is another user's: use GetQueueUrl.",
 		     creation->name);
 	for (int which = 0; which < QA_COUNT; which++)
-		if (change->given[which] &&
-		    !equal(change->wanted.values[which], current.values[which]))
+		if (change->given[which] && !has_wanted(queue, &current, change, which))
 			fail(fault, QUEUE_EXISTS, "%s exists, with a different %s.", creation->name,
 			     queue_attribute_names[which]);
 	load_tags(fault, queue, &tags);
@@ -94,9 +99,11 @@ static void create_or_compare(struct fault *fault, struct creation *creation)
 		create_afresh(fault, creation);
 		if (fault->kind != QUEUE_EXISTS)
 			return;
-		/* Another process was quicker. */
+		/* Another process was quicker, or an emulator may not serve the queue. */
 		fault->kind = NO_FAULT;
 		queue = open_queue(fault, creation->name);
+		if (options.emulator && fault->kind == NO_SUCH_QUEUE)
+			fault->kind = QUEUE_EXISTS;
 	}
 	if (queue)
 		compare_with(fault, creation, queue);
@@ -107,6 +114,7 @@ void create_queue(struct request *request)
 {
 	struct fault *fault = &request->fault;
 	struct creation creation = {
+		.endpoint = &request->endpoint,
 		.name = get_string(fault, request->input, "QueueName"),
 		.attributes = get_map(fault, request->input, "Attributes"),
 	};
@@ -123,7 +131,7 @@ void create_queue(struct request *request)
 		     "A name ends in .fifo if and only if the attribute FifoQueue is true.");
 	if (!fault->kind)
 		create_or_compare(fault, &creation);
-	put_url(&request->reply, "QueueUrl", request->host, creation.name);
+	put_url(&request->reply, "QueueUrl", &request->endpoint, creation.name);
 }
 
 void get_queue_url(struct request *request)
@@ -133,13 +141,13 @@ void get_queue_url(struct request *request)
 	const char *owner = get_string(fault, request->input, "QueueOwnerAWSAccountId");
 
 	if (owner)
-		check_account(fault, owner, strlen(owner));
+		take_account(fault, &request->endpoint, owner, strlen(owner));
 	if (name && !is_queue_name(name))
 		fail(fault, NO_SUCH_QUEUE, "No queue can have the name '%.100s'.", name);
 	if (fault->kind)
 		return;
 	request->queue = open_queue(fault, name);
-	put_url(&request->reply, "QueueUrl", request->host, name);
+	put_url(&request->reply, "QueueUrl", &request->endpoint, name);
 }
 
 /* Lists the sources of @dlq, or with NULL the queues that have the @prefix. */
@@ -156,12 +164,13 @@ static void put_page(struct request *request, const char *key, const char *prefi
 		fail(fault, INVALID_PARAMETER, "NextToken is not from an earlier reply.");
 	if (fault->kind)
 		return;
-	while ((info = dlq ? next_source(fault, &listing, dlq) : next_queue(fault, &listing))) {
+	while ((info = dlq || options.emulator ? next_usable(fault, &listing, dlq) :
+						 next_queue(fault, &listing))) {
 		if (!after(info->name, prefix))
 			continue;
 		if (count++ == (max == ABSENT ? LIST_MAX : max))
 			break;
-		put_url(&request->reply, NULL, request->host, info->name);
+		put_url(&request->reply, NULL, &request->endpoint, info->name);
 		memcpy(last, info->name, sizeof(last));
 	}
 	end_array(&request->reply, array);
@@ -202,11 +211,11 @@ void get_queue_attributes(struct request *request)
 	for_each_child(name, names)
 		wanted |= equal(name->valuestring, "All") ?
 				  ~0U : 1U << find_queue_attribute(fault, name->valuestring);
-	describe_queue(fault, request->queue, &description);
+	describe_queue(fault, &request->endpoint, request->queue, &description);
 	for (int which = 0; which < QA_COUNT; which++)
-		if ((wanted & 1U << which) && *description.values[which])
-			put_text(&request->reply, queue_attribute_names[which],
-				 description.values[which]);
+		if ((wanted & 1U << which) && *value_of(&description, which))
+			put_string(&request->reply, queue_attribute_names[which],
+				   value_of(&description, which));
 	end_object(&request->reply, object);
 }
 
@@ -220,8 +229,8 @@ void set_queue_attributes(struct request *request)
 
 	if (!map)
 		fail(fault, MISSING_PARAMETER, "Attributes is needed.");
-	if (describe_queue(fault, queue, &current) &&
-	    read_change(fault, &change, map, is_fifo(queue), &current) &&
-	    settings_taken(fault, sqsq_set(queue->native, &change.settings)))
-		add_tags(fault, queue->native, change.tags, change.tag_count);
+	if (describe_queue(fault, &request->endpoint, queue, &current) &&
+	    read_change(fault, &request->endpoint, &change, map, is_fifo(queue), &current) &&
+	    check_dlq(fault, &request->endpoint, &change, queue->stat.info.name))
+		apply_change(fault, queue, &change);
 }

@@ -7,7 +7,6 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
-#include "address.h"
 #include "attribute.h"
 #include "digest.h"
 #include "message.h"
@@ -59,11 +58,13 @@ static unsigned int system_bits(const cJSON *names)
 	return bits;
 }
 
-void read_selection(struct fault *fault, struct selection *selection, const cJSON *input)
+void read_selection(struct fault *fault, struct selection *selection,
+		    const struct endpoint *endpoint, const cJSON *input)
 {
 	const cJSON *names = get_strings(fault, input, "MessageAttributeNames");
 
 	*selection = (struct selection){
+		.endpoint = endpoint,
 		.system = system_bits(get_strings(fault, input, "MessageSystemAttributeNames")) |
 			  system_bits(get_strings(fault, input, "AttributeNames")),
 	};
@@ -142,7 +143,8 @@ void put_sequence_number(struct buffer *out, uint64_t sequence)
 }
 
 static void put_system_attribute(struct buffer *out, enum system_attribute which,
-				 const struct sqsq_message *message, bool fifo, const char *trace)
+				 const struct sqsq_message *message, bool fifo, const char *trace,
+				 const struct endpoint *endpoint)
 {
 	bool dead_letter = message->flags & SQSQ_MSG_DEAD_LETTER;
 	const char *key = system_names[which], *source;
@@ -179,7 +181,7 @@ static void put_system_attribute(struct buffer *out, enum system_attribute which
 	case SOURCE:
 		source = message->source ? name_of_queue(message->source) : NULL;
 		if (source)
-			put_arn(out, key, source);
+			put_arn(out, key, endpoint, source);
 		break;
 	case TRACE:
 		if (trace)
@@ -189,16 +191,18 @@ static void put_system_attribute(struct buffer *out, enum system_attribute which
 }
 
 static void put_system_attributes(struct buffer *out, const struct sqsq_message *message,
-				  const struct contents *contents, bool fifo, unsigned int wanted)
+				  const struct contents *contents, bool fifo,
+				  const struct selection *selection)
 {
 	size_t object;
 
-	if (!wanted && contents->body_is_text && !contents->left_out)
+	if (!selection->system && contents->body_is_text && !contents->left_out)
 		return;
 	object = begin_object(out, "Attributes");
 	for (size_t which = 0; which < ARRAY_SIZE(system_names); which++)
-		if (wanted & 1U << which)
-			put_system_attribute(out, which, message, fifo, contents->trace);
+		if (selection->system & 1U << which)
+			put_system_attribute(out, which, message, fifo, contents->trace,
+					     selection->endpoint);
 	if (!contents->body_is_text)
 		put_plain(out, "SqsqBodyEncoding", "base64");
 	if (contents->left_out)
@@ -281,7 +285,7 @@ void put_message(struct buffer *out, const struct sqsq_message *message, bool fi
 	put_plain(out, "MessageId", format_message_id(id, &message->id));
 	put_plain(out, "ReceiptHandle", sqsq_format_handle(handle, &message->handle));
 	put_body(out, message, contents.body_is_text);
-	put_system_attributes(out, message, &contents, fifo, selection->system);
+	put_system_attributes(out, message, &contents, fifo, selection);
 	put_attributes(out, &contents, selection);
 	end_object(out, object);
 }

@@ -3,6 +3,7 @@
 #ifndef MESSAGE_H
 #define MESSAGE_H
 
+#include "address.h"
 #include "input.h"
 #include "queue.h"
 #include "reply.h"
@@ -10,12 +11,14 @@
 
 /* Which attributes a receive asks for. */
 struct selection {
-	unsigned int system;	/* a bit for each system attribute */
-	struct buffer patterns;	/* for the others, each with a NUL after it */
+	const struct endpoint *endpoint;	/* for the ARNs among them */
+	unsigned int system;			/* a bit for each system attribute */
+	struct buffer patterns;			/* for the others, each with a NUL after it */
 };
 
 /* The caller frees selection->patterns, whether or not this fails. */
-void read_selection(struct fault *fault, struct selection *selection, const cJSON *input);
+void read_selection(struct fault *fault, struct selection *selection,
+		    const struct endpoint *endpoint, const cJSON *input);
 void put_message(struct buffer *out, const struct sqsq_message *message, bool fifo,
 		 const struct selection *selection);
 void put_sequence_number(struct buffer *out, uint64_t sequence);

@@ -34,10 +34,9 @@ static int open_source(struct request *request, const char *name, struct task ta
 
 static const char *source_name(struct request *request)
 {
-	struct fault *fault = &request->fault;
+	const char *arn = need_string(&request->fault, request->input, "SourceArn");
 
-	return name_in_arn(fault, need_string(fault, request->input, "SourceArn"),
-			   NO_SUCH_RESOURCE);
+	return name_in_arn(&request->fault, &request->endpoint, arn, NO_SUCH_RESOURCE);
 }
 
 static void put_handle(struct request *request, const struct task *task)
@@ -53,7 +52,7 @@ static void check_source(struct fault *fault, const char *name)
 {
 	struct listing listing = {};
 
-	if (!next_source(fault, &listing, name))
+	if (!next_usable(fault, &listing, name))
 		fail(fault, INVALID_PARAMETER, "%s is not the dead-letter queue of any queue.",
 		     name);
 }
@@ -61,8 +60,10 @@ static void check_source(struct fault *fault, const char *name)
 static void check_destination(struct fault *fault, struct queue *source, const char *name)
 {
 	struct sqsq_redrive_result unused;
-	int result = sqsq_redrive(source->native, NULL, name, SQSQ_DRY_RUN, &unused, 1);
+	int result = check_served(name);
 
+	if (!result)
+		result = sqsq_redrive(source->native, NULL, name, SQSQ_DRY_RUN, &unused, 1);
 	if (result == -SQSQ_E_TARGET_MISSING)
 		fail(fault, NO_SUCH_RESOURCE, "The queue %s does not exist.", name);
 	succeeded(fault, result);
@@ -89,7 +90,8 @@ void start_message_move_task(struct request *request)
 	struct fault *fault = &request->fault;
 	const char *source = source_name(request);
 	const char *arn = get_string(fault, request->input, "DestinationArn");
-	const char *destination = name_in_arn(fault, arn && *arn ? arn : NULL, NO_SUCH_RESOURCE);
+	const char *destination =
+		name_in_arn(fault, &request->endpoint, arn && *arn ? arn : NULL, NO_SUCH_RESOURCE);
 	int rate = get_integer(fault, request->input, "MaxNumberOfMessagesPerSecond", 1, RATE_MAX);
 	struct task task = { .rate = rate == ABSENT ? 0 : rate, .started_ms = now_ms() };
 	struct task earlier[TASKS_KEPT];
@@ -147,9 +149,9 @@ static void put_task(struct request *request, const struct task *task)
 	if (task->status == TASK_RUNNING)
 		put_handle(request, task);
 	put_plain(out, "Status", task_status_names[task->status]);
-	put_arn(out, "SourceArn", request->queue->stat.info.name);
+	put_arn(out, "SourceArn", &request->endpoint, request->queue->stat.info.name);
 	if (*task->destination)
-		put_arn(out, "DestinationArn", task->destination);
+		put_arn(out, "DestinationArn", &request->endpoint, task->destination);
 	if (task->rate)
 		put_number(out, "MaxNumberOfMessagesPerSecond", task->rate);
 	put_number(out, "ApproximateNumberOfMessagesMoved", task->moved);

@@ -97,11 +97,11 @@ static void move_page(struct mover *mover, struct queue *queue, struct task *tas
 	unsigned int flags = home ? SQSQ_DRY_RUN | SQSQ_INCLUDE_OVERTAKEN : 0;
 	struct sqsq_redrive_result results[PAGE_MAX];
 	struct pass *pass = &mover->pass;
-	int count = 0;
+	int count = home ? 0 : check_served(task->destination);
 
 	if (mover->walker)
 		flags |= SQSQ_CONTINUE;
-	else
+	else if (!count)
 		count = sqsq_open(&mover->walker, mover->name, SQSQ_READ, NULL);
 	if (count >= 0)
 		count = sqsq_redrive(mover->walker, NULL, task->destination, flags, results, max);
@@ -111,6 +111,8 @@ static void move_page(struct mover *mover, struct queue *queue, struct task *tas
 	for (int i = 0; i < count && !(home && pass->over); i++) {
 		int status = results[i].status;
 
+		if (home && status == SQSQ_DONE)
+			status = check_served(name_of_queue(results[i].target) ?: "") ?: SQSQ_DONE;
 		if (home && status == SQSQ_DONE) {
 			status = move_home(queue, &results[i]);
 			/* The rest of its group was cleared as if it had moved. */

@@ -12,7 +12,6 @@
 
 struct options options = {
 	.listen = "127.0.0.1:9324",
-	.region = "us-east-1",
 	.account = "000000000000",
 	.mode = 0600,
 	.timeout = 10,
@@ -21,14 +20,17 @@ struct options options = {
 
 static const char usage[] =
 	"Usage: sqsq-gateway [OPTION]...\n"
-	"Serves sqsq's queues to AWS SDKs, in the JSON protocol of Amazon SQS.\n"
+	"Serves sqsq's queues to AWS SDKs, in the JSON and Query protocols of Amazon SQS.\n"
 	"\n"
 	"Every request must be signed. The key is taken from AWS_ACCESS_KEY_ID and\n"
 	"AWS_SECRET_ACCESS_KEY, or else from the key file, which is made on first use.\n"
 	"\n"
 	"Options:\n"
 	"  --listen ADDRESS:PORT  where to listen (127.0.0.1:9324); there is no TLS\n"
-	"  --region NAME          the region in ARNs (us-east-1)\n"
+	"  --https                give out https:// URLs, as it is behind a TLS proxy\n"
+	"  --emulator             for development and CI: need no key, listen only on the\n"
+	"                         loopback, and serve only the queues that an emulator made\n"
+	"  --region NAME          the region in ARNs (the one that a request is signed for)\n"
 	"  --account ID           the 12-digit account id in URLs and ARNs (000000000000)\n"
 	"  --key-file FILE        the key file (~/.local/state/sqsq/gateway-key)\n"
 	"  --mode MODE            the mode of the queues that it creates (0600)\n"
@@ -51,9 +53,10 @@ static unsigned int number(const char *name, int base, unsigned int min, unsigne
 
 static void check(void)
 {
-	if (!is_made_of(options.region, "abcdefghijklmnopqrstuvwxyz-" DIGITS, 1, REGION_MAX))
+	if (options.region &&
+	    !is_made_of(options.region, "abcdefghijklmnopqrstuvwxyz-" DIGITS, 1, REGION_MAX))
 		errx(EXIT_USAGE, "--region takes a name such as us-east-1");
-	if (!is_made_of(options.account, DIGITS, 12, 12))
+	if (!is_made_of(options.account, DIGITS, ACCOUNT_LEN, ACCOUNT_LEN))
 		errx(EXIT_USAGE, "--account takes 12 digits");
 	if ((options.mode & ~0666U) || (options.mode & 0600) != 0600)
 		errx(EXIT_USAGE, "--mode takes read and write bits, the owner's two among them");
@@ -69,6 +72,8 @@ void parse_options(int argc, char **argv)
 		{ "mode", required_argument, NULL, 'm' },
 		{ "timeout", required_argument, NULL, 't' },
 		{ "max-connections", required_argument, NULL, 'c' },
+		{ "https", no_argument, NULL, 'S' },
+		{ "emulator", no_argument, NULL, 'e' },
 		{ "setup", no_argument, NULL, 's' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'v' },
@@ -98,6 +103,12 @@ void parse_options(int argc, char **argv)
 			break;
 		case 'c':
 			options.max_connections = number("--max-connections", 10, 1, 500000);
+			break;
+		case 'S':
+			options.https = true;
+			break;
+		case 'e':
+			options.emulator = true;
 			break;
 		case 's':
 			options.setup_only = true;

@@ -3,10 +3,13 @@
  * Descriptors are cached, and nothing else is: every use starts with a stat,
  * which brings the settings and shows whether the descriptor is still good.
  */
+#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 
+#include "options.h"
 #include "queue.h"
+#include "tags.h"
 #include "text.h"
 
 #define CACHED_MAX 256
@@ -92,7 +95,7 @@ static bool refresh(struct queue *queue)
 	       queue->stat.info.gid == gid && !(queue->stat.info.flags & SQSQ_QUEUE_STOPPED);
 }
 
-struct queue *open_queue(struct fault *fault, const char *name)
+static struct queue *open_any(struct fault *fault, const char *name)
 {
 	struct queue *queue = find_cached(name);
 
@@ -103,6 +106,39 @@ struct queue *open_queue(struct fault *fault, const char *name)
 	if (queue)
 		forget(queue);
 	return open_afresh(fault, name);
+}
+
+static bool check_made_by_emulator(struct fault *fault, struct queue *queue)
+{
+	struct tags tags;
+	bool marked = load_tags(fault, queue, &tags) &&
+		      find_tag(&tags, OWN_TAG_PREFIX EMULATOR_TAG);
+
+	free(tags.list);
+	return marked || fail(fault, NO_SUCH_QUEUE,
+			      "No emulator made the queue %s, so an emulator does not serve it.",
+			      queue->stat.info.name);
+}
+
+struct queue *open_queue(struct fault *fault, const char *name)
+{
+	struct queue *queue = open_any(fault, name);
+
+	if (!queue || !options.emulator || check_made_by_emulator(fault, queue))
+		return queue;
+	close_queue(queue);
+	return NULL;
+}
+
+int check_served(const char *name)
+{
+	struct fault why = {};
+
+	if (options.emulator)
+		close_queue(open_queue(&why, name));
+	if (!why.kind)
+		return 0;
+	return is_senders_fault(why.kind) ? -SQSQ_E_TARGET_MISSING : -ENOMEM;
 }
 
 void close_queue(struct queue *queue)
@@ -133,7 +169,7 @@ const struct sqsq_queue_info *next_queue(struct fault *fault, struct listing *li
 	return &listing->page[listing->next++];
 }
 
-const struct sqsq_queue_info *next_source(struct fault *fault, struct listing *listing,
+const struct sqsq_queue_info *next_usable(struct fault *fault, struct listing *listing,
 					  const char *dlq)
 {
 	const struct sqsq_queue_info *info;
@@ -141,10 +177,10 @@ const struct sqsq_queue_info *next_source(struct fault *fault, struct listing *l
 	while ((info = next_queue(fault, listing))) {
 		struct fault why = {};
 		struct queue *queue = open_queue(&why, info->name);
-		bool is_source = queue && equal(dlq_of(queue), dlq);
+		bool wanted = queue && (!dlq || equal(dlq_of(queue), dlq));
 
 		close_queue(queue);
-		if (is_source)
+		if (wanted)
 			break;
 		if (why.kind && !is_senders_fault(why.kind)) {
 			fail(fault, why.kind, "%s", why.message);

@@ -19,8 +19,13 @@ struct queue {
 	struct event readable;		/* watched while there are any */
 };
 
-/* Returns the queue that has that name now, or NULL. */
+/* Returns the queue that has that name now, or NULL. An emulator finds only its own kind. */
 struct queue *open_queue(struct fault *fault, const char *name);
+/*
+ * For a queue that the module is to reach by name. Returns 0, or an error as libsqsq would if
+ * the gateway is an emulator and cannot open it.
+ */
+int check_served(const char *name);
 /* NULL is harmless. */
 void close_queue(struct queue *queue);
 
@@ -40,8 +45,8 @@ struct listing {
 
 /* Returns queues in the order of their names, and NULL at the end. */
 const struct sqsq_queue_info *next_queue(struct fault *fault, struct listing *listing);
-/* Likewise, but only those that can be opened and have @dlq. */
-const struct sqsq_queue_info *next_source(struct fault *fault, struct listing *listing,
+/* Likewise, but only those that can be opened and, unless it is NULL, have @dlq. */
+const struct sqsq_queue_info *next_usable(struct fault *fault, struct listing *listing,
 					  const char *dlq);
 /* Returns NULL if no queue has that id. The name is good until the next call. */
 const char *name_of_queue(uint64_t id);

@@ -173,7 +173,7 @@ void receive_message(struct request *request)
 		.visibility = get_integer(fault, input, "VisibilityTimeout", 0, VISIBILITY_MAX),
 	};
 
-	read_selection(fault, &order.selection, input);
+	read_selection(fault, &order.selection, &request->endpoint, input);
 	if (attempt_id)
 		strncpy(order.attempt_id, attempt_id, SQSQ_LABEL_MAX);
 	if (!fault->kind && !try_to_receive(request, &order, wait_ns) && wait_ns)

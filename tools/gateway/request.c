@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a request's target and body to its reply. */
-#include <stdlib.h>
-
-#include "address.h"
+/* From an action's name and parameters to its reply. */
 #include "receive.h"
 #include "request.h"
 #include "text.h"
-
-#define ON_QUEUE	1U
-#define NO_OUTPUT	2U
 
 /* The busiest come first. */
 static const struct action actions[] = {
@@ -19,9 +13,9 @@ static const struct action actions[] = {
 	{ "DeleteMessage", delete_message, ON_QUEUE | NO_OUTPUT },
 	{ "ChangeMessageVisibility", change_message_visibility, ON_QUEUE | NO_OUTPUT },
 	{ "ChangeMessageVisibilityBatch", change_message_visibility_batch, ON_QUEUE },
-	{ "CreateQueue", create_queue, 0 },
+	{ "CreateQueue", create_queue, OF_ACCOUNT },
 	{ "GetQueueUrl", get_queue_url, 0 },
-	{ "ListQueues", list_queues, 0 },
+	{ "ListQueues", list_queues, OF_ACCOUNT },
 	{ "ListDeadLetterSourceQueues", list_dead_letter_source_queues, ON_QUEUE },
 	{ "DeleteQueue", delete_queue, ON_QUEUE | NO_OUTPUT },
 	{ "PurgeQueue", purge_queue, ON_QUEUE | NO_OUTPUT },
@@ -33,39 +27,44 @@ static const struct action actions[] = {
 	{ "StartMessageMoveTask", start_message_move_task, 0 },
 	{ "CancelMessageMoveTask", cancel_message_move_task, 0 },
 	{ "ListMessageMoveTasks", list_message_move_tasks, 0 },
+	{ "AddPermission", add_permission, ON_QUEUE | NO_OUTPUT },
+	{ "RemovePermission", remove_permission, ON_QUEUE | NO_OUTPUT },
+	{ "GetCallerIdentity", get_caller_identity, OF_STS },
 };
 
-const struct action *find_action(struct fault *fault, const char *target)
+const struct action *find_action(struct fault *fault, const char *name, bool in_query)
 {
-	const char *name = after(target, "AmazonSQS.") ?: "";
-
 	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
-		if (equal(name, actions[i].name))
+		if (equal(name, actions[i].name) &&
+		    (!(actions[i].flags & OF_STS) || (in_query && options.emulator)))
 			return &actions[i];
-	if (equal(name, "AddPermission") || equal(name, "RemovePermission"))
-		fail(fault, UNSUPPORTED,
-		     "sqsq has no policies: a queue's mode says who may use it.");
-	else
-		fail(fault, NO_SUCH_ACTION, "SQS has no action '%.100s'.", target);
+	fail(fault, NO_SUCH_ACTION,
+	     "SQS has no action '%.100s', and sqsq-gateway serves no other service.", name);
 	return NULL;
 }
 
-void run_action(struct request *request, const struct action *action, char *body, size_t len)
+static void open_named_queue(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	cJSON *input = parse_object(fault, body, len);
+	const char *url = get_string(fault, request->input, "QueueUrl");
+	char name[SQSQ_NAME_SIZE];
 
+	if (!url || !*url)
+		url = is_queue_path(request->path) ? request->path :
+						     need_string(fault, request->input, "QueueUrl");
+	if (read_url(fault, &request->endpoint, url, name))
+		request->queue = open_queue(fault, name);
+}
+
+void run_action(struct request *request, const struct action *action, const cJSON *input)
+{
 	request->input = input;
-	if (input && (action->flags & ON_QUEUE)) {
-		const char *name = name_in_url(fault, need_string(fault, input, "QueueUrl"));
-
-		request->queue = name ? open_queue(fault, name) : NULL;
-	}
-	if (!fault->kind) {
+	if (action->flags & ON_QUEUE)
+		open_named_queue(request);
+	if (!request->fault.kind) {
 		begin_reply(&request->reply);
 		action->run(request);
 	}
-	free(input);
 	request->input = NULL;
 }
 

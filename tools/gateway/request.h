@@ -3,6 +3,7 @@
 #ifndef REQUEST_H
 #define REQUEST_H
 
+#include "address.h"
 #include "delivery.h"
 #include "input.h"
 #include "queue.h"
@@ -10,7 +11,8 @@
 
 struct request {
 	/* From whoever carries it */
-	const char *host;
+	struct endpoint endpoint;
+	const char *path;
 	const char *trace_header;	/* or NULL */
 	int socket;
 	void (*resume)(struct request *request);	/* called when its long poll ends */
@@ -28,16 +30,21 @@ struct request {
 	bool answered;			/* the whole response has been written */
 };
 
+#define ON_QUEUE	1U	/* QueueUrl, or else the path, names a queue for it */
+#define OF_ACCOUNT	2U	/* the Query protocol refuses it at a queue's path */
+#define OF_STS		4U
+#define NO_OUTPUT	8U
+
 struct action {
 	const char *name;
 	void (*run)(struct request *request);
 	unsigned int flags;
 };
 
-/* Takes the value of X-Amz-Target. */
-const struct action *find_action(struct fault *fault, const char *target);
-/* Takes @body as parse_object() does. The request is over unless request->poll is set. */
-void run_action(struct request *request, const struct action *action, char *body, size_t len);
+/* Only the Query protocol has STS's action. */
+const struct action *find_action(struct fault *fault, const char *name, bool in_query);
+/* The request is over unless request->poll is set. Either way, @input is no longer needed. */
+void run_action(struct request *request, const struct action *action, const cJSON *input);
 /* Makes request->reply whole: the action's output, or else the fault. */
 void finish_reply(struct request *request, const struct action *action);
 void free_request(struct request *request);
@@ -51,6 +58,10 @@ void delete_queue(struct request *request);
 void purge_queue(struct request *request);
 void get_queue_attributes(struct request *request);
 void set_queue_attributes(struct request *request);
+/* permission.c */
+void add_permission(struct request *request);
+void remove_permission(struct request *request);
+void get_caller_identity(struct request *request);
 /* tags.c */
 void tag_queue(struct request *request);
 void untag_queue(struct request *request);

@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 
-.PHONY: gateway test-boto3 test-gateway-fuzz
+.PHONY: gateway test-boto3 test-debian-clients test-opentofu test-old-openssl test-gateway-fuzz
 
 TOOLS += $(BUILD)/bin/sqsq-gateway
 
-GATEWAY_LIBS = $(shell pkg-config --libs libmicrohttpd libevent_core libcjson libcrypto)
+GATEWAY_LIBS = $(shell pkg-config --libs libmicrohttpd libevent_core libevent_extra libcjson \
+	libxml-2.0 libcrypto)
+
+# On a fresh machine this is read once before pkg-config and libxml2 are installed.
+SOURCE_FLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libxml-2.0 2>/dev/null))
 
 $(BUILD)/bin/sqsq-gateway: LIBS = $(GATEWAY_LIBS)
 $(BUILD)/bin/sqsq-gateway: $(call objects,tools/gateway/*.c) $(STATIC_LIB)
@@ -20,14 +24,28 @@ $(BUILD)/clients/node/.complete: $(addprefix selftests/gateway/,package.json pac
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
 	touch $@
 
-$(BUILD)/clients/boto3/.complete:
+CONDA_boto3 := boto3
+CONDA_old-openssl := openssl=3.0.0
+CONDA_opentofu := opentofu 'terraform-provider-aws>=6' python
+
+$(BUILD)/clients/%/.complete:
+	@command -v micromamba >/dev/null || \
+		{ echo "Please install micromamba, which takes $* from conda-forge." >&2; false; }
 	rm -rf $(@D)
 	micromamba create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
-		--channel conda-forge boto3
+		--channel conda-forge $(CONDA_$*)
 	touch $@
 
-test-boto3:
-	@selftests/gateway/run boto3
+test-boto3 test-debian-clients test-opentofu:
+	@selftests/gateway/run $(@:test-%=%)
+
+$(BUILD)/selftests/gateway/hmac_check: LIBS = $(shell pkg-config --libs libcrypto)
+$(BUILD)/selftests/gateway/hmac_check: $(call objects,selftests/gateway/hmac_check.c \
+		tools/gateway/digest.c tools/gateway/text.c)
+	$(link)
+
+test-old-openssl: $(BUILD)/selftests/gateway/hmac_check $(BUILD)/clients/old-openssl/.complete
+	LD_LIBRARY_PATH=$(BUILD)/clients/old-openssl/lib $< 3.0.0
 
 # The fuzzer has a stand-in for the calls of libsqsq that reach the module.
 

@@ -26,6 +26,7 @@ struct client {
 	struct exchange exchange;	/* first, so that a request leads back here */
 	struct MHD_Connection *connection;
 	int socket;
+	char *query;			/* libmicrohttpd decodes its own where it lies */
 	enum phase phase;
 	/* libmicrohttpd's own limit starts again with every byte, so a trickle would evade it. */
 	struct event deadline;
@@ -88,13 +89,17 @@ static void *on_request_line(void *unused, const char *uri, struct MHD_Connectio
 	const union MHD_ConnectionInfo *info =
 		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
 	struct client *client = info->socket_context;
+	const char *mark = uri ? strchr(uri, '?') : NULL;
 
 	if (!client)
+		return NULL;
+	client->query = mark ? strdup(mark + 1) : NULL;
+	if (mark && !client->query)
 		return NULL;
 	memset(&client->exchange, 0, offsetof(struct exchange, head.headers));
 	client->exchange.request.socket = client->socket;
 	client->exchange.request.resume = resume;
-	client->exchange.head.has_query = uri && strchr(uri, '?');
+	client->exchange.head.query = client->query ?: "";
 	enter(client, READING_HEAD, options.timeout * SQSQ_SEC);
 	return client;
 }
@@ -108,6 +113,7 @@ static void on_request_over(void *unused, struct MHD_Connection *connection, voi
 		return;
 	client->exchange.request.answered = why == MHD_REQUEST_TERMINATED_COMPLETED_OK;
 	free_exchange(&client->exchange);
+	free(client->query);
 	/* Only one who has the key may hold a connection for long. */
 	enter(client, IDLE, client->exchange.action ? IDLE_NS : options.timeout * SQSQ_SEC);
 }
@@ -129,13 +135,12 @@ static enum MHD_Result answer(struct client *client)
 
 	if (client->exchange.request.abandoned)
 		return MHD_NO;
-	make_response(&client->exchange, &response);
+	make_response(&client->exchange, to_uuid(id, request_id[0], request_id[1]++), &response);
 	enter(client, ANSWERING, options.timeout * SQSQ_SEC);
 	http = MHD_create_response_from_buffer(response.len, (void *)response.body,
 					       MHD_RESPMEM_PERSISTENT);
 	if (!http)
 		return MHD_NO;
-	to_uuid(id, request_id[0], request_id[1]++);
 	if (MHD_add_response_header(http, MHD_HTTP_HEADER_CONTENT_TYPE, response.content_type) &&
 	    MHD_add_response_header(http, "x-amzn-RequestId", id) &&
 	    (!*response.query_error ||

@@ -5,9 +5,11 @@
 #include <sys/param.h>
 
 #include "attribute.h"
+#include "kept.h"
 #include "settings.h"
-#include "tags.h"
 #include "text.h"
+
+#define KMS_REUSE_DEFAULT 300
 
 const char *const queue_attribute_names[QA_COUNT] = {
 	[QA_VISIBILITY] = "VisibilityTimeout",
@@ -33,6 +35,24 @@ const char *const queue_attribute_names[QA_COUNT] = {
 	[QA_DELAYED] = "ApproximateNumberOfMessagesDelayed",
 };
 
+char *value_of(struct description *description, enum queue_attribute which)
+{
+	if (which == QA_POLICY)
+		return description->policy;
+	if (which == QA_REDRIVE_ALLOW)
+		return description->allow_policy;
+	return which == QA_KMS_KEY ? description->kms_key : description->short_values[which];
+}
+
+size_t longest_value(enum queue_attribute which)
+{
+	if (which == QA_POLICY)
+		return POLICY_MAX;
+	if (which == QA_REDRIVE_ALLOW)
+		return ALLOW_POLICY_MAX;
+	return which == QA_KMS_KEY ? KMS_KEY_MAX : SHORT_VALUE_MAX;
+}
+
 enum queue_attribute find_queue_attribute(struct fault *fault, const char *name)
 {
 	enum queue_attribute which = 0;
@@ -56,14 +76,14 @@ static unsigned int sure_size(const struct queue *queue)
 void check_message_size(struct fault *fault, struct queue *queue, size_t size)
 {
 	unsigned int limit = sure_size(queue);
-	const char *as_set;
+	char as_set[16];
 	struct tags tags;
 
 	if (size <= limit || fault->kind || !load_tags(fault, queue, &tags))
 		return;
-	as_set = find_tag(&tags, SIZE_TAG);
 	if (size > MIN(queue->stat.settings.max_message, MESSAGE_MAX) ||
-	    (as_set && strtoul(as_set, NULL, 10) == limit))
+	    (read_kept(&tags, queue_attribute_names[QA_MAX_SIZE], as_set, sizeof(as_set) - 1) &&
+	     strtoul(as_set, NULL, 10) == limit))
 		fail(fault, INVALID_PARAMETER,
 		     "The message has %zu bytes, and the queue's MaximumMessageSize is %u.", size,
 		     limit);
@@ -78,13 +98,39 @@ static void describe_duration(struct description *description, enum queue_attrib
 		  MIN(ns / SQSQ_SEC + !!(ns % SQSQ_SEC), FOREVER_SECONDS));
 }
 
-void describe_redrive(struct description *description, const char *dlq, unsigned int max_receives)
+static bool describe_kept(struct description *description, enum queue_attribute which,
+			  const struct tags *tags)
+{
+	return read_kept(tags, queue_attribute_names[which], value_of(description, which),
+			 longest_value(which));
+}
+
+/* Terraform waits until it reads the ARN that it wrote, whatever region and account that has. */
+static void describe_redrive(struct description *description, const struct endpoint *endpoint,
+			     const struct sqsq_settings *settings, const struct tags *tags)
 {
 	char arn[ARN_SIZE];
 
+	if (!read_kept(tags, DLQ_ARN_NAME, arn, sizeof(arn) - 1) || !is_queue_arn(arn) ||
+	    !equal(strrchr(arn, ':') + 1, settings->dlq))
+		format_arn(arn, endpoint, settings->dlq);
 	SET_VALUE(description, QA_REDRIVE,
-		  "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%u}", format_arn(arn, dlq),
-		  max_receives);
+		  "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%llu}", arn,
+		  settings->max_receives);
+}
+
+/* Only an emulator claims these, even for a queue that an emulator gave them to. */
+static void describe_protection(struct description *description, const struct tags *tags)
+{
+	SET_VALUE(description, QA_SSE, "false");
+	if (!options.emulator)
+		return;
+	describe_kept(description, QA_POLICY, tags);
+	describe_kept(description, QA_KMS_KEY, tags);
+	if (!describe_kept(description, QA_SSE, tags))
+		SET_VALUE(description, QA_SSE, "true");
+	if (!describe_kept(description, QA_KMS_REUSE, tags) && *description->kms_key)
+		SET_VALUE(description, QA_KMS_REUSE, "%d", KMS_REUSE_DEFAULT);
 }
 
 static void describe_fifo(struct description *description, const struct sqsq_settings *settings,
@@ -96,11 +142,12 @@ static void describe_fifo(struct description *description, const struct sqsq_set
 	SET_VALUE(description, QA_CONTENT_DEDUP,
 		  settings->dedup == SQSQ_DEDUP_BODY ? "true" : "false");
 	SET_VALUE(description, QA_DEDUP_SCOPE, by_group ? "messageGroup" : "queue");
-	SET_VALUE(description, QA_THROUGHPUT,
-		  by_group && find_tag(tags, THROUGHPUT_TAG) ? "perMessageGroupId" : "perQueue");
+	if (!by_group || !describe_kept(description, QA_THROUGHPUT, tags))
+		SET_VALUE(description, QA_THROUGHPUT, "perQueue");
 }
 
-bool describe_queue(struct fault *fault, struct queue *queue, struct description *description)
+bool describe_queue(struct fault *fault, const struct endpoint *endpoint, struct queue *queue,
+		    struct description *description)
 {
 	const struct sqsq_settings *settings = &queue->stat.settings;
 	const struct sqsq_stat *stat = &queue->stat;
@@ -115,13 +162,12 @@ bool describe_queue(struct fault *fault, struct queue *queue, struct description
 	describe_duration(description, QA_RETENTION, settings->retention_ns);
 	SET_VALUE(description, QA_MAX_SIZE, "%u", sure_size(queue));
 	if (*settings->dlq && settings->on_poison == SQSQ_POISON_DEAD_LETTER)
-		describe_redrive(description, settings->dlq, settings->max_receives);
-	if (find_tag(&tags, ALLOW_TAG))
-		SET_VALUE(description, QA_REDRIVE_ALLOW, ALLOW_ALL);
-	SET_VALUE(description, QA_SSE, "false");
+		describe_redrive(description, endpoint, settings, &tags);
+	describe_kept(description, QA_REDRIVE_ALLOW, &tags);
+	describe_protection(description, &tags);
 	if (is_fifo(queue))
 		describe_fifo(description, settings, &tags);
-	format_arn(description->values[QA_ARN], stat->info.name);
+	format_arn(value_of(description, QA_ARN), endpoint, stat->info.name);
 	SET_VALUE(description, QA_CREATED, "%llu", stat->created_ns / SQSQ_SEC);
 	SET_VALUE(description, QA_MODIFIED, "%llu", stat->modified_ns / SQSQ_SEC);
 	SET_VALUE(description, QA_VISIBLE, "%llu", stat->gauges.visible);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* SQS's queue attributes, to and from the module's settings. */
+/* SQS's queue attributes, and their values for a queue. */
 #ifndef SETTINGS_H
 #define SETTINGS_H
 
@@ -44,42 +44,36 @@ enum queue_attribute {
 
 extern const char *const queue_attribute_names[QA_COUNT];
 
+/* SQS's limit on a policy. Ten ARNs fit into a RedriveAllowPolicy, and any key's into the last. */
+#define POLICY_MAX		8192
+#define ALLOW_POLICY_MAX	2000
+#define KMS_KEY_MAX		1000
+#define SHORT_VALUE_MAX		(ARN_SIZE + 63)
+/* cJSON asks for more room than it fills. */
+#define PRINT_SLACK		6
+
+/* The value that is kept if RedrivePolicy has an ARN that the gateway would write otherwise. */
+#define DLQ_ARN_NAME "deadLetterTargetArn"
+
 /* Each value in the one form that SQS returns, so that they can be compared; "" if unset. */
 struct description {
-	char values[QA_COUNT][ARN_SIZE + 64];
+	char short_values[QA_COUNT][SHORT_VALUE_MAX + 1];
+	char policy[POLICY_MAX + PRINT_SLACK];
+	char allow_policy[ALLOW_POLICY_MAX + PRINT_SLACK];
+	char kms_key[KMS_KEY_MAX + 1];
 };
 
-#define SETTING_TAGS_MAX 3
+char *value_of(struct description *description, enum queue_attribute which);
+size_t longest_value(enum queue_attribute which);
 
-/* What a request asks for. */
-struct change {
-	bool given[QA_COUNT];
-	struct description wanted;
-	struct sqsq_settings settings;
-	struct sqsq_tag tags[SETTING_TAGS_MAX];	/* for what the module has no setting for */
-	unsigned int tag_count;
-};
+#define SET_VALUE(description, which, ...) \
+	snprintf(value_of(description, which), longest_value(which) + 1, __VA_ARGS__)
 
 /* Returns QA_COUNT, with a fault, if there is none of that name. */
 enum queue_attribute find_queue_attribute(struct fault *fault, const char *name);
-bool describe_queue(struct fault *fault, struct queue *queue, struct description *description);
+bool describe_queue(struct fault *fault, const struct endpoint *endpoint, struct queue *queue,
+		    struct description *description);
 /* @size is as SQS counts it. */
 void check_message_size(struct fault *fault, struct queue *queue, size_t size);
-
-/* change.c. @map may be NULL, and so may @current, for a queue that is to be created. */
-bool read_change(struct fault *fault, struct change *change, const cJSON *map, bool fifo,
-		 const struct description *current);
-
-/* The tags that a change writes and a description reads. */
-#define SIZE_TAG	OWN_TAG_PREFIX "MaximumMessageSize"
-#define ALLOW_TAG	OWN_TAG_PREFIX "RedriveAllowPolicy"
-#define THROUGHPUT_TAG	OWN_TAG_PREFIX "FifoThroughputLimit"
-
-#define ALLOW_ALL	"{\"redrivePermission\":\"allowAll\"}"
-
-#define SET_VALUE(description, which, ...) \
-	snprintf((description)->values[which], sizeof((description)->values[0]), __VA_ARGS__)
-
-void describe_redrive(struct description *description, const char *dlq, unsigned int max_receives);
 
 #endif /* SETTINGS_H */

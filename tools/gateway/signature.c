@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Verifying AWS Signature Version 4. */
+#include <event2/http.h>
 #include <openssl/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "buffer.h"
 #include "digest.h"
+#include "form.h"
 #include "signature.h"
 
 #define ALGORITHM	"AWS4-HMAC-SHA256"
 #define SCOPE_END	"/sqs/aws4_request"
-#define DATE_LEN	8
 #define TIME_LEN	16
 #define SKEW_MAX	(15 * 60)
 
@@ -68,24 +69,57 @@ static bool check_time(struct fault *fault, const char *text, time_t now)
 		    text, ours);
 }
 
-/* It reads ID/DATE/REGION/sqs/aws4_request. Any region will do: the key is the same. */
-static bool check_credential(struct fault *fault, struct claim *claim, const char *text, size_t len)
+/* Copies the word at @text, which a slash must follow. Returns what is after that, or NULL. */
+static const char *take_word(char *word, size_t max, const char *text)
 {
-	const char *end = text + len, *date = after(text, key->id), *region, *rest;
+	size_t len = text ? word_span(text) : 0;
 
-	if (!date || *date++ != '/')
+	if (!text || len > max || text[len] != '/')
+		return NULL;
+	*(char *)mempcpy(word, text, len) = '\0';
+	return text + len + 1;
+}
+
+/* It reads ID/DATE/REGION/SERVICE/aws4_request. */
+static void read_credential(struct claim *claim, const char *text, size_t len)
+{
+	const char *slash = memchr(text, '/', len), *rest;
+
+	claim->key_id = text;
+	claim->key_id_len = slash ? (size_t)(slash - text) : len;
+	rest = take_word(claim->date, DATE_LEN, slash ? slash + 1 : NULL);
+	rest = take_word(claim->region, REGION_MAX, rest);
+	rest = take_word(claim->service, SERVICE_MAX, rest);
+	if (!rest || after(rest, "aws4_request") != text + len)
+		*claim->region = *claim->service = '\0';
+}
+
+void read_claim(struct claim *claim, const struct head *head)
+{
+	const char *next = find_header(head, "authorization"), *credential;
+	size_t credential_len, signature_len;
+
+	claim->present = next;
+	next = after(next ?: "", ALGORITHM " ");
+	credential = take_part(&next, "Credential=", &credential_len);
+	claim->signed_headers = take_part(&next, "SignedHeaders=", &claim->signed_headers_len);
+	claim->signature = take_part(&next, "Signature=", &signature_len);
+	claim->complete = signature_len == 2 * SHA256_LEN;
+	claim->time = find_header(head, "x-amz-date");
+	read_credential(claim, credential ?: "", credential_len);
+}
+
+/* Any region will do: the key is the same. */
+static bool check_credential(struct fault *fault, const struct claim *claim)
+{
+	if (after(claim->key_id, key->id) != claim->key_id + claim->key_id_len)
 		return fail(fault, UNKNOWN_KEY,
 			    "That is not the gateway's key: see sqsq-gateway --setup.");
-	if (end - date <= DATE_LEN || memcmp(date, claim->time, DATE_LEN) != 0 ||
-	    date[DATE_LEN] != '/')
+	if (memcmp(claim->date, claim->time, DATE_LEN) != 0)
 		return fail(fault, SIGNATURE_WRONG, "The credential's date is not X-Amz-Date's.");
-	region = date + DATE_LEN + 1;
-	rest = region + word_span(region);
-	if (rest - region > REGION_MAX || after(rest, SCOPE_END) != end)
-		return fail(fault, SIGNATURE_WRONG,
-			    "The credential must end in a region and " SCOPE_END ".");
-	*(char *)mempcpy(claim->region, region, rest - region) = '\0';
-	return true;
+	return equal(claim->service, "sqs") ||
+	       fail(fault, SIGNATURE_WRONG,
+		    "The credential must end in a region and " SCOPE_END ".");
 }
 
 /* Returns the length of the name at @name, in the list of signed headers. */
@@ -95,11 +129,11 @@ static size_t name_len_at(const char *name)
 }
 
 /* Rising order allows no repeats, which would multiply the work of verifying. */
-static bool check_signed_headers(struct fault *fault, const struct claim *claim)
+static bool check_signed_headers(struct fault *fault, const struct claim *claim, bool has_target)
 {
 	const char *end = claim->signed_headers + claim->signed_headers_len, *last = "";
 	size_t last_len = 0, len;
-	unsigned int needed = 0;
+	bool host_signed = false, target_signed = false;
 
 	for (const char *name = claim->signed_headers; name < end; name += len + 1) {
 		struct header header = { name, len = name_len_at(name), NULL };
@@ -107,35 +141,64 @@ static bool check_signed_headers(struct fault *fault, const struct claim *claim)
 
 		if (order > 0 || (!order && len <= last_len))
 			return fail(fault, SIGNATURE_INCOMPLETE, "SignedHeaders must be sorted.");
-		needed |= is_named(&header, "host", 4) | is_named(&header, "x-amz-target", 12) << 1;
+		host_signed |= is_named(&header, "host", strlen("host"));
+		target_signed |= is_named(&header, "x-amz-target", strlen("x-amz-target"));
 		last = name;
 		last_len = len;
 	}
 	/* Without the target, a signed GetQueueAttributes would serve as a DeleteQueue. */
-	return needed == 3 ||
-	       fail(fault, SIGNATURE_INCOMPLETE, "Host and X-Amz-Target must be signed.");
+	return (host_signed && target_signed == has_target) ||
+	       fail(fault, SIGNATURE_INCOMPLETE, "Host and any X-Amz-Target must be signed.");
 }
 
-bool read_claim(struct fault *fault, struct claim *claim, const struct head *head, time_t now)
+bool check_claim(struct fault *fault, const struct claim *claim, bool has_target, time_t now)
 {
-	const char *authorization = find_header(head, "authorization"), *next, *credential;
-	size_t credential_len, signature_len;
-
-	if (!authorization)
+	if (!claim->present)
 		return fail(fault, SIGNATURE_MISSING,
-			    "The request is not signed: see sqsq-gateway --setup.");
-	next = after(authorization, ALGORITHM " ");
-	credential = take_part(&next, "Credential=", &credential_len);
-	claim->signed_headers = take_part(&next, "SignedHeaders=", &claim->signed_headers_len);
-	claim->signature = take_part(&next, "Signature=", &signature_len);
-	if (!credential || !claim->signed_headers || signature_len != 2 * SHA256_LEN)
+			    "The request has no Authorization header: see sqsq-gateway --setup.");
+	if (!claim->complete)
 		return fail(fault, SIGNATURE_INCOMPLETE,
 			    "Authorization must be " ALGORITHM
 			    " with Credential, SignedHeaders and Signature.");
-	claim->time = find_header(head, "x-amz-date");
-	return check_time(fault, claim->time, now) &&
-	       check_credential(fault, claim, credential, credential_len) &&
-	       check_signed_headers(fault, claim);
+	return check_time(fault, claim->time, now) && check_credential(fault, claim) &&
+	       check_signed_headers(fault, claim, has_target);
+}
+
+/* Puts @text, which the form owns, back into its one encoded form. */
+static bool encode(char **text, size_t len)
+{
+	char *encoded = evhttp_uriencode(*text, len, false);
+
+	free(*text);
+	*text = encoded;
+	return encoded;
+}
+
+static int compare_fields(const void *a, const void *b)
+{
+	const struct field *first = a, *second = b;
+
+	return strcmp(first->name, second->name) ?: strcmp(first->value, second->value);
+}
+
+static void add_canonical_query(struct fault *fault, struct buffer *text, const char *query)
+{
+	struct form form = {};
+	bool good = read_form(fault, &form, query, strlen(query));
+
+	for (struct field *field = form.fields; good && field < form.fields + form.count; field++)
+		good = encode(&field->name, field->name_len) &&
+		       encode(&field->value, field->value_len);
+	if (good)
+		qsort(form.fields, form.count, sizeof(*form.fields), compare_fields);
+	for (size_t i = 0; good && i < form.count; i++) {
+		buffer_add_string(text, i ? "&" : "");
+		buffer_add_string(text, form.fields[i].name);
+		buffer_add_string(text, "=");
+		buffer_add_string(text, form.fields[i].value);
+	}
+	text->failed |= !good;
+	free_form(&form);
 }
 
 /* Without blanks at its ends, and with one space for each run of them inside. */
@@ -169,14 +232,19 @@ static void add_canonical_header(struct buffer *text, const struct head *head, c
 	buffer_add_string(text, "\n");
 }
 
-static void add_canonical_request(struct buffer *text, const struct claim *claim,
-				  const struct head *head, const char *body_digest)
+static void add_canonical_request(struct fault *fault, struct buffer *text,
+				  const struct claim *claim, const struct head *head,
+				  const char *body_digest)
 {
 	const char *end = claim->signed_headers + claim->signed_headers_len;
 
-	buffer_add_string(text, "POST\n");
+	buffer_add_string(text, head->method);
+	buffer_add_string(text, "\n");
 	buffer_add_string(text, head->path);
-	buffer_add_string(text, "\n\n");
+	buffer_add_string(text, "\n");
+	if (*head->query)
+		add_canonical_query(fault, text, head->query);
+	buffer_add_string(text, "\n");
 	for (const char *name = claim->signed_headers; name < end; name += name_len_at(name) + 1)
 		add_canonical_header(text, head, name, name_len_at(name));
 	buffer_add_string(text, "\n");
@@ -228,7 +296,7 @@ bool verify_claim(struct fault *fault, const struct claim *claim, const struct h
 	struct buffer text = {};
 	uint8_t mac[SHA256_LEN];
 
-	add_canonical_request(&text, claim, head, hash_of(HASH_SHA256, digest, body, len));
+	add_canonical_request(fault, &text, claim, head, hash_of(HASH_SHA256, digest, body, len));
 	hash_of(HASH_SHA256, digest, text.bytes, text.len);
 	text.len = 0;
 	add_string_to_sign(&text, claim, digest);

@@ -11,10 +11,19 @@
 #include "key.h"
 #include "options.h"
 
+#define DATE_LEN	8
+#define SERVICE_MAX	32
+
 /* What a request says of its signature. The pointers are into its head. */
 struct claim {
+	bool present;
+	bool complete;			/* it has every part, if not a right one */
+	const char *key_id;
+	size_t key_id_len;
+	char date[DATE_LEN + 1];
+	char region[REGION_MAX + 1];	/* these two are "" unless the credential is well formed */
+	char service[SERVICE_MAX + 1];
 	const char *time;
-	char region[REGION_MAX + 1];
 	const char *signed_headers;
 	size_t signed_headers_len;
 	const char *signature;
@@ -22,8 +31,10 @@ struct claim {
 
 /* @key must stay. */
 void signature_init(const struct key *key);
+/* Takes a @claim that is zero, and judges nothing. */
+void read_claim(struct claim *claim, const struct head *head);
 /* Checks all that can be checked before the body has arrived. */
-bool read_claim(struct fault *fault, struct claim *claim, const struct head *head, time_t now);
+bool check_claim(struct fault *fault, const struct claim *claim, bool has_target, time_t now);
 bool verify_claim(struct fault *fault, const struct claim *claim, const struct head *head,
 		  const char *body, size_t len);
 

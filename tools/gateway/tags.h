@@ -9,6 +9,8 @@
 #define USER_TAGS_MAX 50
 /* SQS lets no user start a key with "aws:". */
 #define OWN_TAG_PREFIX "aws:sqsq:"
+/* After that prefix, it marks a queue that an emulator made. */
+#define EMULATOR_TAG "emulator"
 
 struct tags {
 	struct sqsq_tag *list;	/* by key; to be freed */

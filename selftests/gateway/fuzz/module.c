@@ -141,6 +141,10 @@ int sqsq_get_tags(struct sqsq *queue, struct sqsq_tag **tags)
 	const char *value = strlen(native) <= SQSQ_TAG_VALUE_MAX ? native : "";
 	const struct sqsq_tag all[] = {
 		{ "aws:sqsq:MaximumMessageSize", "1024" },
+		{ "aws:sqsq:Policy", value },
+		{ "aws:sqsq:RedriveAllowPolicy", value },
+		{ "aws:sqsq:deadLetterTargetArn", value },
+		{ "aws:sqsq:emulator", "true" },
 		{ "aws:sqsq:move:1", value },
 		{ *value ? value : "key", value },
 	};

@@ -6,10 +6,13 @@
  *	a form feed, and the body
  *	a form feed, and what a native program has put into the queue
  *
- * It is tried as it is, which tests the checks of its signature, and then as if
- * that had held. Every reply must be JSON to jansson, which the gateway does not use.
+ * The headers "path" and "query" give those parts of the URL. An input is tried on an
+ * emulator, then as it is, which tests the checks of its signature, and then as if that
+ * had held. Every reply must be well-formed XML, or JSON to jansson, which the gateway
+ * does not use.
  */
 #include <jansson.h>
+#include <libxml/parser.h>
 #include <stdlib.h>
 
 #include "../../../tools/gateway/digest.h"
@@ -47,20 +50,31 @@ static void begin(struct exchange *exchange, const struct head *head)
 	begin_exchange(exchange, NOW);
 }
 
+static void check_reply(const struct response *response)
+{
+	if (equal(response->content_type, "text/xml")) {
+		xmlDoc *xml = xmlReadMemory(response->body, response->len, NULL, NULL, 0);
+
+		if (!xml)
+			abort();
+		xmlFreeDoc(xml);
+	} else if (response->len) {
+		json_t *json = json_loadb(response->body, response->len, 0, NULL);
+
+		if (!json)
+			abort();
+		json_decref(json);
+	}
+}
+
 static void finish(struct exchange *exchange)
 {
 	struct response response;
 
 	event_base_loop(loop, EVLOOP_NONBLOCK | EVLOOP_ONCE);
 	end_long_polls();
-	make_response(exchange, &response);
-	if (response.len && !equal(response.content_type, "text/xml")) {
-		json_t *json = json_loadb(response.body, response.len, 0, NULL);
-
-		if (!json)
-			abort();
-		json_decref(json);
-	}
+	make_response(exchange, "id", &response);
+	check_reply(&response);
 	free_exchange(exchange);
 	if (buffered_bytes)
 		abort();
@@ -75,7 +89,7 @@ static void try_as_it_is(const struct head *head, struct part body)
 	add_to_body(&exchange, body.bytes + body.len / 2, body.len - body.len / 2);
 	end_body(&exchange);
 	/* No input has the secret's signature. */
-	if (exchange.action)
+	if (exchange.action && !options.emulator)
 		abort();
 	finish(&exchange);
 }
@@ -85,12 +99,9 @@ static void try_as_if_signed(const struct head *head, struct part body)
 	struct exchange exchange;
 
 	begin(&exchange, head);
-	exchange.protocol = PROTOCOL_JSON;
-	exchange.request.host = exchange.request.host ?: "host";
+	exchange.request.endpoint.host = exchange.request.endpoint.host ?: "host";
 	exchange.request.fault.kind = NO_FAULT;
-	exchange.action = find_action(&exchange.request.fault, exchange.target ?: "");
-	if (exchange.action)
-		run_action(&exchange.request, exchange.action, body.bytes, body.len);
+	act_on_body(&exchange, body.bytes, body.len);
 	finish(&exchange);
 }
 
@@ -109,13 +120,19 @@ int LLVMFuzzerTestOneInput(const char *input, size_t len)
 	const char *next = input + !!len, *end = input + len;
 	struct part headers = take_part(&next, end, false), body = take_part(&next, end, false);
 	struct part native = take_part(&next, end, true);
-	struct head head = { .method = "POST", .path = "/" };
+	struct head head = { .method = "POST" };
 
 	for (char *rest = headers.bytes, *value; (value = strsep(&rest, "\n"));) {
 		const char *name = strsep(&value, ":");
 
 		add_header(&head, name, value ?: "");
 	}
+	module_reset(native.bytes, native.len, len ? *input : 0);
+	head.path = find_header(&head, "path") ?: "/";
+	head.query = find_header(&head, "query") ?: "";
+	options.emulator = true;
+	try_as_it_is(&head, body);
+	options.emulator = false;
 	module_reset(native.bytes, native.len, len ? *input : 0);
 	try_as_it_is(&head, body);
 	try_as_if_signed(&head, body);
