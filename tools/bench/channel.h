@@ -43,7 +43,8 @@ struct transport {
 
 extern const struct transport sqsq_transport, mq_transport, sysv_transport, socket_transport;
 extern const struct transport beanstalkd_transport, redis_transport, null_transport;
-extern const struct transport gateway_transport;
+extern const struct transport gateway_transport, emulator_transport, moto_transport;
+extern const struct transport beanstalkd_tcp_transport;
 
 /* Of the dedup ids that sqsq_transport makes: that of a UUID. */
 #define DEDUP_ID_LEN 36

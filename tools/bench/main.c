@@ -42,7 +42,7 @@ static const struct range parameters[PARAMETERS] = {
 static const struct suite *const suites[] = {
 	&ipc_suite, &mixed_suite, &mix_suite, &round_trip_suite, &steady_suite, &throughput_suite,
 	&parallel_suite, &lease_suite, &dedup_suite, &scale_suite, &lateness_suite, &memory_suite,
-	&idle_suite, &command_suite, &operator_suite,
+	&idle_suite, &command_suite, &operator_suite, &gateway_suite,
 };
 
 static const char options_help[] =
@@ -63,7 +63,7 @@ static const char options_help[] =
 	"  --json          one object a row\n"
 	"\n"
 	"A peer that cannot take a workload is skipped. Root can give the peers more room.\n"
-	"beanstalkd, redis-server and sqsq-gateway join in if they are on PATH.\n";
+	"beanstalkd, redis-server, sqsq-gateway and moto_server join in if they are on PATH.\n";
 
 static regex_t wanted_cases;
 

@@ -49,7 +49,7 @@ def section($name):
 	elif $name == "cycle" then
 		run("cycle") + run("backlog") | across("time"; batches) | table(1; batch_headings)
 	elif $name == "gateway" then
-		run("gateway") | by_case(["server_time", "time"]; whole) |
+		run("gateway") + run("moto") | by_case(["server_time", "time"]; whole) |
 		table(1; ["", "The server, user and kernel", "With the client"])
 	elif $name == "cgroup" then
 		run("cgroup") | across("time"; batches) | table(1; batch_headings)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starting the server behind a contender, and reaching it. */
 #include <err.h>
+#include <netinet/tcp.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -27,7 +28,8 @@ int server_connect(pid_t pid, const void *address, socklen_t len)
 	for (int i = 0; i < RETRIES; i++) {
 		int fd = socket(generic->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-		if (fd < 0)
+		if (fd < 0 || (generic->sa_family == AF_INET &&
+			       setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int))))
 			err(1, "socket");
 		if (!connect(fd, generic, len))
 			return fd;
@@ -37,6 +39,19 @@ int server_connect(pid_t pid, const void *address, socklen_t len)
 		usleep(RETRY_US);
 	}
 	errx(1, "a server does not listen");
+}
+
+struct sockaddr_in server_choose_port(void)
+{
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) }, {} };
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t len = sizeof(address);
+
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, len) ||
+	    getsockname(fd, (struct sockaddr *)&address, &len))
+		err(1, "cannot find a free port");
+	close(fd);
+	return address;
 }
 
 void server_choose_socket(struct sockaddr_un *address)

@@ -3,6 +3,7 @@
 #ifndef SERVER_H
 #define SERVER_H
 
+#include <netinet/in.h>
 #include <stdint.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -26,6 +27,8 @@ uint64_t server_cpu_ns(pid_t pid);
 /* Waits until the server listens, and returns a connected stream socket. */
 int server_connect(pid_t pid, const void *address, socklen_t len);
 
+/* A free port of the loopback. */
+struct sockaddr_in server_choose_port(void);
 /* Names a socket in a new, private folder. */
 void server_choose_socket(struct sockaddr_un *address);
 /*

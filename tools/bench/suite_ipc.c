@@ -31,6 +31,15 @@ static const struct contender mixed_contenders[] = {
 	{},
 };
 
+static const struct contender gateway_contenders[] = {
+	{ .name = "beanstalkd, Unix socket", &beanstalkd_transport, .slowness = 10 },
+	{ .name = "beanstalkd, TCP", &beanstalkd_tcp_transport, .slowness = 10 },
+	{ .name = "SQS gateway", &gateway_transport, .slowness = 10 },
+	{ .name = "SQS gateway, emulator", &emulator_transport, .slowness = 10 },
+	{ .name = "moto", &moto_transport, .slowness = 100 },
+	{},
+};
+
 static const struct column columns[] = {
 	{ .key = "time", .heading = "time" },
 	{ .key = "server_time", .heading = "in the server" },
@@ -88,5 +97,22 @@ const struct suite mixed_suite = {
 	.groups = "3000",
 	.depth = "500",
 	.batch = "8",
+	.measure = measure,
+};
+
+const struct suite gateway_suite = {
+	.name = "gateway",
+	.summary = "the same through the gateway, beside other servers",
+	.title = "time to send, receive and delete a message, with the client and without it.\n"
+		 "The gateway and moto get the same signed requests over TCP, and only \"SQS\n"
+		 "gateway\" checks the signatures. beanstalkd's commands are pipelined.",
+	.contenders = gateway_contenders,
+	.columns = (const struct column[]){
+		{ .key = "time", .heading = "time" },
+		{ .key = "server_time", .heading = "in the server" },
+		{},
+	},
+	.depth = "0",
+	.batch = "10",
 	.measure = measure,
 };

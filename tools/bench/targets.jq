@@ -71,8 +71,10 @@ def judge($run):
 		lead("\(.[0].size | size_name) bodies, against any peer"; blocking_peers + servers;
 		     "sqsq standard"; "time") | at_least(1)
 	elif $run == "gateway" then
-		ratio("Gateway and kernel, against beanstalkd, batch 10"; need("beanstalkd"; "time");
-		      need("SQS gateway"; "server_time")) | at_least(1)
+		(lead("Gateway against beanstalkd on TCP, the servers"; ["beanstalkd, TCP"];
+		      "SQS gateway"; "server_time") | at_least(1)),
+		(lead("Gateway against beanstalkd on TCP, with clients"; ["beanstalkd, TCP"];
+		      "SQS gateway"; "time") | at_least(1))
 	elif $run == "one-cpu" then
 		lead("Round trip on one CPU"; kernel_queues; "sqsq"; "mean") | at_least(1)
 	elif $run == "round-trip" then

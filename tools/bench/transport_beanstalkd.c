@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * beanstalkd on a Unix socket, with no log. A batch is a pipeline of commands,
- * and the deletes go out with the next one.
+ * beanstalkd on a Unix socket or on TCP, with no log. A batch is a pipeline of
+ * commands, and the deletes go out with the next one.
  */
 #include <err.h>
 #include <stdio.h>
@@ -38,24 +38,43 @@ static FILE *open_stream(int fd, const char *mode, char *buffer)
 	return stream;
 }
 
-static int start_server(struct channel *channel)
+/* @fd is the connection to the server, or a negated errno. */
+static int open_streams(struct channel *channel, int fd)
 {
 	struct beanstalkd_channel *self = to_beanstalkd(channel);
+
+	if (fd < 0)
+		return fd;
+	snprintf(self->put, sizeof(self->put), "put 0 0 30 %u\r\n", channel->load.size);
+	self->requests = open_stream(fd, "w", self->buffers[0]);
+	self->answers = open_stream(dup(fd), "r", self->buffers[1]);
+	return 0;
+}
+
+static int start_server(struct channel *channel)
+{
 	char listen[sizeof("unix:") + sizeof(struct sockaddr_un)], size[16];
 	const char *argv[] = { "beanstalkd", "-l", listen, "-z", size, NULL };
 	struct sockaddr_un address;
-	int fd;
 
 	server_choose_socket(&address);
 	snprintf(listen, sizeof(listen), "unix:%s", address.sun_path);
 	snprintf(size, sizeof(size), "%u", channel->load.size);
-	snprintf(self->put, sizeof(self->put), "put 0 0 30 %s\r\n", size);
-	fd = server_open(&channel->server, argv, &address);
-	if (fd < 0)
-		return fd;
-	self->requests = open_stream(fd, "w", self->buffers[0]);
-	self->answers = open_stream(dup(fd), "r", self->buffers[1]);
-	return 0;
+	return open_streams(channel, server_open(&channel->server, argv, &address));
+}
+
+static int start_tcp_server(struct channel *channel)
+{
+	char port[16], size[16];
+	const char *argv[] = { "beanstalkd", "-l", "127.0.0.1", "-p", port, "-z", size, NULL };
+	struct sockaddr_in address = server_choose_port();
+
+	snprintf(port, sizeof(port), "%u", ntohs(address.sin_port));
+	snprintf(size, sizeof(size), "%u", channel->load.size);
+	channel->server = server_start(argv);
+	if (channel->server < 0)
+		return channel->server;
+	return open_streams(channel, server_connect(channel->server, &address, sizeof(address)));
 }
 
 /* Returns what follows @word in the next answer, which is good until the one after. */
@@ -134,11 +153,14 @@ static void stop_server(struct channel *channel)
 	server_stop(channel->server);
 }
 
-const struct transport beanstalkd_transport = {
-	.size = sizeof(struct beanstalkd_channel),
-	.create = start_server,
-	.send = send_messages,
-	.receive = receive_messages,
-	.flush = submit,
-	.destroy = stop_server,
-};
+#define BEANSTALKD_TRANSPORT(creator) {			\
+	.size = sizeof(struct beanstalkd_channel),	\
+	.create = (creator),				\
+	.send = send_messages,				\
+	.receive = receive_messages,			\
+	.flush = submit,				\
+	.destroy = stop_server,				\
+}
+
+const struct transport beanstalkd_transport = BEANSTALKD_TRANSPORT(start_server);
+const struct transport beanstalkd_tcp_transport = BEANSTALKD_TRANSPORT(start_tcp_server);
