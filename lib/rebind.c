@@ -62,7 +62,7 @@ static int remember_binding(struct sqsq *queue, const char *name, unsigned int f
 		return -ENOMEM;
 	/* A queue that was made anew would stand in the way of the one that is to be restored. */
 	*queue->binding = (struct sqsq_binding){
-		PTHREAD_MUTEX_INITIALIZER, flags & ~(SQSQ_CREATE | SQSQ_EXCLUSIVE),
+		.lock = PTHREAD_MUTEX_INITIALIZER, .flags = flags & ~(SQSQ_CREATE | SQSQ_EXCLUSIVE),
 	};
 	memcpy(queue->binding->name, name, size);
 	return read_owner(queue->fd, &queue->binding->owner);

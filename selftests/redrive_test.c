@@ -195,6 +195,24 @@ TEST_F(fifo, what_the_source_has_forgotten_counts_as_overtaken)
 	assert_stays(_metadata, dlq, "a1", SQSQ_E_OVERTAKEN);
 }
 
+TEST_F(fifo, a_release_ends_the_leases_behind_it_whatever_their_sequence_numbers)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 10);
+
+	put(self->queue, "a1 a2");
+	ASSERT_STREQ("a1", take(self->queue, 1));
+	reject(self->queue, "a1");
+	ASSERT_STREQ("a2", take(self->queue, 1));
+	ASSERT_EQ(1, try_redrive(dlq, .flags = SQSQ_INCLUDE_OVERTAKEN));
+	release(self->queue, "a2");
+
+	ASSERT_STREQ("a2 a1", take_all(self->queue));
+	release(self->queue, "a2");
+	ASSERT_STREQ("a2 a1", take_all(self->queue));
+	release(self->queue, "a1");
+	finish(self->queue, "a2");
+}
+
 /* Leaves the gaps of four groups in the queue, and no room beside them. */
 static struct sqsq *fill_with_gaps(struct sqsq *queue)
 {

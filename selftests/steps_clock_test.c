@@ -135,6 +135,27 @@ CLOCK_TEST(standard, a_receive_gives_way_and_shares_no_message)
 	ASSERT_EQ(0, counters(self->queue).redelivered);
 }
 
+static long receive_whole_group(struct sqsq *queue)
+{
+	return sqsq_receive(queue, again, BATCH, OPTIONS(.wait_ns = SQSQ_FOREVER));
+}
+
+/* The other consumer takes them all as the last lease ends, while the release gives way. */
+CLOCK_TEST(fifo, a_release_does_not_wait_for_the_next_consumers_leases)
+{
+	struct child other;
+	uint64_t start;
+
+	put_batch(self->queue);
+	ASSERT_EQ(BATCH, receive_batch(self->queue, NULL));
+	other = outrank_test(spawn(receive_whole_group(self->queue)));
+	start = elapsed();
+	must(sqsq_change_visibility(self->queue, &first[0].handle, 0));
+	ASSERT_LT(elapsed() - start, 10 * SQSQ_SEC);
+	ASSERT_EQ(BATCH, join(other));
+	ASSERT_EQ(BATCH, gauges(self->queue).in_flight);
+}
+
 static long linger(struct sqsq *queue)
 {
 	uint64_t end = elapsed() + 10 * SQSQ_MSEC;

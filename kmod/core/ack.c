@@ -77,55 +77,61 @@ static struct sqsq_message *find(struct sqsq_queue *q, const struct sqsq_handle 
 	return sqsq_message_find(q, handle->opaque[0]) ?: ERR_PTR(-SQSQ_E_GONE);
 }
 
-/* The later leases of a FIFO group, named in a way that lasts while the lock is dropped. */
+/* A FIFO group with leases to recall, named in a way that lasts while the lock is dropped. */
 struct recall {
 	char group[SQSQ_LABEL_SIZE + 8];
-	size_t group_len;	/* zero if there are none */
-	u64 after;		/* a sequence number */
-	u64 newest;		/* a lease's number */
+	size_t group_len;	/* zero if there is none */
+	unsigned int work;	/* under this hold of the lock */
 };
 
-static void plan_recall(const struct sqsq_queue *q, const struct sqsq_message *message,
-			struct recall *recall)
+/* A group's leases all lie among its first SQSQ_BATCH_MAX messages, but not in sequence. */
+static void mark_later_leases(struct sqsq_message *last_kept, struct recall *recall)
 {
-	const struct sqsq_group *group = message->group;
+	struct sqsq_group *group = last_kept->group;
+	struct sqsq_message *message = sqsq_group_head(group);
+	unsigned int left = group->count[SQSQ_LEASED];
+	bool later = false;
 
-	if (group->count[SQSQ_LEASED] == 1)
-		return;
-	memcpy(recall->group, group->name, group->name_len);
-	recall->group_len = group->name_len;
-	recall->after = sqsq_sequence(message);
-	recall->newest = q->leases.last_number;
+	for (; left; message = sqsq_group_after(message), recall->work++) {
+		if (message->state != SQSQ_LEASED)
+			continue;
+		left--;
+		if (later) {
+			message->flags |= SQSQ_TO_RECALL;
+			recall->group_len = group->name_len;
+		}
+		later |= message == last_kept;
+	}
+	memcpy(recall->group, group->name, recall->group_len);
 }
 
 /*
- * Ends those leases. They never had their turn, so they do not count. All lie among the
- * group's first SQSQ_BATCH_MAX messages. Returns false if it is time to drop the lock.
+ * Ends the marked leases. They never had their turn, so they do not count. Returns
+ * false if it has ended some, and has to drop the lock before it looks for more.
  */
-static bool recall_some(struct sqsq_queue *q, const struct recall *recall, unsigned int *work)
+static bool recall_some(struct sqsq_queue *q, struct recall *recall)
 {
 	struct sqsq_label name = { recall->group, recall->group_len };
 	struct sqsq_group *group = name.len ? sqsq_group_find(q, name) : NULL;
 	struct sqsq_message *message, *next = group ? sqsq_group_head(group) : NULL;
 	unsigned int left = group ? group->count[SQSQ_LEASED] : 0;
 
-	for (; left; ++*work) {
+	for (; left; recall->work++) {
 		message = next;
 		next = sqsq_group_after(message);
 		if (message->state != SQSQ_LEASED)
 			continue;
 		left--;
-		if (sqsq_sequence(message) <= recall->after ||
-		    message->lease->number > recall->newest)
+		if (!(message->flags & SQSQ_TO_RECALL))
 			continue;
 		message->tries--;
 		message->flags |= SQSQ_RECALLED;
 		sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
-		*work += WORK_TO_END_LEASE;
-		if (*work >= WORK_MAX)
-			break;
+		recall->work += WORK_TO_END_LEASE;
+		if (recall->work >= WORK_MAX)
+			return false;
 	}
-	return *work < WORK_MAX;
+	return true;
 }
 
 static int release(struct sqsq_queue *q, struct sqsq_message *message,
@@ -145,7 +151,7 @@ static int release(struct sqsq_queue *q, struct sqsq_message *message,
 
 	message->tries -= uncounted;
 	if (q->fifo && q->settings.rules != SQSQ_RULES_SQS)
-		plan_recall(q, message, recall);
+		mark_later_leases(message, recall);
 	sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
 	return SQSQ_DONE;
 }
@@ -200,7 +206,7 @@ static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op, struct r
 	if (!sqsq_handle_is_current(message, &op->handle))
 		return refuse_stale(q);
 	if (q->fifo)
-		plan_recall(q, message, recall);
+		mark_later_leases(message, recall);
 	q->counters.rejected++;
 	sqsq_message_set_reason(message, SQSQ_MSG_REJECTED);
 	trace_sqsq_reject(q, message);
@@ -215,11 +221,18 @@ static int status_beforehand(const struct sqsq_queue *q, const struct sqsq_lease
 	return op->status ?: sqsq_queue_refusal(q);
 }
 
-/* The group still has leases, so it goes to nobody while the lock is dropped. */
-static void recall_all(struct sqsq_queue *q, struct recall *recall, unsigned int *work)
+/* While the group has leases it goes to nobody, so the lock can be dropped on the way. */
+static void recall_all(struct sqsq_queue *q, struct recall *recall)
 {
-	for (; !sqsq_queue_refusal(q) && !recall_some(q, recall, work); *work = 0)
-		sqsq_queue_relock(q);
+	bool done;
+
+	do {
+		done = sqsq_queue_refusal(q) || recall_some(q, recall);
+		if (recall->work >= WORK_MAX) {
+			sqsq_queue_relock(q);
+			recall->work = 0;
+		}
+	} while (!done);
 	recall->group_len = 0;
 }
 
@@ -251,24 +264,24 @@ void sqsq_delete(struct sqsq_queue *q, struct sqsq_acks *acks)
 void sqsq_change_visibility(struct sqsq_queue *q, struct sqsq_acks *acks)
 {
 	struct recall recall = {};
-	unsigned int i, work = 0;
+	unsigned int i;
 
 	for (i = 0; i < acks->count; i++) {
 		acks->statuses[i] = status_beforehand(q, &acks->ops[i]) ?:
 				    change_visibility(q, &acks->ops[i], &recall);
-		recall_all(q, &recall, &work);
+		recall_all(q, &recall);
 	}
 }
 
 void sqsq_reject(struct sqsq_queue *q, struct sqsq_acks *acks)
 {
 	struct recall recall = {};
-	unsigned int i, work = 0;
+	unsigned int i;
 
 	for (i = 0; i < acks->count; i++) {
 		acks->statuses[i] = status_beforehand(q, &acks->ops[i]) ?:
 				    reject(q, &acks->ops[i], &recall);
-		recall_all(q, &recall, &work);
+		recall_all(q, &recall);
 		if (acks->statuses[i] == SQSQ_DONE)
 			sqsq_poison_move(q);
 	}
