@@ -2,7 +2,7 @@
 // Replies with messages that never reach their client.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { Connection, Queue, connect, eventually, raw, refused, signed } from './clients.mjs';
+import { Connection, Queue, connect, eventually, exchange, raw, refused, signed } from './clients.mjs';
 import { sh, sparePort, withSpareGateway } from './guest.mjs';
 
 // Its one message is more than the sockets on the way can hold, and is held after one delivery.
@@ -18,6 +18,12 @@ async function receiveWithoutReading(queue, input) {
 
 	await eventually(async () => await queue.figure('received') === 1);
 	return client;
+}
+
+async function limitMemory({ pid }, moreBytes) {
+	const kib = Number(await sh(`awk '$1 == "VmSize:" { print $2 }' /proc/${pid}/status`));
+
+	await sh(`prlimit --pid ${pid} --as=${kib * 1024 + moreBytes}`);
 }
 
 async function assertHandedBack(queue) {
@@ -54,12 +60,23 @@ test('a message is handed back when the gateway stops before its reply has left'
 test('a message is handed back when there is no memory for its reply', () =>
 	withSpareGateway('', async spare => {
 		const queue = await withLargeMessage('unbuilt.fifo');
-		const kib = Number(await sh(`awk '$1 == "VmSize:" { print $2 }' /proc/${spare.pid}/status`));
 
 		// This is enough for the message, but not for its base64 as well.
-		await sh(`prlimit --pid ${spare.pid} --as=${kib * 1024 + 20000000}`);
+		await limitMemory(spare, 20000000);
 		await refused(new Queue(queue.name, connect(sparePort)).receive({ MaxNumberOfMessages: 1 }),
 			      'ServiceUnavailable');
+		assert.equal(await queue.figure('received'), 1);
+		await assertHandedBack(queue);
+	}));
+
+test('a message is handed back, and not sent without its body, when there is no memory for its XML', () =>
+	withSpareGateway('', async spare => {
+		const queue = await Queue.native('unescaped', '--max-message 4M --max-receives 1 --visibility 1h');
+
+		await sh("head -c 3000000 /dev/zero | tr '\\0' '&' | sqsq send unescaped");
+		// This is enough for its JSON, but not for five bytes a character.
+		await limitMemory(spare, 18000000);
+		assert.equal((await exchange(signed(null, 'Action=ReceiveMessage&QueueUrl=unescaped'), sparePort)).status, 503);
 		assert.equal(await queue.figure('received'), 1);
 		await assertHandedBack(queue);
 	}));

@@ -58,24 +58,36 @@ static void end_element(const struct document *document)
 	check(document, xmlTextWriterEndElement(document->writer));
 }
 
+/* Short of memory, xmlTextWriterWriteString() would leave the text out and report success. */
+static void write_text(const struct document *document, const char *text)
+{
+	xmlChar *escaped = xmlEncodeSpecialChars(NULL, BAD_CAST text);
+
+	check(document, escaped ? xmlTextWriterWriteRaw(document->writer, escaped) : -1);
+	xmlFree(escaped);
+}
+
 static void write_element(const struct document *document, const char *name, const char *text)
 {
-	check(document, xmlTextWriterWriteElement(document->writer, BAD_CAST name, BAD_CAST text));
+	begin_element(document, "", name);
+	write_text(document, text);
+	end_element(document);
 }
 
 static void write_member(const struct document *document, const cJSON *member);
 
 static void write_content(const struct document *document, const cJSON *value)
 {
-	xmlTextWriter *writer = document->writer;
-	const char *text = value->valuestring;
+	char number[sizeof("18446744073709551616")];
 
-	if (cJSON_IsBool(value))
-		text = cJSON_IsTrue(value) ? "true" : "false";
-	if (text)
-		check(document, xmlTextWriterWriteString(writer, BAD_CAST text));
-	else if (cJSON_IsNumber(value))
-		check(document, xmlTextWriterWriteFormatString(writer, "%.0f", value->valuedouble));
+	if (cJSON_IsString(value)) {
+		write_text(document, value->valuestring);
+	} else if (cJSON_IsBool(value)) {
+		write_text(document, cJSON_IsTrue(value) ? "true" : "false");
+	} else if (cJSON_IsNumber(value)) {
+		snprintf(number, sizeof(number), "%.0f", value->valuedouble);
+		write_text(document, number);
+	}
 	for_each_child(member, value)
 		write_member(document, member);
 }
