@@ -53,8 +53,8 @@ static int sign(struct sqs_channel *self, char *head, const char *action, size_t
 	len = snprintf(head, SQS_HEAD_MAX, "POST\n/\n\n" HEADERS("\n") "\n" SIGNED_HEADERS "\n%s",
 		       now, action, hash_of(HASH_SHA256, digest, self->request, body_len));
 	hash_of(HASH_SHA256, digest, head, len);
-	len = snprintf(head, SQS_HEAD_MAX, "AWS4-HMAC-SHA256\n%s\n%s/" SCOPE "\n%s", now, self->date,
-		       digest);
+	len = snprintf(head, SQS_HEAD_MAX, "AWS4-HMAC-SHA256\n%s\n%s/" SCOPE "\n%s", now,
+		       self->date, digest);
 	hmac_of(mac, head, len);
 	return snprintf(head, SQS_HEAD_MAX,
 			"POST / HTTP/1.1\r\n" HEADERS("\r\n")
