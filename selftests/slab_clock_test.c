@@ -131,6 +131,8 @@ CLOCK_TEST(standard, an_idle_queue_gives_its_spares_back_and_then_needs_no_timer
 {
 	uint64_t runs;
 
+	/* Otherwise this queue's objects would fill the holes in the slabs of earlier tests. */
+	ASSERT_LE(slab_bytes(""), IDLE_BYTES);
 	put_many(self->queue, .count = 2000);
 	drain(self->queue, NULL);
 	sleep_until(elapsed() + 5 * SQSQ_SEC);
