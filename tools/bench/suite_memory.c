@@ -4,9 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "channel.h"
 #include "report.h"
+
+/* A busy queue keeps spare objects until it has been idle for a second or two. */
+#define SPARES_GONE_SECONDS 3
 
 static const struct contender contenders[] = {
 	{ .name = "standard", &sqsq_transport },
@@ -99,6 +103,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 	channel_receive(channel, count);
 	channel_flush(channel);
 	expect_balanced(channel->payloads.balance);
+	sleep(SPARES_GONE_SECONDS);
 	drained = usage_beyond(accounts, empty);
 
 	figures = json_pack("{sf sf}",
