@@ -22,7 +22,7 @@ test('a request that is not rightly signed does nothing', async () => {
 		[403, 'SignatureDoesNotMatch', { spoil: request => request.path = '/other' }],
 		[403, 'SignatureDoesNotMatch', header('x-amz-target', () => 'AmazonSQS.DeleteQueue')],
 		[403, 'SignatureDoesNotMatch', header('host', () => 'other')],
-		[403, 'SignatureDoesNotMatch', header('host', host => `${host}\r\nhost: second`)],
+		[403, 'SignatureDoesNotMatch', header('x-amz-target', target => `${target}\r\nx-amz-target: second`)],
 		[403, 'SignatureDoesNotMatch', { headers: { 'x-amz-content-sha256': 'UNSIGNED-PAYLOAD' } }],
 		[403, 'SignatureDoesNotMatch', { signing: { signingService: 's3' } }],
 		[403, 'SignatureDoesNotMatch', minutes(-25)],
