@@ -6,13 +6,13 @@
  *	util/		containers, memory and quotas; it never sees a queue
  *	core/		the rules of a queue; it never sees user memory or a file
  *	dev/		the devices, names and rights, and the ioctls
- *	snapshot/	dump and restore
+ *	snapshot/	dump, restore and the keeper's saves
  *
  * Start reading at core/message.h and core/queue.h.
  */
 #include <linux/module.h>
 
-#include "snapshot/transfer.h"
+#include "snapshot/journal.h"
 
 static int __init sqsq_init(void)
 {
@@ -51,6 +51,7 @@ exit_digest:
 static void __exit sqsq_exit(void)
 {
 	sqsq_device_unregister();
+	sqsq_keeper_exit();
 	sqsq_registry_exit();
 	sqsq_timer_destroy_workqueue();
 	sqsq_slab_exit();

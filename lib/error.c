@@ -159,6 +159,19 @@ static const char *text_of(enum sqsq_error error)
 		return "the dump needs a newer sqsq";
 	case SQSQ_E_NOT_EMPTY:
 		return "a queue of that name exists and has messages";
+	case SQSQ_E_NEWER_IDS:
+		return "a queue of that name exists and remembers newer dedup ids";
+	case SQSQ_E_NAMESPACE:
+		return "queues in this network namespace vanish with it, so one needs durability "
+		       "memory here; to reach a lasting queue, use its published device";
+	case SQSQ_E_DURABILITY:
+		return "durability is memory, lazy or sync, and memory for a temporary queue";
+	case SQSQ_E_NO_KEEPER:
+		return "no keeper is saving this sync queue, so the message was not queued";
+	case SQSQ_E_UNSAVED:
+		return "it was queued, but the keeper has not confirmed that it is on disk";
+	case SQSQ_E_KEPT:
+		return "a keeper is running already";
 	}
 	return NULL;
 }

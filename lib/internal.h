@@ -58,6 +58,8 @@ void sqsq_close_fd(int fd);
 
 /* Returns a descriptor that is not bound, or an error. */
 int sqsq_open_device(void);
+/* Makes one call on such a descriptor, and closes it. */
+int sqsq_unbound_ioctl(unsigned long request, struct sqsq_call *call);
 /* Fills the ABI's field for a queue name; NULL leaves it empty. */
 int sqsq_put_name(char field[SQSQ_NAME_SIZE], const char *name);
 

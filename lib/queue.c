@@ -148,22 +148,35 @@ int sqsq_unpublish(struct sqsq *queue)
 	return bare_call(queue, SQSQ_IOC_UNPUBLISH);
 }
 
-int sqsq_list(const char *after, struct sqsq_queue_info *queues, unsigned int max)
+int sqsq_unbound_ioctl(unsigned long request, struct sqsq_call *call)
+{
+	int fd = sqsq_open_device(), result;
+
+	if (fd < 0)
+		return fd;
+	result = sqsq_ioctl(fd, request, call);
+	sqsq_close_fd(fd);
+	return result;
+}
+
+static int list(unsigned int flags, const char *after, struct sqsq_queue_info *queues,
+		unsigned int max)
 {
 	struct sqsq_list_args args = {
-		.call = SQSQ_CALL(args, 0),
+		.call = SQSQ_CALL(args, flags),
 		.queues = (uintptr_t)queues,
 		.max = max,
 	};
-	int fd, result;
 
-	result = sqsq_put_name(args.after, after);
-	if (result)
-		return result;
-	fd = sqsq_open_device();
-	if (fd < 0)
-		return fd;
-	result = sqsq_ioctl(fd, SQSQ_IOC_LIST, &args.call);
-	sqsq_close_fd(fd);
-	return result;
+	return sqsq_put_name(args.after, after) ?: sqsq_unbound_ioctl(SQSQ_IOC_LIST, &args.call);
+}
+
+int sqsq_list(const char *after, struct sqsq_queue_info *queues, unsigned int max)
+{
+	return list(0, after, queues, max);
+}
+
+int sqsq_list_reserved(const char *after, struct sqsq_queue_info *names, unsigned int max)
+{
+	return list(SQSQ_LIST_RESERVED, after, names, max);
 }

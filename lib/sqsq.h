@@ -257,6 +257,29 @@ int sqsq_dump_read(struct sqsq_transfer *transfer, const void **records);
 int sqsq_restore_write(struct sqsq_transfer *transfer, const void *records, uint32_t len);
 int sqsq_restore_commit(struct sqsq_transfer *transfer, int file);
 
+/* ---- The keeper -------------------------------------------------------- */
+
+int sqsq_get_keeper_stat(struct sqsq_keeper_stat *stat);
+/* Like sqsq_list(), for the names that are reserved for saved queues. */
+int sqsq_list_reserved(const char *after, struct sqsq_queue_info *names, unsigned int max);
+
+/* The rest is for root. <linux/sqsq.h> describes each ioctl. */
+
+/* These return 1 if they changed anything. See SQSQ_IOC_RESERVE for a NULL @name. */
+int sqsq_reserve(const char *name);
+int sqsq_unreserve(const char *name);
+/* Returns once all that has happened so far is saved. */
+int sqsq_flush(void);
+
+/* Makes a new @transfer the keeper's, and replaces *@session unless the module can go on. */
+int sqsq_keep(struct sqsq_transfer *transfer, uint64_t *session, uint64_t mark);
+/* sqsq_dump_read() goes between these two. */
+int sqsq_save_begin(struct sqsq_transfer *transfer, unsigned int flags, uint64_t wait_ns);
+int sqsq_save_end(struct sqsq_transfer *transfer, unsigned int flags, uint64_t mark,
+		  uint64_t unrestored);
+/* In place of sqsq_restore_commit(), for one queue from the keeper's store. */
+int sqsq_restore_commit_kept(struct sqsq_transfer *transfer);
+
 /* ---- Ids and handles as text ------------------------------------------- */
 
 /* An id is 16 hex digits, a hyphen and a decimal number; a handle 48 hex digits. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Dump and restore. */
+/* Dump, restore, and the keeper's saves. */
 #include <stdlib.h>
 
 #include "internal.h"
@@ -114,4 +114,44 @@ int sqsq_restore_commit(struct sqsq_transfer *transfer, int file)
 	};
 
 	return sqsq_ioctl(transfer->fd, SQSQ_IOC_COMMIT, &args.call);
+}
+
+int sqsq_restore_commit_kept(struct sqsq_transfer *transfer)
+{
+	struct sqsq_commit_args args = { .call = SQSQ_CALL(args, SQSQ_FROM_STORE) };
+
+	return sqsq_ioctl(transfer->fd, SQSQ_IOC_COMMIT, &args.call);
+}
+
+int sqsq_keep(struct sqsq_transfer *transfer, uint64_t *session, uint64_t mark)
+{
+	struct sqsq_keep_args args = {
+		.call = SQSQ_CALL(args, 0),
+		.session = *session,
+		.mark = mark,
+	};
+	int err = sqsq_ioctl(transfer->fd, SQSQ_IOC_KEEP, &args.call);
+
+	if (!err)
+		*session = args.out_session;
+	return err;
+}
+
+int sqsq_save_begin(struct sqsq_transfer *transfer, unsigned int flags, uint64_t wait_ns)
+{
+	struct sqsq_save_args args = { .call = SQSQ_CALL(args, flags), .wait_ns = wait_ns };
+
+	return sqsq_ioctl(transfer->fd, SQSQ_IOC_SAVE, &args.call);
+}
+
+int sqsq_save_end(struct sqsq_transfer *transfer, unsigned int flags, uint64_t mark,
+		  uint64_t unrestored)
+{
+	struct sqsq_saved_args args = {
+		.call = SQSQ_CALL(args, flags),
+		.mark = mark,
+		.unrestored = unrestored,
+	};
+
+	return sqsq_ioctl(transfer->fd, SQSQ_IOC_SAVED, &args.call);
 }

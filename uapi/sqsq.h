@@ -29,7 +29,8 @@
  *   SQSQ_E_STOPPED. An unknown ioctl number is ENOTTY.
  * - SQSQ_E_STOPPED means that the queue is being evacuated to a file, or has
  *   been, or that a restore has replaced it. Close the descriptor, which pins
- *   the module, and bind again later.
+ *   the module, and bind again later. A bind gets it too while the name is
+ *   reserved for a queue that is still to be restored.
  *
  * poll() reports POLLIN while a receive would find a message (given the right
  * to read), POLLOUT while there is room for the last message that this
@@ -108,6 +109,7 @@ enum sqsq_error {
 	SQSQ_E_NODES,		/* ENOSPC: every device number has been used */
 	SQSQ_E_STOPPED,		/* ESHUTDOWN: see above */
 	SQSQ_E_CANCELED,	/* ECANCELED: see SQSQ_IOC_CANCEL_WAITS */
+	SQSQ_E_NAMESPACE,	/* EINVAL: only the first network namespace is kept */
 
 	/* A value out of range: all EINVAL */
 	SQSQ_E_VISIBILITY = 1040,
@@ -128,6 +130,7 @@ enum sqsq_error {
 	SQSQ_E_ATTEMPT_ID,
 	SQSQ_E_TAG,
 	SQSQ_E_RULES,
+	SQSQ_E_DURABILITY,
 
 	/* Not for this kind of queue: all EINVAL */
 	SQSQ_E_FIFO_ONLY = 1070,/* deduplication on a standard queue */
@@ -176,6 +179,12 @@ enum sqsq_error {
 	SQSQ_E_DAMAGED,		/* EINVAL: no module wrote these records */
 	SQSQ_E_VERSION,		/* EINVAL: a newer module did */
 	SQSQ_E_NOT_EMPTY,	/* ENOTEMPTY: a queue of that name has messages */
+	SQSQ_E_NEWER_IDS,	/* ENOTEMPTY: it has dedup ids that the dump lacks */
+
+	/* The keeper */
+	SQSQ_E_NO_KEEPER = 1180,/* ENOLINK: none is saving, so nothing was queued */
+	SQSQ_E_UNSAVED,		/* ETIMEDOUT: it was queued, but may not be on disk */
+	SQSQ_E_KEPT,		/* EBUSY: there is a keeper already */
 };
 
 /*
@@ -255,6 +264,13 @@ enum sqsq_rules {
 	SQSQ_RULES_SQS,
 };
 
+/* What a crash leaves of a queue, given a keeper. */
+enum sqsq_durability {
+	SQSQ_DURABILITY_MEMORY = 1,	/* its settings */
+	SQSQ_DURABILITY_LAZY,		/* all but about the last second */
+	SQSQ_DURABILITY_SYNC,		/* every send that returned */
+};
+
 #define SQSQ_SET_VISIBILITY	0x0001U
 #define SQSQ_SET_WAIT		0x0002U
 #define SQSQ_SET_DELAY		0x0004U
@@ -271,6 +287,7 @@ enum sqsq_rules {
 #define SQSQ_SET_GID		0x2000U
 #define SQSQ_SET_DLQ		0x4000U
 #define SQSQ_SET_RULES		0x8000U
+#define SQSQ_SET_DURABILITY	0x10000U
 
 /**
  * struct sqsq_settings - a queue's settings, or a change to them
@@ -303,6 +320,9 @@ enum sqsq_rules {
  *       link is to that queue, not to a later one of the same name.
  * @rules: enum sqsq_rules; SQSQ_RULES_NATIVE. It cannot change while a message
  *         is leased.
+ * @durability: enum sqsq_durability; SQSQ_DURABILITY_LAZY. A temporary queue
+ *              has SQSQ_DURABILITY_MEMORY. So has any queue outside the first
+ *              network namespace, where a create has to ask for it.
  * @reserved: zero
  */
 struct sqsq_settings {
@@ -323,7 +343,8 @@ struct sqsq_settings {
 	__aligned_u64 gid;
 	char dlq[SQSQ_NAME_SIZE];
 	__aligned_u64 rules;
-	__aligned_u64 reserved[7];
+	__aligned_u64 durability;
+	__aligned_u64 reserved[6];
 };
 
 /* Rights. Asking for none of them grants all that the caller has. */
@@ -372,7 +393,7 @@ struct sqsq_bind_args {
  * Needs SQSQ_MANAGE. Returns 0 if it made the change.
  *
  * Errors: the one named after the setting that is out of range,
- * SQSQ_E_FIFO_ONLY, and for the dlq SQSQ_E_NAME and SQSQ_E_TARGET_*.
+ * SQSQ_E_FIFO_ONLY, _NAMESPACE, and for the dlq SQSQ_E_NAME and _TARGET_*.
  */
 struct sqsq_set_args {
 	struct sqsq_call call;
@@ -404,9 +425,12 @@ struct sqsq_queue_info {
 	__u32 mode;
 };
 
+/* List the reserved names instead. Only their @name is filled in. */
+#define SQSQ_LIST_RESERVED	0x0001U
+
 /**
  * struct sqsq_list_args - SQSQ_IOC_LIST: one page of the queues, by name
- * @call: no flags
+ * @call: takes SQSQ_LIST_RESERVED
  * @after: the last name of the page before; empty for the first page
  * @queues: points to room for @max of struct sqsq_queue_info
  * @max: 1 to SQSQ_BATCH_MAX
@@ -445,7 +469,8 @@ struct sqsq_gauges {
 	__aligned_u64 reserved_bytes;	/* the part set aside for future leases */
 	__aligned_u64 waiting_receivers;/* inside a receive; pollers do not count */
 	__aligned_u64 waiting_senders;
-	__aligned_u64 reserved[8];
+	__aligned_u64 save_age_ns;	/* of its last save; zero if it has had none */
+	__aligned_u64 reserved[7];
 };
 
 /* Totals since the queue was created. */
@@ -622,6 +647,11 @@ struct sqsq_send_result {
  * after it get SQSQ_E_NOT_TRIED. Only EFAULT from writing @results leaves it
  * open what was queued.
  *
+ * On a sync queue the call returns once its entries are on disk, even with
+ * O_NONBLOCK. If no keeper is saving, it fails with SQSQ_E_NO_KEEPER and queues
+ * nothing. If the save fails or is late, the call and each entry that was
+ * accepted get SQSQ_E_UNSAVED, the one error with which an entry was queued.
+ *
  * Errors: SQSQ_E_COUNT, and for an entry SQSQ_E_RECORD, _FLAGS, _RESERVED,
  * _GROUP, _DEDUP_ID, _NEED_GROUP, _NEED_DEDUP_ID, _FIFO_ONLY, _FIFO_DELAY,
  * _DELAY, _TOO_BIG, _NEVER_FITS, _FULL, _USER_QUOTA, _MODULE_QUOTA, _DESTROYED,
@@ -662,6 +692,8 @@ enum sqsq_state {
 #define SQSQ_MSG_DEAD_LETTER	0x0100U
 /* Unless this delivery is handed back, on_poison applies in place of another. */
 #define SQSQ_MSG_LAST_DELIVERY	0x0200U
+/* It came back after a crash, and may have been delivered or deleted before. */
+#define SQSQ_MSG_RECOVERED	0x0400U
 
 /* The room that a field of a received record takes: NULs up to a multiple of 8. */
 #define SQSQ_FIELD_SIZE(len)	((len) ? ((len) + 8U) & ~7U : 0U)
@@ -1099,18 +1131,24 @@ struct sqsq_restore_args {
 	__u32 reserved;
 };
 
+/* For the keeper, between saves: its store has the queue, under the key in the records. */
+#define SQSQ_FROM_STORE		0x0002U
+
 /**
  * struct sqsq_commit_args - SQSQ_IOC_COMMIT: let all the restored queues appear
- * @call: takes SQSQ_MOVE
+ * @call: takes SQSQ_MOVE or SQSQ_FROM_STORE
  * @file: with SQSQ_MOVE, a file that has one name, else zero
  * @reserved: zero
  *
  * Each replaces any empty queue of its name, and numbers its messages on from
- * the higher of the two. Without SQSQ_MOVE it also skips the numbers that the
- * dumped queue could have given out since.
+ * the higher of the two. It takes on the settings that its owner has given that
+ * queue since, and its FIFO messages are overtaken if that queue has had a
+ * delete since. Without a flag it also skips the numbers that the dumped queue
+ * could have given out since.
  *
  * Errors: SQSQ_E_DAMAGED if the end is missing, _FILE, _NOT_EMPTY, _STOPPED,
- * _EXISTS for a temporary queue of that name, _NODE_TAKEN, _NODES.
+ * _NEWER_IDS, _DIFFERENT if the settings of the two cannot be combined, _EXISTS
+ * for a temporary queue of that name, _NODE_TAKEN, _NODES.
  */
 struct sqsq_commit_args {
 	struct sqsq_call call;
@@ -1142,6 +1180,132 @@ struct sqsq_progress_args {
 	__aligned_u64 progress;
 };
 
+/* ---- The keeper -------------------------------------------------------- */
+
+/*
+ * One descriptor at a time can be the keeper's. It takes saves of all the
+ * lasting queues of the first network namespace: SQSQ_IOC_SAVE, then
+ * SQSQ_IOC_DUMP_READ until that returns 0, then SQSQ_IOC_SAVED. A save has what
+ * has changed since the last one that was stored, so one that fails loses
+ * nothing, and neither does closing the descriptor. None of these calls needs a
+ * bind, and all but SQSQ_IOC_KEEPER_STAT need CAP_SYS_ADMIN.
+ */
+
+/* How long a send to a sync queue waits for a keeper, and then for the disk. */
+#define SQSQ_SYNC_WAIT		(5 * SQSQ_SEC)
+
+/**
+ * struct sqsq_keep_args - SQSQ_IOC_KEEP: become the keeper
+ * @call: no flags
+ * @session: what the store has from an earlier call, or zero
+ * @mark: the store's, as in struct sqsq_saved_args
+ * @out_session: the same if the module can go on from what the store has.
+ *               Otherwise it is new, and the first save has every queue whole.
+ *
+ * Errors: SQSQ_E_KEPT, _NAMESPACE, _TRANSFER.
+ */
+struct sqsq_keep_args {
+	struct sqsq_call call;
+	__aligned_u64 session;
+	__aligned_u64 mark;
+	__aligned_u64 out_session;
+};
+
+/*
+ * The last save: it stops the queues, and has the messages of memory queues too.
+ * Once it is stored the queues are evacuated, and the session is over. If it
+ * fails they go on.
+ */
+#define SQSQ_SAVE_LAST		0x0001U
+
+/**
+ * struct sqsq_save_args - SQSQ_IOC_SAVE: fix the moment of the next save
+ * @call: takes SQSQ_SAVE_LAST
+ * @wait_ns: how long to wait first, unless or until a caller needs a save
+ *
+ * Errors: SQSQ_E_TRANSFER, _STOPPED, EINTR.
+ */
+struct sqsq_save_args {
+	struct sqsq_call call;
+	__aligned_u64 wait_ns;
+};
+
+/* The save is not on disk, or may not be. */
+#define SQSQ_SAVE_FAILED	0x0001U
+
+/**
+ * struct sqsq_saved_args - SQSQ_IOC_SAVED: end a save
+ * @call: takes SQSQ_SAVE_FAILED
+ * @mark: a number that rises with the store's commits, to tell an older copy
+ * @unrestored: for struct sqsq_keeper_stat
+ *
+ * Errors: SQSQ_E_TRANSFER, also if not every record has been read.
+ */
+struct sqsq_saved_args {
+	struct sqsq_call call;
+	__aligned_u64 mark;
+	__aligned_u64 unrestored;
+};
+
+/*
+ * SQSQ_IOC_FLUSH takes a bare struct sqsq_call with no flags, and returns once
+ * all that has happened so far is saved, however long a keeper that is at work
+ * takes. Errors: SQSQ_E_NO_KEEPER if there is none, SQSQ_E_UNSAVED if it fails
+ * or ends, EINTR.
+ */
+
+enum sqsq_keeper_state {
+	SQSQ_KEEPER_NONE,
+	SQSQ_KEEPER_RUNNING,
+	SQSQ_KEEPER_FAILING,	/* its last save failed */
+	SQSQ_KEEPER_ELSEWHERE,	/* this is not the first network namespace */
+};
+
+/**
+ * struct sqsq_keeper_stat - how the keeper is doing
+ * @state: enum sqsq_keeper_state
+ * @save_age_ns: since the moment of the last save that is on disk, or zero
+ * @unrestored: saved queues and files that the keeper has set aside
+ * @reserved_names: how many names are reserved
+ * @all_reserved: 1 while every unused name is, until a keeper has started
+ * @reserved: zero
+ */
+struct sqsq_keeper_stat {
+	__aligned_u64 state;
+	__aligned_u64 save_age_ns;
+	__aligned_u64 unrestored;
+	__aligned_u64 reserved_names;
+	__aligned_u64 all_reserved;
+	__aligned_u64 reserved[3];
+};
+
+/**
+ * struct sqsq_keeper_stat_args - SQSQ_IOC_KEEPER_STAT
+ * @call: no flags
+ * @stat: points to a struct sqsq_keeper_stat to fill
+ */
+struct sqsq_keeper_stat_args {
+	struct sqsq_call call;
+	__aligned_u64 stat;
+};
+
+#define SQSQ_UNRESERVE		0x0001U
+
+/**
+ * struct sqsq_reserve_args - SQSQ_IOC_RESERVE: reserve a name, or give it up
+ * @call: takes SQSQ_UNRESERVE
+ * @name: with SQSQ_UNRESERVE it may be empty, which ends the reservation of all
+ *        unused names that the module's parameter await_keeper has made
+ *
+ * An evacuation reserves the names of its queues, and a restore gives them up.
+ * A name that a queue has is left alone. Returns 1 if it changed anything.
+ * Errors: SQSQ_E_NAME.
+ */
+struct sqsq_reserve_args {
+	struct sqsq_call call;
+	char name[SQSQ_NAME_SIZE];
+};
+
 /* The numbers hold no size, since arguments carry their own. */
 #define SQSQ_IOC_TYPE			0xb9
 #define SQSQ_IOC_BIND			_IO(SQSQ_IOC_TYPE, 0x40)
@@ -1169,5 +1333,11 @@ struct sqsq_progress_args {
 #define SQSQ_IOC_COMMIT			_IO(SQSQ_IOC_TYPE, 0x56)
 #define SQSQ_IOC_PROGRESS		_IO(SQSQ_IOC_TYPE, 0x57)
 #define SQSQ_IOC_CANCEL_WAITS		_IO(SQSQ_IOC_TYPE, 0x58)
+#define SQSQ_IOC_KEEP			_IO(SQSQ_IOC_TYPE, 0x59)
+#define SQSQ_IOC_SAVE			_IO(SQSQ_IOC_TYPE, 0x5a)
+#define SQSQ_IOC_SAVED			_IO(SQSQ_IOC_TYPE, 0x5b)
+#define SQSQ_IOC_FLUSH			_IO(SQSQ_IOC_TYPE, 0x5c)
+#define SQSQ_IOC_KEEPER_STAT		_IO(SQSQ_IOC_TYPE, 0x5d)
+#define SQSQ_IOC_RESERVE		_IO(SQSQ_IOC_TYPE, 0x5e)
 
 #endif /* _UAPI_LINUX_SQSQ_H */

@@ -12,6 +12,22 @@
  *		dedup ... (oldest first)
  *	end
  *
+ * A queue that comes from the keeper's store has another order:
+ *
+ *		queue, kept, tag ...
+ *		message ... (each with its group's name, by sequence number)
+ *		group ... (those that their messages do not describe)
+ *		dedup ...
+ *
+ * A save has no start and no end. For each queue that has changed it has these,
+ * of which a later one replaces an earlier one about the same thing:
+ *
+ *		changes
+ *		removed, gap and group ...
+ *		message and group ... (in any order)
+ *		dedup ...
+ *		queue, kept, tag ...
+ *
  * Numbers are little-endian. Users and groups are those of the initial user
  * namespace. An age is nanoseconds before the dump, and becomes as many before
  * the restore. Names are padded with NULs. What follows a record's structure is
@@ -43,6 +59,10 @@ enum sqsq_dump_type {
 	SQSQ_DUMP_MESSAGE,
 	SQSQ_DUMP_DEDUP,	/* a head, and 1 to 32 of struct sqsq_dump_dedup_id */
 	SQSQ_DUMP_END,		/* a head alone */
+	SQSQ_DUMP_KEPT,
+	SQSQ_DUMP_CHANGES,
+	SQSQ_DUMP_REMOVED,	/* a run of messages that have left */
+	SQSQ_DUMP_GAPS,		/* a run of messages that gain SQSQ_DUMP_AFTER_GAP */
 };
 
 struct sqsq_dump_head {
@@ -63,6 +83,9 @@ struct sqsq_dump_start {
 #define SQSQ_DUMP_DLQ_GONE	0x0004U
 #define SQSQ_DUMP_GAP		0x0008U	/* the group's next message follows a gap */
 #define SQSQ_DUMP_FROM_COPY	0x0010U	/* the queue was once restored from a copy */
+#define SQSQ_DUMP_MEMORY	0x0020U	/* the queue's durability, unless it is lazy */
+#define SQSQ_DUMP_SYNC		0x0040U
+#define SQSQ_DUMP_PLAIN		0x0080U	/* in a save: the group needs no record any more */
 
 /* The first members of struct sqsq_settings, given to mode, and of struct sqsq_counters. */
 #define SQSQ_DUMP_SETTINGS	14
@@ -113,8 +136,12 @@ enum sqsq_dump_state {
 #define SQSQ_DUMP_HAS_ORIGIN	0x0002U	/* only with a history */
 #define SQSQ_DUMP_AFTER_GAP	0x0004U	/* a message, or an origin */
 #define SQSQ_DUMP_OVERTAKEN	0x0008U	/* in a queue that it has left */
+#define SQSQ_DUMP_RECOVERED	0x0010U
 
-/* Its history and origin follow if it has them, and then the dedup id, attributes and body. */
+/*
+ * Its history and origin follow if it has them. In a kept queue the length of its
+ * group's name (64 bits) and that name come next. Then the dedup id, attributes and body.
+ */
 struct sqsq_dump_message {
 	struct sqsq_dump_head head;
 	__le64 sequence;
@@ -131,7 +158,7 @@ struct sqsq_dump_message {
 /* Only a ready message, or a delayed one of a FIFO queue, can be without. */
 struct sqsq_dump_history {
 	__le64 first_received_ns;
-	__le64 delay_ns;	/* what is left of a standard message's delay */
+	__le64 delay_ns;	/* what is left of a standard message's; if kept, all */
 	__le32 receive_count;
 	__le32 tries;		/* deliveries from this queue */
 	__le32 flags;		/* SQSQ_MSG_*, without _AFTER_GAP and _OVERTAKEN */
@@ -158,6 +185,37 @@ struct sqsq_dump_dedup_id {
 	__le64 fingerprint[2];
 	__le64 sequence;
 	__le64 age;
+};
+
+/*
+ * A store has records from many saves, so the ages of a kept queue all count back from
+ * one moment in the far future. @clock is the age of the latest save.
+ */
+struct sqsq_dump_kept {
+	struct sqsq_dump_head head;
+	__le64 key;		/* names the queue in the store */
+	__le64 clock;
+	__le64 resumed_age;	/* since the queue's last pause ended */
+	__le64 messages;
+	__le64 recovered;	/* messages up to this sequence number have been through a crash */
+	__le64 dedup_from;	/* ids with a lower sequence number have expired */
+};
+
+#define SQSQ_DUMP_REWRITE	0x0001U	/* forget its messages and groups first */
+#define SQSQ_DUMP_GONE		0x0002U	/* forget the queue; no records follow */
+
+struct sqsq_dump_changes {
+	struct sqsq_dump_head head;
+	__le64 key;
+	__le64 dedup_after;	/* forget the ids with a higher sequence number first */
+	__le64 flags;
+};
+
+/* Consecutive sequence numbers. */
+struct sqsq_dump_run {
+	struct sqsq_dump_head head;
+	__le64 first;
+	__le64 count;
 };
 
 #endif /* _UAPI_LINUX_SQSQ_DUMP_H */

@@ -30,6 +30,8 @@ static __always_inline void delete_in_state(struct sqsq_queue *q, struct sqsq_ta
 	trace_sqsq_delete(q, message);
 	if (fifo)
 		group->overtaken_below = max(group->overtaken_below, sqsq_sequence(message));
+	if (fifo && unlikely(!list_is_first(&message->in_group, &group->messages)))
+		group->notable = true;
 	sqsq_table_unlink(&q->leases.index, link);
 	sqsq_message_exit(q, group, message, state, fifo);
 	/* A tenant's place depends on whether it has a lease, and not on how many. */

@@ -12,11 +12,12 @@ struct sqsq_change {
 	struct sqsq_queue *dlq;		/* a reference, or NULL */
 };
 
-/* settings.c. The last three need the lock. */
+/* settings.c. The last four need the lock. */
 void sqsq_settings_init(struct sqsq_queue *q);
 int sqsq_settings_check(struct sqsq_settings *values, bool fifo);
 int sqsq_settings_change(struct sqsq_queue *q, const struct sqsq_change *change,
 			 bool keep_messages);
+int sqsq_settings_apply(struct sqsq_queue *q, const struct sqsq_change *change);
 bool sqsq_settings_restore(struct sqsq_queue *q, const struct sqsq_settings *values);
 bool sqsq_settings_match(const struct sqsq_queue *q, const struct sqsq_change *change);
 void sqsq_settings_read(const struct sqsq_queue *q, struct sqsq_settings *values);

@@ -39,6 +39,7 @@ static int pause_group(struct sqsq_queue *q, struct sqsq_label name, bool paused
 			return -ENOMEM;
 	}
 	group->paused = paused;
+	group->notable = true;
 	if (!paused)
 		sqsq_retention_restart(q, group, q->now);
 	sqsq_group_update(q, group);

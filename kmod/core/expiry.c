@@ -73,6 +73,7 @@ void sqsq_retention_restart(struct sqsq_queue *q, struct sqsq_group *group, ktim
 {
 	sqsq_deadline_remove(&q->expiry.restarts, &group->restart);
 	sqsq_deadline_add(&q->expiry.restarts, &group->restart, at);
+	group->notable = true;
 	expect_end(q, at);
 }
 

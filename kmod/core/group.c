@@ -82,6 +82,7 @@ struct sqsq_group *sqsq_group_create(struct sqsq_queue *q, struct sqsq_label nam
 	group->cost = sqsq_group_cost(name.len);
 	group->place = SQSQ_IDLE;
 	group->paused = false;
+	group->notable = false;
 	group->name_len = name.len;
 	group->name_words = sqsq_field_words(name.len);
 	sqsq_put_field(group->name, name.text, name.len);

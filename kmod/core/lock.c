@@ -9,8 +9,10 @@
 #define EVICTIONS_MAX		(8 * SQSQ_STEP)
 
 /* Returns false if the caller has to drop the lock and try again. */
-static __always_inline bool bring_up_to_date(struct sqsq_queue *q)
+static __always_inline bool bring_up_to_date(struct sqsq_queue *q, unsigned long cut)
 {
+	if (unlikely(q->follow.cut != cut))
+		sqsq_follow_cut(q, cut);
 	q->now = ktime_get();
 	if (unlikely(q->life != SQSQ_RUNNING))
 		return q->life != SQSQ_FROZEN;
@@ -21,7 +23,7 @@ void sqsq_queue_lock(struct sqsq_queue *q)
 	__acquires(&q->lock)
 {
 	spin_lock(&q->lock);
-	if (unlikely(!bring_up_to_date(q)))
+	if (unlikely(!bring_up_to_date(q, sqsq_last_cut())))
 		sqsq_queue_relock(q);
 }
 
@@ -147,7 +149,7 @@ void sqsq_queue_relock(struct sqsq_queue *q)
 		sqsq_queue_unlock(q);
 		give_way(q);
 		spin_lock(&q->lock);
-	} while (!bring_up_to_date(q));
+	} while (!bring_up_to_date(q, sqsq_last_cut()));
 }
 
 void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
@@ -165,9 +167,13 @@ void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
 	if (a > b)
 		swap(a, b);
 	for (;;) {
+		unsigned long cut;
+
 		spin_lock(&a->lock);
 		spin_lock_nested(&b->lock, SINGLE_DEPTH_NESTING);
-		if (bring_up_to_date(a) && bring_up_to_date(b))
+		/* Read once, so that a move is on the same side of a cut in both queues. */
+		cut = sqsq_last_cut();
+		if (bring_up_to_date(a, cut) && bring_up_to_date(b, cut))
 			return;
 		sqsq_queue_unlock_pair(a, b);
 		give_way(a);

@@ -131,6 +131,7 @@ static void move_in_tenant(struct sqsq_queue *q, struct sqsq_message *message,
 static void change_state(struct sqsq_queue *q, struct sqsq_message *message, unsigned int state)
 {
 	lockdep_assert_held(&q->lock);
+	sqsq_follow_change(q, message);
 	sqsq_state_leave(q, message->group, message, message->state, q->fifo);
 	if (sqsq_state_has_slot(message->state, q->fifo) && state != SQSQ_LEAVING)
 		sqsq_slot_give_back(q, message);
@@ -173,6 +174,7 @@ void sqsq_message_rejoin(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	struct sqsq_origin *origin = sqsq_message_origin(message);
 
+	sqsq_follow_leave(q, message);
 	sqsq_cursors_step_over(q, message, false);
 	sqsq_leave_arrival_order(q, message, q->fifo);
 	message->arrived = q->now;
@@ -206,6 +208,7 @@ void sqsq_message_lose(struct sqsq_queue *q, struct sqsq_message *message)
 			next->flags |= SQSQ_MSG_AFTER_GAP;
 		else
 			group->gap = true;
+		sqsq_follow_loss(q, group, next);
 	}
 	sqsq_message_remove(q, message);
 }

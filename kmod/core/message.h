@@ -32,7 +32,8 @@ struct sqsq_queue;
 
 #define SQSQ_END_REASONS (SQSQ_MSG_LEASE_EXPIRED | SQSQ_MSG_RELEASED | SQSQ_MSG_HOLDER_CLOSED | \
 			  SQSQ_MSG_REJECTED | SQSQ_MSG_SKIPPED)
-#define SQSQ_HISTORY_FLAGS (SQSQ_END_REASONS | SQSQ_MSG_REPLAYED | SQSQ_MSG_DEAD_LETTER)
+#define SQSQ_HISTORY_FLAGS (SQSQ_END_REASONS | SQSQ_MSG_REPLAYED | SQSQ_MSG_DEAD_LETTER | \
+			    SQSQ_MSG_RECOVERED)
 
 /* A message's flags are those, SQSQ_MSG_AFTER_GAP, SQSQ_MSG_OVERTAKEN, and these. */
 #define SQSQ_LARGE	BIT(11)
@@ -133,6 +134,7 @@ struct sqsq_group {
 	u8 place;			/* enum sqsq_place */
 	bool paused;
 	bool gap;			/* FIFO: the next message to arrive follows a gap */
+	bool notable;			/* its messages may not tell all of it: see follow.h */
 	u8 name_len;
 	u8 name_words;
 	char name[] __aligned(8);	/* as a field */

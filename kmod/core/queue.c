@@ -39,6 +39,7 @@ struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary, kuid_t ow
 	spin_lock_init(&q->lock);
 	INIT_LIST_HEAD(&q->messages);
 	INIT_LIST_HEAD(&q->cursors);
+	q->follow.horizon = KTIME_MIN;
 	init_waitqueue_head(&q->thawed);
 	q->pool.account = q->budget.account;
 	q->pool.limit = SQSQ_POOL_MIN;
@@ -88,6 +89,7 @@ void sqsq_queue_tear_down(struct sqsq_queue *q)
 	struct sqsq_queue *dlq;
 
 	sqsq_queue_lock(q);
+	sqsq_follow_prepare_purge(q);
 	dlq = q->dlq;
 	q->dlq = NULL;
 	sqsq_tags_replace(q, NULL);

@@ -12,12 +12,13 @@
  * Lock order:
  *
  *	0. sqsq_file.extension_lock	a descriptor's dump or restore
+ *	   and then the keeper's lock	its list of journals
  *	1. sqsq_registry.lock		the names of one network namespace
  *	   or publish_lock		the devices under /dev/sqs/; never both
  *	2. sqsq_queue.lock		for a move, two: the lower address first
  *	3. the locks of quota.c, and those of wait queues, timers and the scheduler
  *
- * Only the first is held across a user copy, and none is taken in an interrupt.
+ * Only those of 0 are held across a user copy, and none is taken in an interrupt.
  */
 #ifndef SQSQ_QUEUE_H
 #define SQSQ_QUEUE_H
@@ -25,6 +26,7 @@
 #include <linux/kref.h>
 
 #include "core/dedup.h"
+#include "core/follow.h"
 #include "core/wait.h"
 
 /* Work that has no bound drops the lock after this many items. */
@@ -75,6 +77,7 @@ struct sqsq_queue {
 	u64 last_copied;		/* messages up to this number may be copies of others */
 	u64 purges;
 	struct list_head cursors;
+	struct sqsq_follow follow;
 	struct sqsq_budget budget;
 	struct sqsq_counters counters;
 
@@ -233,6 +236,27 @@ static inline struct sqsq_handle sqsq_handle_make(const struct sqsq_queue *q, u6
 	u64 check = (sequence * q->leases.handle_key[0] + lease) ^ q->leases.handle_key[1];
 
 	return (struct sqsq_handle){ { sequence, lease, check } };
+}
+
+/* Whether the keeper has the message, or is being given it. */
+static inline bool sqsq_message_is_followed(const struct sqsq_queue *q,
+					    const struct sqsq_message *message)
+{
+	return unlikely(message->arrived <= q->follow.horizon);
+}
+
+/* For a message whose state or history changes under this hold of the lock. */
+static inline void sqsq_follow_change(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	if (sqsq_message_is_followed(q, message))
+		q->follow.follower->change(q, message);
+}
+
+/* For a message that is about to leave its place in the order of arrival. */
+static inline void sqsq_follow_leave(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	if (sqsq_message_is_followed(q, message))
+		q->follow.follower->leave(q, message);
 }
 
 /* Notes a deadline. The timer may be up to @slack late for it. */

@@ -6,7 +6,7 @@
 #include "core/admin.h"
 
 #define DEFAULT_MAX_RECEIVES	10
-#define ALL_SETTINGS		(2 * SQSQ_SET_RULES - 1)
+#define ALL_SETTINGS		(2 * SQSQ_SET_DURABILITY - 1)
 #define FIFO_SETTINGS		(SQSQ_SET_DEDUP | SQSQ_SET_DEDUP_WINDOW | SQSQ_SET_DEDUP_SCOPE)
 /* For these zero means a default that depends on whether there is a dlq. */
 #define FOLLOW_THE_DLQ		(SQSQ_SET_MAX_RECEIVES | SQSQ_SET_ON_POISON)
@@ -37,6 +37,7 @@ static const struct setting numbers[] = {
 	SETTING(MODE, mode, 0, 0666),
 	SETTING(GID, gid, 0, U32_MAX),
 	SETTING(RULES, rules, SQSQ_RULES_NATIVE, SQSQ_RULES_SQS),
+	SETTING(DURABILITY, durability, SQSQ_DURABILITY_MEMORY, SQSQ_DURABILITY_SYNC),
 };
 
 static u64 *field(const struct sqsq_settings *values, const struct setting *setting)
@@ -68,9 +69,12 @@ void sqsq_settings_init(struct sqsq_queue *q)
 		.max_bytes = sqsq_usable_ram() / 16,
 		.mode = 0600,
 		.rules = SQSQ_RULES_NATIVE,
+		.durability = SQSQ_DURABILITY_LAZY,
 	};
-	if (q->info.flags & SQSQ_QUEUE_TEMPORARY)
+	if (q->info.flags & SQSQ_QUEUE_TEMPORARY) {
 		q->settings.max_bytes = SZ_4M;
+		q->settings.durability = SQSQ_DURABILITY_MEMORY;
+	}
 	if (q->fifo) {
 		q->settings.dedup = SQSQ_DEDUP_ID;
 		q->settings.dedup_window_ns = 5 * SQSQ_MINUTE;
@@ -118,7 +122,8 @@ static void react(struct sqsq_queue *q, const struct sqsq_settings *old)
 	sqsq_wake_all_senders(q);
 }
 
-static int apply(struct sqsq_queue *q, const struct sqsq_change *change)
+/* Needs only the bare spinlock, and works on a stopped queue too. */
+int sqsq_settings_apply(struct sqsq_queue *q, const struct sqsq_change *change)
 {
 	const struct sqsq_settings *values = change->values;
 	const struct sqsq_settings old = q->settings;
@@ -129,6 +134,9 @@ static int apply(struct sqsq_queue *q, const struct sqsq_change *change)
 	if ((values->given & SQSQ_SET_RULES) && values->rules != old.rules &&
 	    q->count[SQSQ_LEASED])
 		return -SQSQ_E_RULES;
+	if ((values->given & SQSQ_SET_DURABILITY) && values->durability != old.durability &&
+	    (q->info.flags & SQSQ_QUEUE_TEMPORARY))
+		return -SQSQ_E_DURABILITY;
 	for (setting = numbers; setting < numbers + ARRAY_SIZE(numbers); setting++)
 		if (values->given & setting->bit)
 			*field(&q->settings, setting) = *field(values, setting);
@@ -178,7 +186,7 @@ int sqsq_settings_change(struct sqsq_queue *q, const struct sqsq_change *change,
 
 	sqsq_queue_lock(q);
 	result = keep_messages ? count_losses(q, change->values) : 0;
-	result = result ?: sqsq_queue_refusal(q) ?: apply(q, change);
+	result = result ?: sqsq_queue_refusal(q) ?: sqsq_settings_apply(q, change);
 	/* This does the work that the change has caused, and rearms the timer. */
 	sqsq_queue_relock(q);
 	sqsq_queue_unlock(q);

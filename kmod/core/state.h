@@ -97,9 +97,15 @@ static __always_inline void sqsq_group_refile(struct sqsq_queue *q, struct sqsq_
 {
 	bool empty = list_empty(&group->messages);
 
-	if (unlikely(group->paused) || (fifo && empty && unlikely(group->missing)))
-		sqsq_group_set_aside(q, group);
-	else if (empty && group->name_len)
+	/* Whatever is paused or misses a message is notable, so one test serves for all. */
+	if (unlikely(group->notable)) {
+		sqsq_follow_group(q, group);
+		if (group->paused || (empty && group->missing)) {
+			sqsq_group_set_aside(q, group);
+			return;
+		}
+	}
+	if (empty && group->name_len)
 		sqsq_group_move(q, group, SQSQ_IDLE, fifo);
 	else if (empty || !sqsq_group_can_deliver(q, group, fifo))
 		sqsq_group_move(q, group, SQSQ_BLOCKED, fifo);
@@ -208,6 +214,7 @@ sqsq_message_lease(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_m
 	u32 count = untouched ? 0 : message->receive_count, tries = untouched ? 0 : message->tries;
 	u32 flags = untouched ? 0 : message->flags & ~(SQSQ_RECALLED | SQSQ_CAME_BACK);
 
+	sqsq_follow_change(q, message);
 	if (count)
 		q->counters.redelivered++;
 	else
@@ -311,6 +318,7 @@ static __always_inline void sqsq_message_enter(struct sqsq_queue *q, struct sqsq
 	if (fifo && unlikely(group->gap) && sqsq_sequence(message) == q->last_sequence) {
 		message->flags |= SQSQ_MSG_AFTER_GAP;
 		group->gap = false;
+		sqsq_follow_group(q, group);
 	}
 	sqsq_state_enter(q, group, message, SQSQ_READY, fifo);
 	if (!fifo)
@@ -327,6 +335,7 @@ static __always_inline void sqsq_message_exit(struct sqsq_queue *q, struct sqsq_
 	unsigned long class;
 
 	lockdep_assert_held(&q->lock);
+	sqsq_follow_leave(q, message);
 	sqsq_state_leave(q, group, message, state, fifo);
 	if (sqsq_state_has_slot(state, fifo))
 		sqsq_slot_give_back(q, message);

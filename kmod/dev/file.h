@@ -57,6 +57,11 @@ union sqsq_args {
 	struct sqsq_restore_args restore;
 	struct sqsq_commit_args commit;
 	struct sqsq_progress_args progress;
+	struct sqsq_keep_args keep;
+	struct sqsq_save_args save;
+	struct sqsq_saved_args saved;
+	struct sqsq_keeper_stat_args keeper_stat;
+	struct sqsq_reserve_args reserve;
 };
 
 typedef int sqsq_handler_t(struct sqsq_file *file, union sqsq_args *args,
@@ -75,7 +80,7 @@ struct sqsq_command {
 };
 
 #define SQSQ_COMMAND_INDEX(number)	(_IOC_NR(number) - _IOC_NR(SQSQ_IOC_BIND))
-#define SQSQ_COMMANDS			(SQSQ_COMMAND_INDEX(SQSQ_IOC_CANCEL_WAITS) + 1)
+#define SQSQ_COMMANDS			(SQSQ_COMMAND_INDEX(SQSQ_IOC_RESERVE) + 1)
 #define SQSQ_COMMAND(name, handler, member, oldest_size, flags, needs) \
 	[SQSQ_COMMAND_INDEX(SQSQ_IOC_##name)] = \
 		{ handler, sizeof_field(union sqsq_args, member), oldest_size, flags, needs }
@@ -110,6 +115,9 @@ sqsq_handler_t sqsq_ioctl_bind, sqsq_ioctl_set, sqsq_ioctl_purge, sqsq_ioctl_des
 sqsq_handler_t sqsq_ioctl_control, sqsq_ioctl_redrive, sqsq_ioctl_tag;
 sqsq_handler_t sqsq_ioctl_list, sqsq_ioctl_stat, sqsq_ioctl_tags, sqsq_ioctl_peek;
 sqsq_handler_t sqsq_ioctl_groups, sqsq_ioctl_publish, sqsq_ioctl_unpublish;
+
+/* reserve.c and sync.c */
+sqsq_handler_t sqsq_ioctl_reserve, sqsq_ioctl_send_sync, sqsq_ioctl_flush, sqsq_ioctl_keeper_stat;
 
 static inline struct sqsq_queue *sqsq_file_queue(struct sqsq_file *file)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ioctls that look at queues and change nothing. */
 #include "dev/names.h"
+#include "dev/sync.h"
 
 /* Replaces @info with that of the next queue by name, if there is one. */
 static bool read_next_info(struct sqsq_registry *registry, struct sqsq_queue_info *info)
@@ -18,6 +19,20 @@ static bool read_next_info(struct sqsq_registry *registry, struct sqsq_queue_inf
 	return q;
 }
 
+static bool read_next_reserved(struct sqsq_registry *registry, struct sqsq_queue_info *info)
+{
+	const char *name;
+
+	mutex_lock(&registry->lock);
+	name = sqsq_reserved_after(registry, info->name);
+	if (name) {
+		*info = (struct sqsq_queue_info){};
+		strscpy(info->name, name, sizeof(info->name));
+	}
+	mutex_unlock(&registry->lock);
+	return name;
+}
+
 int sqsq_ioctl_list(struct sqsq_file *file, union sqsq_args *call, union sqsq_args __user *user)
 {
 	const struct sqsq_list_args *args = &call->list;
@@ -31,7 +46,10 @@ int sqsq_ioctl_list(struct sqsq_file *file, union sqsq_args *call, union sqsq_ar
 		return -SQSQ_E_NAME;
 	memcpy(info.name, args->after, sizeof(info.name));
 	for (count = 0; count < args->max; count++) {
-		if (!read_next_info(sqsq_registry_of(file->net), &info))
+		struct sqsq_registry *registry = sqsq_registry_of(file->net);
+
+		if (args->call.flags & SQSQ_LIST_RESERVED ? !read_next_reserved(registry, &info) :
+							    !read_next_info(registry, &info))
 			break;
 		if (copy_to_user(&out[count], &info, sizeof(info)))
 			return -EFAULT;
@@ -56,6 +74,8 @@ int sqsq_ioctl_stat(struct sqsq_file *file, union sqsq_args *call, union sqsq_ar
 		return -ENOMEM;
 	known = min(size, sizeof(*stat));
 	err = sqsq_queue_stat(file->client.queue, stat);
+	if (READ_ONCE(file->client.queue->follow.saved))
+		stat->gauges.save_age_ns = sqsq_sync_save_age();
 	if (!err && (copy_to_user(out, stat, known) || clear_user(out + known, size - known)))
 		err = -EFAULT;
 	kfree(stat);

@@ -10,14 +10,22 @@
 #define RECEIVE_FLAGS	(SQSQ_WAIT_GIVEN | SQSQ_VISIBILITY_GIVEN | SQSQ_ONE_PER_GROUP)
 #define REDRIVE_FLAGS	(SQSQ_CONTINUE | SQSQ_INCLUDE_OVERTAKEN | SQSQ_DRY_RUN)
 
+static __always_inline int send(struct sqsq_file *file, union sqsq_args *args,
+				union sqsq_args __user *user)
+{
+	if (unlikely(data_race(file->client.queue->settings.durability) == SQSQ_DURABILITY_SYNC))
+		return sqsq_ioctl_send_sync(file, args, user);
+	return sqsq_ioctl_send(file, args, user);
+}
+
 static const struct sqsq_command commands[SQSQ_COMMANDS] = {
 	SQSQ_COMMAND(BIND, sqsq_ioctl_bind, bind, 368, BIND_FLAGS, 0),
-	SQSQ_COMMAND(LIST, sqsq_ioctl_list, list, 112, 0, SQSQ_NEEDS_NAMES),
+	SQSQ_COMMAND(LIST, sqsq_ioctl_list, list, 112, SQSQ_LIST_RESERVED, SQSQ_NEEDS_NAMES),
 	SQSQ_COMMAND(SET, sqsq_ioctl_set, set, 280, SQSQ_KEEP_MESSAGES, SQSQ_MANAGE),
 	SQSQ_COMMAND(STAT, sqsq_ioctl_stat, stat, 16, 0, SQSQ_RIGHTS),
 	SQSQ_COMMAND(PURGE, sqsq_ioctl_purge, call, 8, 0, SQSQ_MANAGE),
 	SQSQ_COMMAND(DESTROY, sqsq_ioctl_destroy, call, 8, 0, SQSQ_MANAGE),
-	SQSQ_COMMAND(SEND, sqsq_ioctl_send, send, 48, 0, SQSQ_WRITE),
+	SQSQ_COMMAND(SEND, send, send, 48, 0, SQSQ_WRITE),
 	SQSQ_COMMAND(RECEIVE, sqsq_ioctl_receive, receive, 80, RECEIVE_FLAGS, SQSQ_READ),
 	SQSQ_COMMAND(DELETE, sqsq_ioctl_delete, lease, 24, 0, SQSQ_READ),
 	SQSQ_COMMAND(CHANGE_VISIBILITY, sqsq_ioctl_change_visibility, lease, 24, 0, SQSQ_READ),
@@ -33,6 +41,10 @@ static const struct sqsq_command commands[SQSQ_COMMANDS] = {
 	SQSQ_COMMAND(TAG, sqsq_ioctl_tag, tag, 32, 0, SQSQ_MANAGE),
 	SQSQ_COMMAND(TAGS, sqsq_ioctl_tags, read, 24, 0, SQSQ_RIGHTS),
 	SQSQ_COMMAND(CANCEL_WAITS, sqsq_ioctl_cancel_waits, call, 8, SQSQ_ALLOW_WAITS, SQSQ_RIGHTS),
+	SQSQ_COMMAND(FLUSH, sqsq_ioctl_flush, call, 8, 0, SQSQ_NEEDS_NAMES | SQSQ_NEEDS_ROOT),
+	SQSQ_COMMAND(KEEPER_STAT, sqsq_ioctl_keeper_stat, keeper_stat, 16, 0, SQSQ_NEEDS_NAMES),
+	SQSQ_COMMAND(RESERVE, sqsq_ioctl_reserve, reserve, 96, SQSQ_UNRESERVE,
+		     SQSQ_NEEDS_NAMES | SQSQ_NEEDS_ROOT),
 };
 
 static int to_errno(int err)
@@ -52,6 +64,7 @@ static int to_errno(int err)
 	case SQSQ_E_PRESENT:
 		return -EEXIST;
 	case SQSQ_E_NOT_EMPTY:
+	case SQSQ_E_NEWER_IDS:
 		return -ENOTEMPTY;
 	case SQSQ_E_DENIED:
 	case SQSQ_E_TARGET_DENIED:
@@ -73,6 +86,7 @@ static int to_errno(int err)
 		return -EAGAIN;
 	case SQSQ_E_IN_FLIGHT:
 	case SQSQ_E_WALKS:
+	case SQSQ_E_KEPT:
 		return -EBUSY;
 	case SQSQ_E_USER_QUOTA:
 	case SQSQ_E_MODULE_QUOTA:
@@ -85,6 +99,10 @@ static int to_errno(int err)
 	case SQSQ_E_NOT_TRIED:
 	case SQSQ_E_CANCELED:
 		return -ECANCELED;
+	case SQSQ_E_NO_KEEPER:
+		return -ENOLINK;
+	case SQSQ_E_UNSAVED:
+		return -ETIMEDOUT;
 	case SQSQ_E_STALE:
 		return -ESTALE;
 	case SQSQ_E_GONE:

@@ -16,6 +16,8 @@ static int prepare_change(struct sqsq_change *change, struct net *net, const cha
 	*change = (struct sqsq_change){ .values = values };
 	if (err)
 		return err;
+	if (values->durability > SQSQ_DURABILITY_MEMORY && !sqsq_namespace_is_kept(net))
+		return -SQSQ_E_NAMESPACE;
 	if (values->given & SQSQ_SET_GID) {
 		change->gid = make_kgid(current_user_ns(), values->gid);
 		if (!gid_valid(change->gid) ||
@@ -87,6 +89,8 @@ static int bind(struct sqsq_file *file, const struct sqsq_bind_args *args,
 		if (!result && (flags & SQSQ_CREATE))
 			result = check_existing(q, flags, change);
 		result = result ?: attach(file, q, flags);
+	} else if (sqsq_name_is_reserved(registry, args->name)) {
+		result = -SQSQ_E_STOPPED;
 	} else {
 		result = fresh ? attach(file, *fresh, flags) : -SQSQ_E_NO_QUEUE;
 		if (result >= 0) {
@@ -102,10 +106,13 @@ static int bind(struct sqsq_file *file, const struct sqsq_bind_args *args,
 static int create_and_bind(struct sqsq_file *file, const struct sqsq_bind_args *args,
 			   const struct sqsq_change *change)
 {
-	struct sqsq_queue *q = sqsq_queue_create(args->name, args->call.flags & SQSQ_TEMPORARY,
-						 current_fsuid(), sqsq_paying_user(), true);
+	bool temporary = args->call.flags & SQSQ_TEMPORARY;
+	struct sqsq_queue *q;
 	int result;
 
+	if (!temporary && !args->settings.durability && !sqsq_namespace_is_kept(file->net))
+		return -SQSQ_E_NAMESPACE;
+	q = sqsq_queue_create(args->name, temporary, current_fsuid(), sqsq_paying_user(), true);
 	if (IS_ERR(q))
 		return PTR_ERR(q);
 	result = sqsq_settings_change(q, change, false) ?: bind(file, args, change, &q);
@@ -167,6 +174,7 @@ int sqsq_ioctl_purge(struct sqsq_file *file, union sqsq_args *args, union sqsq_a
 	int err;
 
 	sqsq_queue_lock(q);
+	sqsq_follow_prepare_purge(q);
 	err = sqsq_queue_refusal(q);
 	if (err) {
 		sqsq_queue_unlock(q);

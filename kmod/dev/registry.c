@@ -163,6 +163,20 @@ void sqsq_queue_end(struct sqsq_queue *q, enum sqsq_life death)
 	sqsq_queue_tear_down(q);
 }
 
+/* Ends a stopped queue that is safely on disk, and keeps its name for it. */
+void sqsq_registry_evacuate(struct net *net, struct sqsq_queue *q)
+{
+	struct sqsq_registry *registry = sqsq_registry_of(net);
+
+	/* The device first, as a restore may want its name next. */
+	sqsq_unpublish(q);
+	mutex_lock(&registry->lock);
+	sqsq_registry_remove(registry, q);
+	sqsq_reserve(registry, q->info.name);
+	mutex_unlock(&registry->lock);
+	sqsq_queue_end(q, SQSQ_EVACUATED);
+}
+
 static struct sqsq_queue *get_target(struct net *net, const char *source, struct sqsq_queue *target)
 {
 	if (!target)
@@ -186,6 +200,8 @@ struct sqsq_queue *sqsq_target_by_name(struct net *net, const char *source, cons
 		return ERR_PTR(-SQSQ_E_TARGET_SELF);
 	mutex_lock(&registry->lock);
 	target = get_target(net, source, sqsq_registry_find(registry, name));
+	if (target == ERR_PTR(-SQSQ_E_TARGET_MISSING) && sqsq_name_is_reserved(registry, name))
+		target = ERR_PTR(-SQSQ_E_STOPPED);
 	mutex_unlock(&registry->lock);
 	return target;
 }
@@ -205,6 +221,7 @@ struct sqsq_queue *sqsq_target_by_id(struct net *net, const char *source, u64 id
 static int __net_init init_namespace(struct net *net)
 {
 	mutex_init(&sqsq_registry_of(net)->lock);
+	sqsq_reservations_init(net);
 	return 0;
 }
 
@@ -215,6 +232,7 @@ static void __net_exit exit_namespace(struct net *net)
 
 	while (registry->by_name.rb_node)
 		sqsq_registry_destroy(net, named(registry->by_name.rb_node));
+	sqsq_reservations_clear(registry);
 }
 
 static struct pernet_operations pernet_operations = {

@@ -4,7 +4,7 @@
  * stopped, each in the place of any empty queue of its name. Up to the moment at
  * which they go on, every step can be taken back without memory.
  */
-#include "snapshot/transfer.h"
+#include "snapshot/journal.h"
 
 /*
  * The original of a copy went on numbering messages. No queue takes one in so
@@ -12,28 +12,33 @@
  */
 #define NS_PER_SEQUENCE 4
 
-static int check_replaceable(struct sqsq_queue *old)
+static int check_replaceable(struct sqsq_queue *old, const struct sqsq_queue *q)
 {
 	lockdep_assert_held(&old->lock);
 	if (sqsq_queue_refusal(old))
 		return sqsq_queue_refusal(old);
 	if (old->info.flags & SQSQ_QUEUE_TEMPORARY)
 		return -SQSQ_E_EXISTS;
-	return sqsq_queue_oldest(old) ? -SQSQ_E_NOT_EMPTY : 0;
+	if (sqsq_queue_oldest(old))
+		return -SQSQ_E_NOT_EMPTY;
+	/* Fingerprints under two keys cannot be merged, and dropping them lets duplicates in. */
+	if (sqsq_dedup_newest(&old->dedup) > (old->info.id == q->info.id ? q->last_sequence : 0))
+		return -SQSQ_E_NEWER_IDS;
+	return 0;
 }
 
-/* What the commit would say of @name now, so that a restore in vain ends early. */
-int sqsq_commit_foresee(struct net *net, const char *name)
+/* What the commit would say of @q now, so that a restore in vain ends early. */
+int sqsq_commit_foresee(struct net *net, const struct sqsq_queue *q)
 {
 	struct sqsq_registry *registry = sqsq_registry_of(net);
 	struct sqsq_queue *old;
 	int err = 0;
 
 	mutex_lock(&registry->lock);
-	old = sqsq_registry_find(registry, name);
+	old = sqsq_registry_find(registry, q->info.name);
 	if (old) {
 		sqsq_queue_lock(old);
-		err = check_replaceable(old);
+		err = check_replaceable(old, q);
 		sqsq_queue_unlock(old);
 	}
 	mutex_unlock(&registry->lock);
@@ -52,7 +57,7 @@ static int take_name(struct sqsq_registry *registry, struct sqsq_member *member,
 		return -SQSQ_E_DAMAGED;
 	if (old) {
 		sqsq_queue_lock(old);
-		err = check_replaceable(old);
+		err = check_replaceable(old, q);
 		if (!err)
 			sqsq_queue_set_life(old, SQSQ_STOPPED);
 		last_sequence = old->last_sequence;
@@ -86,20 +91,20 @@ static void give_names_back(struct sqsq_transfer *transfer, struct sqsq_registry
 	}
 }
 
-static int take_names(struct sqsq_transfer *transfer)
+static int take_names(struct sqsq_transfer *transfer, bool copy)
 {
 	struct sqsq_registry *registry = sqsq_registry_of(transfer->net);
 	u64 now = ktime_get_real_ns(), skip = 0;
 	struct sqsq_member *member;
 	int err = 0;
 
-	if (!transfer->file)
+	if (copy)
 		skip = min((now - min(now, transfer->restore.taken_ns)) / NS_PER_SEQUENCE,
 			   SQSQ_DUMP_NUMBER_MAX / 16);
 	mutex_lock(&registry->lock);
 	list_for_each_entry(member, &transfer->members, link) {
 		sqsq_transfer_at(transfer, member->q->info.name);
-		err = take_name(registry, member, !transfer->file, skip);
+		err = take_name(registry, member, copy, skip);
 		if (err) {
 			give_names_back(transfer, registry);
 			break;
@@ -107,6 +112,57 @@ static int take_names(struct sqsq_transfer *transfer)
 	}
 	mutex_unlock(&registry->lock);
 	return err;
+}
+
+/* For a stopped queue, whose messages stay where they are while the lock is dropped. */
+static void mark_overtaken(struct sqsq_queue *q)
+{
+	struct sqsq_message *message;
+	unsigned int steps = 0;
+
+	list_for_each_entry(message, &q->messages, in_queue) {
+		message->flags |= SQSQ_MSG_OVERTAKEN;
+		if (++steps % SQSQ_STEP == 0)
+			sqsq_queue_relock(q);
+	}
+}
+
+/* What has happened to @old since the dump must not be undone, or go unsaid. Both are stopped. */
+static int take_newer_state(struct sqsq_queue *q, const struct sqsq_queue *old)
+{
+	u64 deleted_before = old->info.id == q->info.id ? q->counters.deleted : 0;
+	struct sqsq_settings values = old->settings;
+	struct sqsq_change change = { &values, old->gid, old->dlq };
+	int err = 0;
+
+	sqsq_queue_lock(q);
+	if (uid_eq(old->owner, q->owner) && old->modified_ns > q->modified_ns && values.given &&
+	    sqsq_settings_apply(q, &change))
+		err = -SQSQ_E_DIFFERENT;
+	if (q->fifo && old->counters.deleted > deleted_before)
+		mark_overtaken(q);
+	sqsq_journal_lose_track(q);
+	sqsq_queue_unlock(q);
+	return err;
+}
+
+static int fit_in(struct sqsq_transfer *transfer)
+{
+	struct sqsq_member *member;
+
+	list_for_each_entry(member, &transfer->members, link) {
+		int err = member->replaced ? take_newer_state(member->q, member->replaced) : 0;
+
+		sqsq_transfer_at(transfer, member->q->info.name);
+		if (err)
+			return err;
+		spin_lock(&member->q->lock);
+		if (!sqsq_namespace_is_kept(transfer->net))
+			member->q->settings.durability = SQSQ_DURABILITY_MEMORY;
+		spin_unlock(&member->q->lock);
+	}
+	sqsq_transfer_at(transfer, "");
+	return 0;
 }
 
 static int publish(struct sqsq_transfer *transfer)
@@ -138,7 +194,10 @@ int sqsq_commit(struct sqsq_transfer *transfer, const struct sqsq_commit_args *a
 	sqsq_transfer_at(transfer, "");
 	if (!err && (args->call.flags & SQSQ_MOVE))
 		err = sqsq_transfer_set_file(transfer, args->file, 1);
-	err = err ?: take_names(transfer) ?: publish(transfer);
+	err = err ?: take_names(transfer, !args->call.flags) ?: fit_in(transfer) ?:
+	      publish(transfer);
+	if (!err && (args->call.flags & SQSQ_FROM_STORE))
+		err = sqsq_keeper_adopt(transfer);
 	if (err)
 		return err;
 	transfer->stage = SQSQ_COMMITTED;
@@ -185,11 +244,14 @@ static void go_on(struct sqsq_transfer *transfer, struct sqsq_registry *registry
 	struct sqsq_queue *q;
 
 	mutex_lock(&registry->lock);
-	list_for_each_entry(member, &transfer->members, link)
+	list_for_each_entry(member, &transfer->members, link) {
+		sqsq_unreserve(registry, member->q->info.name);
 		relink(transfer, member->q, true);
-	for (q = sqsq_registry_find_after(registry, ""); q;
-	     q = sqsq_registry_find_after(registry, q->info.name))
-		relink(transfer, q, false);
+	}
+	/* The keeper restores its queues one by one, so this has to be quick. */
+	for (q = sqsq_registry_next(registry, NULL); q; q = sqsq_registry_next(registry, q))
+		if (data_race(q->dlq))
+			relink(transfer, q, false);
 	mutex_unlock(&registry->lock);
 
 	list_for_each_entry(member, &transfer->members, link) {

@@ -5,7 +5,7 @@
 #include "snapshot/transfer.h"
 
 #define QUEUE_FLAGS (SQSQ_DUMP_PAUSED | SQSQ_DUMP_PUBLISHED | SQSQ_DUMP_DLQ_GONE | \
-		     SQSQ_DUMP_FROM_COPY)
+		     SQSQ_DUMP_FROM_COPY | SQSQ_DUMP_MEMORY | SQSQ_DUMP_SYNC)
 
 static void get_numbers(void *to, const __le64 *from, unsigned int count)
 {
@@ -80,6 +80,14 @@ static void upgrade_settings(struct sqsq_settings *settings, bool has_dlq)
 	}
 }
 
+/* Zero, which no queue has, if the flags contradict each other. */
+static u64 durability_of(u32 flags)
+{
+	if (flags & SQSQ_DUMP_MEMORY)
+		return flags & SQSQ_DUMP_SYNC ? 0 : SQSQ_DURABILITY_MEMORY;
+	return flags & SQSQ_DUMP_SYNC ? SQSQ_DURABILITY_SYNC : SQSQ_DURABILITY_LAZY;
+}
+
 /* On success decoder->q is a new queue, for sqsq_queue_resume() or sqsq_queue_end(). */
 int sqsq_decode_queue(struct sqsq_decoder *decoder, const struct sqsq_dump_queue *record,
 		      u32 version)
@@ -100,6 +108,7 @@ int sqsq_decode_queue(struct sqsq_decoder *decoder, const struct sqsq_dump_queue
 		return PTR_ERR(q);
 	}
 	get_numbers(&settings, record->settings, SQSQ_DUMP_SETTINGS);
+	settings.durability = durability_of(le32_to_cpu(record->flags));
 	if (version == 1)
 		upgrade_settings(&settings, dlq);
 
@@ -123,6 +132,22 @@ int sqsq_decode_queue(struct sqsq_decoder *decoder, const struct sqsq_dump_queue
 	if (err)
 		sqsq_queue_end(q, SQSQ_EVACUATED);
 	return err;
+}
+
+int sqsq_decode_kept(struct sqsq_decoder *decoder, const struct sqsq_dump_kept *record)
+{
+	u64 resumed_age = le64_to_cpu(record->resumed_age);
+
+	if (decoder->has_records || decoder->kept.key || !record->key ||
+	    le64_to_cpu(record->clock) > SQSQ_DUMP_NUMBER_MAX ||
+	    (resumed_age > SQSQ_DUMP_NUMBER_MAX && resumed_age != SQSQ_DUMP_NO_AGE))
+		return -SQSQ_E_DAMAGED;
+	decoder->kept = *record;
+	sqsq_queue_lock(decoder->q);
+	if (resumed_age != SQSQ_DUMP_NO_AGE)
+		decoder->q->expiry.resumed = sqsq_decode_age(decoder, resumed_age);
+	sqsq_queue_unlock(decoder->q);
+	return 0;
 }
 
 int sqsq_decode_tag(struct sqsq_decoder *decoder, const struct sqsq_dump_head *head, size_t size)
@@ -192,13 +217,16 @@ static bool is_sound_group(const struct sqsq_queue *q, const struct sqsq_dump_gr
 	       le64_to_cpu(record->known_from) <= q->last_sequence + 1;
 }
 
-static struct sqsq_group *add_group(struct sqsq_queue *q, struct sqsq_label name)
+static struct sqsq_group *add_group(struct sqsq_queue *q, struct sqsq_label name, bool kept)
 {
 	struct sqsq_group *group = sqsq_group_find(q, name);
 	unsigned int refills = 0;
 
+	/* In a kept queue the group's messages have made it already. */
+	if (group && !kept && (name.len || sqsq_group_head(group)))
+		return ERR_PTR(-SQSQ_E_DAMAGED);
 	if (group)
-		return name.len || sqsq_group_head(group) ? ERR_PTR(-SQSQ_E_DAMAGED) : group;
+		return group;
 	do
 		group = sqsq_group_get(q, name);
 	while (!group && sqsq_queue_refill(q, &refills));
@@ -223,18 +251,20 @@ int sqsq_decode_group(struct sqsq_decoder *decoder, const struct sqsq_dump_group
 		return PTR_ERR(payer);
 
 	sqsq_queue_lock(decoder->q);
-	group = add_group(q, name);
+	group = add_group(q, name, decoder->kept.key);
 	if (!IS_ERR(group)) {
 		sqsq_group_sponsor(q, group, payer);
 		group->overtaken_below = le64_to_cpu(record->overtaken_below);
 		group->known_from = le64_to_cpu(record->known_from);
 		group->missing = le32_to_cpu(record->missing);
 		group->paused = le32_to_cpu(record->flags) & SQSQ_DUMP_PAUSED;
+		group->notable = true;
 		if (restart_age != SQSQ_DUMP_NO_AGE)
-			sqsq_retention_restart(q, group, decoder->now - restart_age);
+			sqsq_retention_restart(q, group, sqsq_decode_age(decoder, restart_age));
 		decoder->group = group;
 		decoder->gap = le32_to_cpu(record->flags) & SQSQ_DUMP_GAP;
-		decoder->last_untouched = 0;
+		if (!decoder->kept.key)
+			decoder->last_untouched = 0;
 	}
 	sqsq_queue_unlock(decoder->q);
 	if (payer)
@@ -251,15 +281,20 @@ static int add_dedup_id(struct sqsq_decoder *decoder, const struct sqsq_dump_ded
 	struct sqsq_queue *q = decoder->q;
 	unsigned int refills = 0;
 
-	if (!sequence || sequence > q->last_sequence || age > SQSQ_DUMP_NUMBER_MAX)
+	if (sequence <= decoder->last_dedup_id || sequence > q->last_sequence ||
+	    age > SQSQ_DUMP_NUMBER_MAX)
 		return -SQSQ_E_DAMAGED;
+	decoder->last_dedup_id = sequence;
+	if (sequence < le64_to_cpu(decoder->kept.dedup_from))
+		return 0;
 	if (!q->dedup.unused) {
 		while (!sqsq_pool_reserve(&q->pool, SQSQ_CLASS_DEDUP_BLOCK, sqsq_current_cgroup()))
 			if (!sqsq_queue_refill(q, &refills))
 				return -ENOMEM;
-		sqsq_dedup_add_block(q, decoder->now - age);
+		sqsq_dedup_add_block(q, sqsq_decode_age(decoder, age));
 	}
-	sqsq_dedup_add(&q->dedup, sqsq_dedup_place(&q->dedup, key), sequence, decoder->now - age);
+	sqsq_dedup_add(&q->dedup, sqsq_dedup_place(&q->dedup, key), sequence,
+		       sqsq_decode_age(decoder, age));
 	return 0;
 }
 
@@ -306,15 +341,16 @@ static int compare_times(void *steps, const struct list_head *a, const struct li
  * A dump has the messages group by group. A batch arrives at one time, so they are sorted
  * by sequence number first. That is their order, unless one came back from a dlq or a hold.
  */
-static int sort_by_arrival(struct list_head *messages)
+static int sort_by_arrival(struct list_head *messages, bool in_sequence)
 {
 	const struct sqsq_message *message, *previous = NULL;
 	unsigned int steps = 0;
 	bool in_order = true;
 
-	list_sort(&steps, messages, compare_sequences);
+	if (!in_sequence)
+		list_sort(&steps, messages, compare_sequences);
 	list_for_each_entry(message, messages, in_queue) {
-		if (previous && sqsq_sequence(previous) == sqsq_sequence(message))
+		if (previous && sqsq_sequence(previous) >= sqsq_sequence(message))
 			return -SQSQ_E_DAMAGED;
 		in_order &= !previous || previous->arrived <= message->arrived;
 		previous = message;
@@ -333,13 +369,17 @@ int sqsq_decode_finish(struct sqsq_decoder *decoder)
 	int err;
 
 	sqsq_decode_end_group(decoder);
+	/* A save reads this after the moment that its ids are from. */
+	if (decoder->kept.key)
+		decoder->other_scope = min_t(u64, decoder->other_scope,
+					     sqsq_table_count(&q->dedup.table));
 	if (decoder->other_scope > sqsq_table_count(&q->dedup.table))
 		return -SQSQ_E_DAMAGED;
 	/* The timer's worker can take the lock, and look at the list, during the sort. */
 	sqsq_queue_lock(q);
 	list_splice_init(&q->messages, &messages);
 	sqsq_queue_unlock(q);
-	err = sort_by_arrival(&messages);
+	err = sort_by_arrival(&messages, decoder->kept.key);
 
 	sqsq_queue_lock(q);
 	list_splice(&messages, &q->messages);

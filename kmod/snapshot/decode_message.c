@@ -4,26 +4,36 @@
 #include "snapshot/transfer.h"
 
 #define MESSAGE_FLAGS	(SQSQ_DUMP_HAS_HISTORY | SQSQ_DUMP_HAS_ORIGIN | SQSQ_DUMP_AFTER_GAP | \
-			 SQSQ_DUMP_OVERTAKEN)
+			 SQSQ_DUMP_OVERTAKEN | SQSQ_DUMP_RECOVERED)
 
 /* A record's parts, and what has been got for it before the lock is taken. */
 struct parts {
 	const struct sqsq_dump_message *record;
 	const struct sqsq_dump_history *history;	/* or NULL */
 	const struct sqsq_dump_origin *origin;		/* or NULL */
+	struct sqsq_label group;			/* in a kept queue */
 	struct sqsq_contents contents;
 	u16 flags;
 	struct sqsq_account *payer;
 };
 
 /* Returns whether the lengths add up to @size. */
-static bool take_apart(struct parts *parts, const struct sqsq_dump_message *record, size_t size)
+static bool take_apart(struct parts *parts, const struct sqsq_dump_message *record, size_t size,
+		       bool kept)
 {
 	struct sqsq_contents *contents = &parts->contents;
 	u16 flags = le16_to_cpu(record->flags);
 	const void *past = record + 1;
 	size_t fields = sizeof(*record) + sqsq_dump_past_size(flags);
 
+	if (kept) {
+		const __le64 *len = (const void *)record + fields;
+
+		if (size < fields + sizeof(*len) || le64_to_cpu(*len) > SQSQ_LABEL_MAX)
+			return false;
+		parts->group = (struct sqsq_label){ (const char *)(len + 1), le64_to_cpu(*len) };
+		fields += sizeof(*len) + SQSQ_FIELD_SIZE(parts->group.len);
+	}
 	parts->record = record;
 	parts->flags = flags;
 	parts->history = flags & SQSQ_DUMP_HAS_HISTORY ? past : NULL;
@@ -81,6 +91,8 @@ static bool is_sound(struct sqsq_decoder *decoder, const struct parts *parts)
 		return false;
 	if (dedup_id.len && !(q->fifo && sqsq_label_is_valid(dedup_id)))
 		return false;
+	if (decoder->kept.key && (parts->group.len ? !sqsq_label_is_valid(parts->group) : q->fifo))
+		return false;
 	if (parts->history)
 		return is_sound_past(q, parts);
 	if (parts->origin || !q->fifo)
@@ -119,16 +131,17 @@ static struct sqsq_message *create(const struct sqsq_decoder *decoder, const str
 		.id = { le64_to_cpu(record->id[0]), le64_to_cpu(record->id[1]) },
 		.source = { le64_to_cpu(record->source[0]), le64_to_cpu(record->source[1]) },
 		.payer = parts->payer,
-		.sent.at = decoder->now - le64_to_cpu(record->age),
+		.sent.at = sqsq_decode_age(decoder, le64_to_cpu(record->age)),
 		.after_gap = record->flags,
 	});
 }
 
 /* For a message that has been linked in as ready. */
 static void restore_state(struct sqsq_queue *q, struct sqsq_message *message,
-			  const struct parts *parts)
+			  const struct parts *parts, bool kept)
 {
 	const struct sqsq_dump_history *history = parts->history;
+	s64 delay = history ? le64_to_cpu(history->delay_ns) : 0;
 
 	if (history) {
 		message->first_received_ns = le64_to_cpu(history->first_received_ns);
@@ -144,7 +157,9 @@ static void restore_state(struct sqsq_queue *q, struct sqsq_message *message,
 		sqsq_message_set_reason(message, SQSQ_MSG_HOLDER_CLOSED);
 		break;
 	case SQSQ_DUMP_DELAYED:
-		sqsq_delay_start(q, message, history ? le64_to_cpu(history->delay_ns) : 0);
+		if (kept)
+			delay = max(message->arrived + delay - q->now, 0LL);
+		sqsq_delay_start(q, message, delay);
 		break;
 	case SQSQ_DUMP_HELD:
 		sqsq_message_park(q, message, SQSQ_HELD);
@@ -155,12 +170,27 @@ static void restore_state(struct sqsq_queue *q, struct sqsq_message *message,
 	}
 }
 
+/* Until a record says more, a group is as if its first message had made it. */
+static struct sqsq_group *get_named_group(struct sqsq_queue *q, const struct parts *parts)
+{
+	struct sqsq_group *group = sqsq_group_get(q, parts->group);
+
+	if (group && group->place == SQSQ_IDLE) {
+		group->known_from = le64_to_cpu(parts->record->sequence);
+		group->overtaken_below = group->known_from;
+	}
+	return group;
+}
+
 /* Counts it without asking for room. Fails only with -ENOMEM, and then has changed nothing. */
 static int add(struct sqsq_decoder *decoder, const struct parts *parts)
 {
 	struct sqsq_queue *q = decoder->q;
+	struct sqsq_group *group = decoder->group ?: get_named_group(q, parts);
 	struct sqsq_message *message;
 
+	if (!group)
+		return -ENOMEM;
 	if (sqsq_state_has_slot(parts->record->state, q->fifo) &&
 	    !sqsq_pool_reserve(&q->pool, SQSQ_CLASS_SMALL_LEASE, sqsq_current_cgroup()))
 		return -ENOMEM;
@@ -168,12 +198,17 @@ static int add(struct sqsq_decoder *decoder, const struct parts *parts)
 	if (!message)
 		return -ENOMEM;
 	message->node.key = le64_to_cpu(parts->record->sequence);
-	message->arrived = decoder->now - le64_to_cpu(parts->record->age);
+	message->arrived = sqsq_decode_age(decoder, le64_to_cpu(parts->record->age));
 	message->flags |= (parts->flags & SQSQ_DUMP_AFTER_GAP ? SQSQ_MSG_AFTER_GAP : 0) |
 			  (parts->flags & SQSQ_DUMP_OVERTAKEN ? SQSQ_MSG_OVERTAKEN : 0);
-	sqsq_message_add(q, decoder->group, message, &decoder->group->messages);
-	restore_state(q, message, parts);
-	sqsq_group_update(q, decoder->group);
+	if ((parts->flags & SQSQ_DUMP_RECOVERED) ||
+	    sqsq_sequence(message) <= le64_to_cpu(decoder->kept.recovered))
+		message->flags |= SQSQ_MSG_RECOVERED;
+	if (decoder->kept.key && group->name_len)
+		sqsq_group_sponsor(q, group, parts->payer);
+	sqsq_message_add(q, group, message, &group->messages);
+	restore_state(q, message, parts, decoder->kept.key);
+	sqsq_group_update(q, group);
 	return 0;
 }
 
@@ -184,7 +219,9 @@ int sqsq_decode_message(struct sqsq_decoder *decoder, const struct sqsq_dump_mes
 	struct parts parts;
 	int err = 0;
 
-	if (!decoder->group || !take_apart(&parts, record, size) || !is_sound(decoder, &parts))
+	/* A message follows its group's record, but in a kept queue it comes before any. */
+	if (!decoder->q || !decoder->group == !decoder->kept.key ||
+	    !take_apart(&parts, record, size, decoder->kept.key) || !is_sound(decoder, &parts))
 		return -SQSQ_E_DAMAGED;
 	if (parts.origin) {
 		parts.payer = sqsq_decode_payer(parts.origin->payer);

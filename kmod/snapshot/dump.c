@@ -207,18 +207,6 @@ int sqsq_dump_read(struct sqsq_transfer *transfer, const struct sqsq_buffer *buf
 	return result;
 }
 
-static void destroy(struct net *net, struct sqsq_queue *q)
-{
-	struct sqsq_registry *registry = sqsq_registry_of(net);
-
-	/* The device first, as a restore of the file may want its name next. */
-	sqsq_unpublish(q);
-	mutex_lock(&registry->lock);
-	sqsq_registry_remove(registry, q);
-	mutex_unlock(&registry->lock);
-	sqsq_queue_end(q, SQSQ_EVACUATED);
-}
-
 void sqsq_dump_end(struct sqsq_transfer *transfer)
 {
 	bool saved = transfer->stage == SQSQ_DUMPED && sqsq_transfer_is_in_file(transfer);
@@ -226,7 +214,7 @@ void sqsq_dump_end(struct sqsq_transfer *transfer)
 
 	list_for_each_entry_safe(member, next, &transfer->members, link) {
 		if (saved)
-			destroy(transfer->net, member->q);
+			sqsq_registry_evacuate(transfer->net, member->q);
 		else if (transfer->file)
 			sqsq_queue_resume(member->q);
 		else

@@ -18,29 +18,25 @@ static __le32 payer_of(const struct sqsq_account *payer)
 	return payer ? user_of(sqsq_account_owner(payer)) : cpu_to_le32(SQSQ_DUMP_NO_PAYER);
 }
 
-static __le64 age_of(const struct sqsq_encoder *encoder, ktime_t time)
-{
-	return cpu_to_le64(clamp_t(s64, encoder->now - time, 0, SQSQ_DUMP_NUMBER_MAX));
-}
-
 static void put_numbers(__le64 *to, const void *from, unsigned int count)
 {
 	while (count--)
 		to[count] = cpu_to_le64(((const u64 *)from)[count]);
 }
 
-static u32 queue_flags(const struct sqsq_queue *q)
+u32 sqsq_encode_queue_flags(const struct sqsq_queue *q)
 {
 	bool dlq_gone = q->dlq && sqsq_queue_refusal(q->dlq) == -SQSQ_E_DESTROYED;
 
 	return (q->paused ? SQSQ_DUMP_PAUSED : 0) |
 	       (READ_ONCE(q->minor) ? SQSQ_DUMP_PUBLISHED : 0) |
+	       (q->settings.durability == SQSQ_DURABILITY_MEMORY ? SQSQ_DUMP_MEMORY : 0) |
+	       (q->settings.durability == SQSQ_DURABILITY_SYNC ? SQSQ_DUMP_SYNC : 0) |
 	       (dlq_gone ? SQSQ_DUMP_DLQ_GONE : 0) | (q->last_copied ? SQSQ_DUMP_FROM_COPY : 0);
 }
 
-/* Writes the queue's own record, and readies @encoder for sqsq_encode_next(). */
-int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
-		      struct sqsq_queue *q, ktime_t now)
+int sqsq_encode_queue_record(struct sqsq_stream *stream, const struct sqsq_queue *q,
+			     const struct sqsq_counters *counters)
 {
 	struct sqsq_dump_queue *record = sqsq_stream_add(stream, sizeof(*record));
 
@@ -49,7 +45,7 @@ int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 	*record = (struct sqsq_dump_queue){
 		.head = sqsq_dump_head(SQSQ_DUMP_QUEUE, sizeof(*record)),
 		.id = cpu_to_le64(q->info.id),
-		.flags = cpu_to_le32(queue_flags(q)),
+		.flags = cpu_to_le32(sqsq_encode_queue_flags(q)),
 		.uid = user_of(q->owner),
 		.gid = cpu_to_le32(from_kgid(&init_user_ns, q->gid)),
 		.payer = payer_of(q->budget.account),
@@ -67,8 +63,14 @@ int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 	}
 	put_numbers(record->dedup_key, q->dedup.key.key, ARRAY_SIZE(record->dedup_key));
 	put_numbers(record->settings, &q->settings, SQSQ_DUMP_SETTINGS);
-	put_numbers(record->counters, &q->counters, SQSQ_DUMP_COUNTERS);
+	put_numbers(record->counters, counters, SQSQ_DUMP_COUNTERS);
+	return 0;
+}
 
+/* Writes the queue's own record, and readies @encoder for sqsq_encode_next(). */
+int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
+		      struct sqsq_queue *q, ktime_t now)
+{
 	*encoder = (struct sqsq_encoder){
 		.q = q,
 		.now = now,
@@ -78,12 +80,13 @@ int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 		.listed = &q->groups.lists[SQSQ_PAUSED_LIST],
 		.block = q->dedup.oldest,
 	};
-	return 0;
+	return sqsq_encode_queue_record(stream, q, &q->counters);
 }
 
-static int encode_tag(struct sqsq_encoder *encoder, struct sqsq_stream *stream)
+/* Writes the tag that follows the first *@done bytes, and moves on. */
+int sqsq_encode_tag(struct sqsq_stream *stream, const struct sqsq_tags *tags, u32 *done)
 {
-	const char *pair = encoder->q->tags->pairs + encoder->tags_done;
+	const char *pair = tags->pairs + *done;
 	size_t len = sqsq_tag_size(pair), size = sizeof(struct sqsq_dump_head) + ALIGN(len, 8);
 	struct sqsq_dump_head *head = sqsq_stream_add(stream, size);
 
@@ -91,7 +94,7 @@ static int encode_tag(struct sqsq_encoder *encoder, struct sqsq_stream *stream)
 		return -ENOMEM;
 	*head = sqsq_dump_head(SQSQ_DUMP_TAG, size);
 	memcpy_and_pad(head + 1, ALIGN(len, 8), pair, len, 0);
-	encoder->tags_done += len;
+	*done += len;
 	return 0;
 }
 
@@ -130,17 +133,17 @@ static struct sqsq_group *next_group(struct sqsq_encoder *encoder)
 	return NULL;
 }
 
-static int encode_group(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
-			struct sqsq_group *group)
+/* Fills sqsq_dump_group_size() bytes. */
+void sqsq_encode_group(const struct sqsq_encoder *encoder, struct sqsq_dump_group *record,
+		       const struct sqsq_group *group)
 {
-	ktime_t restart = max(group->restart.at, encoder->q->expiry.resumed);
-	size_t name_size = SQSQ_FIELD_SIZE(group->name_len);
-	struct sqsq_dump_group *record = sqsq_stream_add(stream, sizeof(*record) + name_size);
+	ktime_t restart = group->restart.at;
 
-	if (!record)
-		return -ENOMEM;
+	/* A kept queue has a field of its own for that. */
+	if (!encoder->kept)
+		restart = max(restart, encoder->q->expiry.resumed);
 	*record = (struct sqsq_dump_group){
-		.head = sqsq_dump_head(SQSQ_DUMP_GROUP, sizeof(*record) + name_size),
+		.head = sqsq_dump_head(SQSQ_DUMP_GROUP, sqsq_dump_group_size(group)),
 		.reprieve_age = cpu_to_le64(SQSQ_DUMP_NO_AGE),
 		.payer = payer_of(group->payer),
 		.flags = cpu_to_le32(group->paused ? SQSQ_DUMP_PAUSED : 0),
@@ -153,8 +156,18 @@ static int encode_group(struct sqsq_encoder *encoder, struct sqsq_stream *stream
 		record->flags |= cpu_to_le32(group->gap ? SQSQ_DUMP_GAP : 0);
 	}
 	if (restart != KTIME_MIN)
-		record->reprieve_age = age_of(encoder, restart);
-	memcpy(record + 1, group->name, name_size);
+		record->reprieve_age = sqsq_encode_age(encoder, restart);
+	memcpy(record + 1, group->name, SQSQ_FIELD_SIZE(group->name_len));
+}
+
+static int begin_group(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
+		       struct sqsq_group *group)
+{
+	struct sqsq_dump_group *record = sqsq_stream_add(stream, sqsq_dump_group_size(group));
+
+	if (!record)
+		return -ENOMEM;
+	sqsq_encode_group(encoder, record, group);
 	encoder->message = sqsq_group_head(group);
 	return 0;
 }
@@ -172,13 +185,16 @@ static void *encode_past(const struct sqsq_encoder *encoder,
 		.tries = cpu_to_le32(message->tries),
 		.flags = cpu_to_le32(message->flags & SQSQ_HISTORY_FLAGS),
 	};
-	if (message->state == SQSQ_DELAYED && !encoder->q->fifo)
-		history->delay_ns =
-			cpu_to_le64(max(sqsq_message_slot(message)->end - encoder->now, 0LL));
+	if (message->state == SQSQ_DELAYED && !encoder->q->fifo) {
+		s64 delay = sqsq_message_slot(message)->end -
+			    (encoder->kept ? message->arrived : encoder->now);
+
+		history->delay_ns = cpu_to_le64(clamp_t(s64, delay, 0, SQSQ_RETENTION_MAX));
+	}
 	if (!origin)
 		return record;
 	*record = (struct sqsq_dump_origin){
-		.age = age_of(encoder, origin->sent.at),
+		.age = sqsq_encode_age(encoder, origin->sent.at),
 		.payer = payer_of(origin->payer),
 		.flags = cpu_to_le32(origin->after_gap ? SQSQ_DUMP_AFTER_GAP : 0),
 	};
@@ -192,12 +208,14 @@ static u16 message_flags(const struct sqsq_message *message)
 	return (message->flags & SQSQ_INDEXED ? SQSQ_DUMP_HAS_HISTORY : 0) |
 	       (message->flags & SQSQ_MOVED ? SQSQ_DUMP_HAS_ORIGIN : 0) |
 	       (message->flags & SQSQ_MSG_AFTER_GAP ? SQSQ_DUMP_AFTER_GAP : 0) |
-	       (message->flags & SQSQ_MSG_OVERTAKEN ? SQSQ_DUMP_OVERTAKEN : 0);
+	       (message->flags & SQSQ_MSG_OVERTAKEN ? SQSQ_DUMP_OVERTAKEN : 0) |
+	       (message->flags & SQSQ_MSG_RECOVERED ? SQSQ_DUMP_RECOVERED : 0);
 }
 
-static int encode_message(struct sqsq_encoder *encoder, struct sqsq_stream *stream)
+int sqsq_encode_message(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
+			const struct sqsq_message *message)
 {
-	struct sqsq_message *message = encoder->message;
+	const struct sqsq_group *group = message->group;
 	struct sqsq_body *body = sqsq_message_body(message);
 	size_t size = sizeof(struct sqsq_dump_message) + sqsq_message_inline_size(message);
 	u16 flags = message_flags(message);
@@ -205,13 +223,19 @@ static int encode_message(struct sqsq_encoder *encoder, struct sqsq_stream *stre
 	void *fields;
 
 	size += sqsq_dump_past_size(flags);
+	if (encoder->kept) {
+		size += 8 + 8 * group->name_words;
+		/* Its group may have no record to say so. */
+		if (encoder->q->fifo && sqsq_sequence(message) < group->overtaken_below)
+			flags |= SQSQ_DUMP_OVERTAKEN;
+	}
 	record = sqsq_stream_add(stream, size);
 	if (!record)
 		return -ENOMEM;
 	*record = (struct sqsq_dump_message){
 		.head = sqsq_dump_head(SQSQ_DUMP_MESSAGE, size),
 		.sequence = cpu_to_le64(sqsq_sequence(message)),
-		.age = age_of(encoder, message->arrived),
+		.age = sqsq_encode_age(encoder, message->arrived),
 		.sent_ns = cpu_to_le64(message->sent_ns),
 		.sender_uid = cpu_to_le32(__kuid_val(message->sender)),
 		.body_len = cpu_to_le32(message->body_len),
@@ -223,9 +247,13 @@ static int encode_message(struct sqsq_encoder *encoder, struct sqsq_stream *stre
 	fields = record + 1;
 	if (flags & SQSQ_DUMP_HAS_HISTORY)
 		fields = encode_past(encoder, message, fields);
-	memcpy(fields, message->fields, sqsq_message_inline_size(message));
+	if (encoder->kept) {
+		*(__le64 *)fields = cpu_to_le64(group->name_len);
+		sqsq_copy_words(fields + 8, group->name, group->name_words);
+		fields += 8 + 8 * group->name_words;
+	}
+	sqsq_copy_words(fields, message->fields, message->words);
 	stream->open->messages++;
-	encoder->message = sqsq_group_after(message);
 	if (!body)
 		return 0;
 
@@ -235,30 +263,34 @@ static int encode_message(struct sqsq_encoder *encoder, struct sqsq_stream *stre
 	return sqsq_stream_seal(stream, body);
 }
 
-static int encode_dedup_block(struct sqsq_encoder *encoder, struct sqsq_stream *stream)
+int sqsq_encode_dedup_ids(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
+			  const struct sqsq_dedup_id *ids, unsigned int count)
 {
-	const struct sqsq_dedup_block *block = encoder->block;
-	const struct sqsq_queue *q = encoder->q;
-	unsigned int next = block == q->dedup.oldest ? q->dedup.first : 0;
-	unsigned int end = SQSQ_DEDUP_BLOCK_IDS - (block == q->dedup.newest ? q->dedup.unused : 0);
+	size_t size = sizeof(struct sqsq_dump_head) + count * sizeof(struct sqsq_dump_dedup_id);
+	struct sqsq_dump_head *head = sqsq_stream_add(stream, size);
 	struct sqsq_dump_dedup_id *entry;
-	struct sqsq_dump_head *head;
-	size_t size = sizeof(*head) + (end - next) * sizeof(*entry);
 
-	head = sqsq_stream_add(stream, size);
 	if (!head)
 		return -ENOMEM;
 	*head = sqsq_dump_head(SQSQ_DUMP_DEDUP, size);
-	for (entry = (void *)(head + 1); next < end; next++, entry++) {
-		const struct sqsq_dedup_id *id = &block->ids[next];
-
-		entry->fingerprint[0] = cpu_to_le64(id->node.key);
-		entry->fingerprint[1] = cpu_to_le64(id->fingerprint_high);
-		entry->sequence = cpu_to_le64(id->sequence);
-		entry->age = age_of(encoder, id->sent);
+	for (entry = (void *)(head + 1); count--; ids++, entry++) {
+		entry->fingerprint[0] = cpu_to_le64(ids->node.key);
+		entry->fingerprint[1] = cpu_to_le64(ids->fingerprint_high);
+		entry->sequence = cpu_to_le64(ids->sequence);
+		entry->age = sqsq_encode_age(encoder, ids->sent);
 	}
-	encoder->block = block->newer;
 	return 0;
+}
+
+static int encode_dedup_block(struct sqsq_encoder *encoder, struct sqsq_stream *stream)
+{
+	const struct sqsq_dedup_block *block = encoder->block;
+	const struct sqsq_dedup *dedup = &encoder->q->dedup;
+	unsigned int first = block == dedup->oldest ? dedup->first : 0;
+
+	encoder->block = block->newer;
+	return sqsq_encode_dedup_ids(encoder, stream, block->ids + first,
+				     sqsq_dedup_block_end(dedup, block) - first);
 }
 
 /* Writes a few records. Returns 1 if it has, 0 once the queue is done, or an error. */
@@ -269,14 +301,16 @@ int sqsq_encode_next(struct sqsq_encoder *encoder, struct sqsq_stream *stream)
 	unsigned int done;
 	int err = 0;
 
-	for (done = 0; done < SQSQ_STEP && encoder->message && !err; done++)
-		err = encode_message(encoder, stream);
+	for (done = 0; done < SQSQ_STEP && encoder->message && !err; done++) {
+		err = sqsq_encode_message(encoder, stream, encoder->message);
+		encoder->message = sqsq_group_after(encoder->message);
+	}
 	if (done)
 		return err ?: 1;
 	if (tags && encoder->tags_done < tags->len)
-		return encode_tag(encoder, stream) ?: 1;
+		return sqsq_encode_tag(stream, tags, &encoder->tags_done) ?: 1;
 	group = next_group(encoder);
 	if (group)
-		return encode_group(encoder, stream, group) ?: 1;
+		return begin_group(encoder, stream, group) ?: 1;
 	return encoder->block ? encode_dedup_block(encoder, stream) ?: 1 : 0;
 }

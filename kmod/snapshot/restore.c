@@ -50,7 +50,16 @@ static int add_queue(struct sqsq_transfer *transfer, const struct sqsq_dump_queu
 	if (strcmp(record->name, transfer->progress.name) <= 0)
 		return -SQSQ_E_DAMAGED;
 	sqsq_transfer_at(transfer, record->name);
-	return sqsq_commit_foresee(transfer->net, record->name);
+	return sqsq_commit_foresee(transfer->net, decoder->q);
+}
+
+static int add_kept(struct sqsq_transfer *transfer, const struct sqsq_dump_kept *record)
+{
+	struct sqsq_member *member = list_last_entry(&transfer->members, struct sqsq_member, link);
+
+	member->kept = *record;
+	member->decoded = transfer->restore.decoder.now;
+	return sqsq_decode_kept(&transfer->restore.decoder, record);
 }
 
 static int end(struct sqsq_transfer *transfer)
@@ -86,6 +95,9 @@ static int apply(struct sqsq_transfer *transfer, struct sqsq_dump_head *head, si
 		return end(transfer);
 	if (!decoder->q)
 		return -SQSQ_E_DAMAGED;
+	if (type == SQSQ_DUMP_KEPT && size == sizeof(struct sqsq_dump_kept))
+		return add_kept(transfer, record);
+	decoder->has_records = true;
 	if (type == SQSQ_DUMP_GROUP && size >= sizeof(struct sqsq_dump_group))
 		return sqsq_decode_group(decoder, record, size);
 	if (type == SQSQ_DUMP_TAG)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ioctls of dump and restore: who may call them, in what order, and how they end. */
+/* The ioctls of dump, restore and the keeper: who may call them, in what order, and their end. */
 #include <linux/file.h>
 
-#include "snapshot/transfer.h"
+#include "snapshot/journal.h"
 
 /* Takes a reference to @q. Returns NULL without memory. */
 struct sqsq_member *sqsq_transfer_add(struct sqsq_transfer *transfer, struct sqsq_queue *q)
@@ -64,6 +64,8 @@ static void end(struct sqsq_transfer *transfer)
 {
 	if (transfer->stage == SQSQ_DUMPING || transfer->stage == SQSQ_DUMPED)
 		sqsq_dump_end(transfer);
+	else if (transfer->stage == SQSQ_KEEPING)
+		sqsq_keeper_detach();
 	else
 		sqsq_commit_end(transfer);
 	transfer->stage = SQSQ_FAILED;
@@ -101,7 +103,7 @@ static struct sqsq_transfer *enter(struct sqsq_file *file, enum sqsq_transfer_st
 			transfer->net = file->net;
 			transfer->stage = stage;
 			INIT_LIST_HEAD(&transfer->members);
-			INIT_LIST_HEAD(&transfer->dump.stream.sealed);
+			sqsq_stream_init(&transfer->dump.stream, false);
 			file->extension_state = transfer;
 			return transfer;
 		}
@@ -133,10 +135,52 @@ static int ioctl_dump(struct sqsq_file *file, union sqsq_args *call, union sqsq_
 	return IS_ERR(transfer) ? PTR_ERR(transfer) : leave(file, sqsq_dump_begin(transfer, args));
 }
 
+/* A descriptor stays the keeper's until it closes, whatever becomes of its calls. */
+static bool is_keeper(struct sqsq_file *file)
+{
+	struct sqsq_transfer *transfer;
+	bool keeping;
+
+	mutex_lock(&file->extension_lock);
+	transfer = file->extension_state;
+	keeping = transfer && transfer->stage == SQSQ_KEEPING;
+	mutex_unlock(&file->extension_lock);
+	return keeping;
+}
+
+static int ioctl_keep(struct sqsq_file *file, union sqsq_args *args, union sqsq_args __user *user)
+{
+	struct sqsq_transfer *transfer;
+	int err;
+
+	if (!sqsq_namespace_is_kept(file->net))
+		return -SQSQ_E_NAMESPACE;
+	transfer = enter(file, SQSQ_UNUSED, SQSQ_UNUSED, true);
+	if (IS_ERR(transfer))
+		return PTR_ERR(transfer);
+	err = sqsq_keeper_attach(&args->keep);
+	if (!err)
+		transfer->stage = SQSQ_KEEPING;
+	return leave(file, err) ?: put_user(args->keep.out_session, &user->keep.out_session);
+}
+
+static int ioctl_save(struct sqsq_file *file, union sqsq_args *args, union sqsq_args __user *user)
+{
+	return is_keeper(file) ? sqsq_keeper_save(&args->save) : -SQSQ_E_TRANSFER;
+}
+
+static int ioctl_saved(struct sqsq_file *file, union sqsq_args *args, union sqsq_args __user *user)
+{
+	return is_keeper(file) ? sqsq_keeper_saved(&args->saved) : -SQSQ_E_TRANSFER;
+}
+
 static int ioctl_read(struct sqsq_file *file, union sqsq_args *args, union sqsq_args __user *user)
 {
-	struct sqsq_transfer *transfer = enter(file, SQSQ_DUMPING, SQSQ_DUMPED, false);
+	struct sqsq_transfer *transfer;
 
+	if (is_keeper(file))
+		return sqsq_keeper_read(&args->read.buffer, &user->read.buffer.out_needed);
+	transfer = enter(file, SQSQ_DUMPING, SQSQ_DUMPED, false);
 	if (IS_ERR(transfer))
 		return PTR_ERR(transfer);
 	return leave(file,
@@ -164,6 +208,8 @@ static int ioctl_commit(struct sqsq_file *file, union sqsq_args *call, union sqs
 
 	if (args->reserved || (args->file && !(args->call.flags & SQSQ_MOVE)))
 		return -SQSQ_E_RESERVED;
+	if (args->call.flags == (SQSQ_MOVE | SQSQ_FROM_STORE))
+		return -SQSQ_E_FLAGS;
 	transfer = enter(file, SQSQ_RESTORING, SQSQ_RESTORED, false);
 	return IS_ERR(transfer) ? PTR_ERR(transfer) : leave(file, sqsq_commit(transfer, args));
 }
@@ -193,8 +239,11 @@ const struct sqsq_extension sqsq_snapshot_extension = {
 		SQSQ_COMMAND(DUMP, ioctl_dump, dump, 24, SQSQ_MOVE, NEEDS),
 		SQSQ_COMMAND(DUMP_READ, ioctl_read, read, 24, 0, NEEDS),
 		SQSQ_COMMAND(RESTORE, ioctl_restore, restore, 24, 0, NEEDS),
-		SQSQ_COMMAND(COMMIT, ioctl_commit, commit, 16, SQSQ_MOVE, NEEDS),
+		SQSQ_COMMAND(COMMIT, ioctl_commit, commit, 16, SQSQ_MOVE | SQSQ_FROM_STORE, NEEDS),
 		SQSQ_COMMAND(PROGRESS, ioctl_progress, progress, 16, 0, NEEDS),
+		SQSQ_COMMAND(KEEP, ioctl_keep, keep, 32, 0, NEEDS),
+		SQSQ_COMMAND(SAVE, ioctl_save, save, 16, SQSQ_SAVE_LAST, NEEDS),
+		SQSQ_COMMAND(SAVED, ioctl_saved, saved, 24, SQSQ_SAVE_FAILED, NEEDS),
 	},
 	.close = close_transfer,
 };

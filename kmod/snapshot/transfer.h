@@ -34,12 +34,15 @@ struct sqsq_piece {
 struct sqsq_stream {
 	struct list_head sealed;
 	struct sqsq_piece *open;	/* or NULL */
+	bool atomic;			/* it is written under a spinlock */
+	struct sqsq_piece *spare;	/* for the next piece of such a stream, or NULL */
 };
 
 /* How far the records of a frozen or stopped queue have been written. */
 struct sqsq_encoder {
 	struct sqsq_queue *q;
-	ktime_t now;			/* when it was frozen or stopped */
+	ktime_t now;			/* what ages count back from */
+	bool kept;			/* for the keeper, which needs none of the rest */
 	u32 tags_done;			/* in bytes */
 	unsigned long heads_left;	/* groups with messages that are still to come */
 	struct sqsq_message *search;	/* for their heads, in the order of arrival */
@@ -52,10 +55,13 @@ struct sqsq_encoder {
 /* A queue that is being made from records. It is stopped and in no registry meanwhile. */
 struct sqsq_decoder {
 	struct sqsq_queue *q;		/* or NULL */
-	ktime_t now;			/* what ages count back from */
+	ktime_t now;			/* when it was made */
+	struct sqsq_dump_kept kept;	/* zero unless it comes from the keeper's store */
+	bool has_records;		/* besides its own */
 	struct sqsq_group *group;	/* that messages go to; it may still be idle */
 	bool gap;			/* for @group, once it has all its messages */
 	u64 last_untouched;		/* the number of its last message without a history */
+	u64 last_dedup_id;		/* the sequence number of that */
 	u64 other_scope;
 };
 
@@ -65,6 +71,8 @@ struct sqsq_member {
 	struct sqsq_queue *q;		/* a reference */
 	ktime_t quiesced;		/* dump: when it was frozen or stopped */
 	bool published;			/* restore: it is to be */
+	struct sqsq_dump_kept kept;	/* restore: as in the decoder */
+	ktime_t decoded;		/* restore: the decoder's @now */
 	bool registered;		/* restore */
 	struct sqsq_queue *replaced;	/* restore: stopped, out of the registry; a reference */
 	bool took_device;		/* from @replaced */
@@ -78,6 +86,7 @@ enum sqsq_transfer_stage {
 	SQSQ_RESTORING,
 	SQSQ_RESTORED,		/* every record has been written */
 	SQSQ_COMMITTED,
+	SQSQ_KEEPING,		/* no dump or restore: this is the keeper's descriptor */
 	SQSQ_FAILED,		/* it has no members left */
 };
 
@@ -120,6 +129,21 @@ void sqsq_dump_end(struct sqsq_transfer *transfer);
 int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 		      struct sqsq_queue *q, ktime_t now);
 int sqsq_encode_next(struct sqsq_encoder *encoder, struct sqsq_stream *stream);
+int sqsq_encode_queue_record(struct sqsq_stream *stream, const struct sqsq_queue *q,
+			     const struct sqsq_counters *counters);
+int sqsq_encode_tag(struct sqsq_stream *stream, const struct sqsq_tags *tags, u32 *done);
+void sqsq_encode_group(const struct sqsq_encoder *encoder, struct sqsq_dump_group *record,
+		       const struct sqsq_group *group);
+int sqsq_encode_message(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
+			const struct sqsq_message *message);
+int sqsq_encode_dedup_ids(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
+			  const struct sqsq_dedup_id *ids, unsigned int count);
+u32 sqsq_encode_queue_flags(const struct sqsq_queue *q);
+void sqsq_stream_init(struct sqsq_stream *stream, bool atomic);
+struct sqsq_piece *sqsq_stream_make_spare(void);
+void sqsq_stream_move(struct sqsq_stream *stream, struct list_head *pieces);
+int sqsq_piece_to_user(const struct sqsq_piece *piece, u8 __user *to);
+void sqsq_pieces_free(struct list_head *pieces);
 void *sqsq_stream_add(struct sqsq_stream *stream, size_t size);
 int sqsq_stream_seal(struct sqsq_stream *stream, struct sqsq_body *body);
 size_t sqsq_stream_next_size(struct sqsq_stream *stream);
@@ -129,7 +153,7 @@ void sqsq_stream_clear(struct sqsq_stream *stream);
 /* restore.c and commit.c */
 int sqsq_restore_write(struct sqsq_transfer *transfer, const u8 __user *records, u32 len);
 int sqsq_commit(struct sqsq_transfer *transfer, const struct sqsq_commit_args *args);
-int sqsq_commit_foresee(struct net *net, const char *name);
+int sqsq_commit_foresee(struct net *net, const struct sqsq_queue *q);
 void sqsq_commit_end(struct sqsq_transfer *transfer);
 
 /*
@@ -141,6 +165,7 @@ void sqsq_commit_end(struct sqsq_transfer *transfer);
 
 int sqsq_decode_queue(struct sqsq_decoder *decoder, const struct sqsq_dump_queue *record,
 		      u32 version);
+int sqsq_decode_kept(struct sqsq_decoder *decoder, const struct sqsq_dump_kept *record);
 int sqsq_decode_tag(struct sqsq_decoder *decoder, const struct sqsq_dump_head *head, size_t size);
 int sqsq_decode_group(struct sqsq_decoder *decoder, const struct sqsq_dump_group *record,
 		      size_t size);
@@ -160,6 +185,42 @@ static inline void sqsq_transfer_at(struct sqsq_transfer *transfer, const char *
 static inline struct sqsq_dump_head sqsq_dump_head(enum sqsq_dump_type type, size_t size)
 {
 	return (struct sqsq_dump_head){ cpu_to_le32(size), cpu_to_le32(type) };
+}
+
+/* The index after the block's last id. */
+static inline unsigned int sqsq_dedup_block_end(const struct sqsq_dedup *dedup,
+						const struct sqsq_dedup_block *block)
+{
+	return SQSQ_DEDUP_BLOCK_IDS - (block == dedup->newest ? dedup->unused : 0);
+}
+
+/* The sequence number that the newest dedup id was sent with, or zero. */
+static inline u64 sqsq_dedup_newest(const struct sqsq_dedup *dedup)
+{
+	if (!dedup->newest)
+		return 0;
+	return dedup->newest->ids[sqsq_dedup_block_end(dedup, dedup->newest) - 1].sequence;
+}
+
+static inline size_t sqsq_piece_size(const struct sqsq_piece *piece)
+{
+	return piece->len + (piece->body ? sqsq_body_fields_size(piece->body) : 0);
+}
+
+static inline size_t sqsq_dump_group_size(const struct sqsq_group *group)
+{
+	return sizeof(struct sqsq_dump_group) + SQSQ_FIELD_SIZE(group->name_len);
+}
+
+static inline __le64 sqsq_encode_age(const struct sqsq_encoder *encoder, ktime_t time)
+{
+	return cpu_to_le64(clamp_t(s64, encoder->now - time, 0, SQSQ_DUMP_NUMBER_MAX));
+}
+
+/* The way back, for an @age that is at most SQSQ_DUMP_NUMBER_MAX. It is never in the future. */
+static inline ktime_t sqsq_decode_age(const struct sqsq_decoder *decoder, u64 age)
+{
+	return decoder->now - (age - min(age, le64_to_cpu(decoder->kept.clock)));
 }
 
 /* The bytes between a message's record, which has these @flags, and its fields. */

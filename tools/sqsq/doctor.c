@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "clock.h"
-#include "conditions.h"
+#include "keeper_state.h"
 #include "output.h"
 #include "queue.h"
 #include "report.h"
@@ -78,7 +78,35 @@ static void watch(struct chart *charts, size_t count, uint64_t watch_ns)
 	}
 }
 
+/* @queue is NULL for an alarm that is about all of them. */
+static void print_alarm(const char *queue, const struct alarm *alarm, bool json)
+{
+	const struct finding *finding = &alarm->finding;
+
+	if (json)
+		print_json(json_pack("{ss? ss ss ss ss}", "queue", queue,
+				     "condition", alarm->condition, "meaning", alarm->meaning,
+				     "evidence", finding->evidence, "next", finding->next));
+	else
+		printf("%s%s%s: %s\n  evidence: %s\n  next:     %s\n\n", queue ?: "",
+		       queue ? ": " : "", alarm->condition, alarm->meaning, finding->evidence,
+		       finding->next);
+}
+
 /* Returns how many alarms it printed. */
+static size_t print_keeper_alarms(const struct survey *survey, bool json)
+{
+	struct alarm alarms[KEEPER_ALARMS_MAX];
+	size_t count = examine_keeper(survey, alarms);
+
+	for (size_t i = 0; i < count; i++) {
+		print_alarm(NULL, &alarms[i], json);
+		forget(&alarms[i].finding);
+	}
+	return count;
+}
+
+/* Likewise. */
 static unsigned int print_alarms(struct chart *chart, bool json)
 {
 	const char *name = chart->patient.first.stat.info.name;
@@ -90,22 +118,17 @@ static unsigned int print_alarms(struct chart *chart, bool json)
 		if (!finding->evidence)
 			continue;
 		alarms++;
-		if (json)
-			print_json(json_pack("{ss ss ss ss ss}", "queue", name,
-					     "condition", conditions[i].name,
-					     "meaning", conditions[i].meaning,
-					     "evidence", finding->evidence, "next", finding->next));
-		else
-			printf("%s: %s: %s\n  evidence: %s\n  next:     %s\n\n", name,
-			       conditions[i].name, conditions[i].meaning, finding->evidence,
-			       finding->next);
+		print_alarm(name, &(struct alarm){ conditions[i].name, conditions[i].meaning, *finding },
+			    json);
 	}
 	return alarms;
 }
 
-static int conclude(struct chart *charts, size_t count, const struct invocation *call)
+static int conclude(struct chart *charts, const struct survey *survey,
+		    const struct invocation *call)
 {
-	size_t examined = 0, denied = 0, alarms = 0;
+	size_t count = survey->count, examined = 0, denied = 0;
+	size_t alarms = print_keeper_alarms(survey, call->json);
 	bool failed = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -170,7 +193,7 @@ static int run_doctor(const struct invocation *call)
 		charts[i].undecided = !patient->first.error;
 	}
 	watch(charts, survey.count, given->number ?: DEFAULT_WATCH);
-	status = conclude(charts, survey.count, call);
+	status = conclude(charts, &survey, call);
 	free(charts);
 	free(survey.samples);
 	return status;

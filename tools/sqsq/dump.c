@@ -112,6 +112,8 @@ static int run_dump(const struct invocation *call)
 	write_block(&dump.file, BLOCK_END, "", 0);
 	name_file(&dump);
 	finish_transfer(&transfer, call, dump.file.evacuated ? "evacuated" : "copied");
+	if (dump.file.evacuated)
+		wait_for_keeper(path);
 	free(path);
 	return EXIT_SUCCESS;
 }

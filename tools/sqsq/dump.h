@@ -4,6 +4,9 @@
 
 #include "command.h"
 
-extern const struct command dump_command, restore_command;
+extern const struct command dump_command, restore_command, keep_command, unreserve_command;
+
+/* Restores the evacuation at @path in a process of its own, and returns whether that worked. */
+bool restore_apart(const struct invocation *call, const char *path);
 
 #endif

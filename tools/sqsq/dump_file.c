@@ -2,6 +2,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,11 +36,13 @@ static void add_to_checksum(struct dump_file *file, const void *bytes, size_t le
 	file->checksum = XXH3_64bits_withSeed(bytes, len, file->checksum);
 }
 
-static void write_all(const struct dump_file *file, const char *bytes, size_t len)
+static void write_all(struct dump_file *file, const char *bytes, size_t len)
 {
-	for (ssize_t done; len; bytes += done, len -= done) {
+	for (ssize_t done; len && !file->error; bytes += done, len -= done) {
 		done = write(file->fd, bytes, len);
-		if (done < 0)
+		if (done < 0 && file->tolerant)
+			file->error = errno;
+		else if (done < 0)
 			fail("%s: %s; the queues go on as before", file->path, strerror(errno));
 	}
 }
@@ -86,16 +89,15 @@ static bool try_read(struct dump_file *file, void *bytes, size_t len)
 	return true;
 }
 
-static _Noreturn void damaged(const struct dump_file *file, const char *how, uint64_t offset)
+/* Returns what a tolerant reader does next. */
+static enum block_type damaged(struct dump_file *file, const char *how, uint64_t offset,
+			       enum block_type next)
 {
-	fail("%s is damaged: %s at byte %" PRIu64 "; nothing of it was restored", file->path, how,
-	     offset);
-}
-
-static void read_all(struct dump_file *file, void *bytes, size_t len)
-{
-	if (!try_read(file, bytes, len))
-		damaged(file, "it ends too early,", file->offset);
+	if (!file->tolerant)
+		fail("%s is damaged: %s at byte %" PRIu64 "; nothing of it was restored",
+		     file->path, how, offset);
+	file->error = EBADMSG;
+	return next;
 }
 
 void read_dump_header(struct dump_file *file)
@@ -117,24 +119,41 @@ enum block_type read_block(struct dump_file *file)
 	struct block_header header;
 	uint32_t type;
 
-	read_all(file, &header, sizeof(header));
+	if (!try_read(file, &header, sizeof(header)))
+		return damaged(file, "it ends too early,", file->offset, BLOCK_END);
 	type = le32toh(header.type);
 	file->block_len = le32toh(header.len);
 	if (type < BLOCK_RECORDS || type > BLOCK_END || file->block_len > BLOCK_MAX)
-		damaged(file, "there is no block", start);
+		return damaged(file, "there is no block", start, BLOCK_END);
 	/* Only the pages that are used take memory. */
 	if (!file->block)
 		file->block = must(malloc(BLOCK_MAX));
-	read_all(file, file->block, file->block_len);
-	read_all(file, &checksum, sizeof(checksum));
-
+	if (!try_read(file, file->block, file->block_len) ||
+	    !try_read(file, &checksum, sizeof(checksum)))
+		return damaged(file, "it ends too early,", file->offset, BLOCK_END);
 	add_to_checksum(file, &header, sizeof(header));
 	add_to_checksum(file, file->block, file->block_len);
-	if (le64toh(checksum) != file->checksum)
-		damaged(file, "the checksum is wrong for the block", start);
+	if (le64toh(checksum) != file->checksum) {
+		file->checksum = le64toh(checksum);
+		return damaged(file, "the checksum is wrong for the block", start, BLOCK_DAMAGED);
+	}
 	if (type == BLOCK_END && try_read(file, &checksum, 1))
-		damaged(file, "something follows its end,", file->offset - 1);
+		return damaged(file, "something follows its end,", file->offset - 1, BLOCK_END);
 	return type;
+}
+
+static int is_dump(const struct dirent *entry)
+{
+	return fnmatch("*" DUMP_SUFFIX, entry->d_name, 0) == 0;
+}
+
+int find_dumps(const char *folder, struct dirent ***entries)
+{
+	int count = scandir(folder, entries, is_dump, alphasort);
+
+	if (count < 0)
+		fail("%s: %s", folder, strerror(errno));
+	return count;
 }
 
 int open_folder_of(const char *path)

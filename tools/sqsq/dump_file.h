@@ -7,6 +7,7 @@
 #ifndef DUMP_FILE_H
 #define DUMP_FILE_H
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,7 +16,8 @@
 #define DUMP_SUFFIX ".dump"
 
 enum block_type {
-	BLOCK_RECORDS = 1,
+	BLOCK_DAMAGED,		/* only from a tolerant read */
+	BLOCK_RECORDS,
 	BLOCK_NODE,
 	BLOCK_END,
 };
@@ -24,6 +26,8 @@ struct dump_file {
 	const char *path;
 	int fd;
 	bool evacuated;
+	bool tolerant;		/* a failed write or a damaged block only sets @error */
+	int error;
 	uint64_t checksum;	/* of all so far */
 	uint64_t offset;	/* when reading */
 	void *block;		/* the contents of the last one read */
@@ -36,6 +40,8 @@ void write_block(struct dump_file *file, enum block_type type, const void *conte
 void read_dump_header(struct dump_file *file);
 enum block_type read_block(struct dump_file *file);
 
+/* Returns how many, the oldest first, as scandir() does. */
+int find_dumps(const char *folder, struct dirent ***entries);
 /* Opens the folder that holds @path. */
 int open_folder_of(const char *path);
 bool is_folder(const char *path);

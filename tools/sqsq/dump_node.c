@@ -30,25 +30,40 @@ struct saved_node {
 	struct node_block block;
 };
 
-void save_node(struct dump_file *file, const char *name)
+const void *describe_node(const char *name, size_t *len)
 {
 	char *path = format_text(SQSQ_NODE_FOLDER "%s", name);
-	struct node_block block = {};
+	static struct node_block block;
 	struct stat status;
-	ssize_t acl_len;
+	ssize_t acl_len = -1;
 
 	if (stat(path, &status) == 0) {
 		acl_len = getxattr(path, ACL, block.acl, sizeof(block.acl));
-		if (acl_len < 0 && errno != ENODATA && errno != ENOTSUP)
-			fail("%s: %s", path, strerror(errno));
-		snprintf(block.name, sizeof(block.name), "%s", name);
-		block.uid = htole32(status.st_uid);
-		block.gid = htole32(status.st_gid);
-		block.mode = htole32(status.st_mode & ACCESSPERMS);
-		block.acl_len = htole32(acl_len < 0 ? 0 : acl_len);
-		write_block(file, BLOCK_NODE, &block, ACL_OFFSET + le32toh(block.acl_len));
+		if (acl_len < 0 && (errno == ENODATA || errno == ENOTSUP))
+			acl_len = 0;
 	}
+	if (acl_len < 0 && errno != ENOENT)
+		fail("%s: %s", path, strerror(errno));
 	free(path);
+	if (acl_len < 0)
+		return NULL;
+	memset(block.name, 0, sizeof(block.name));
+	snprintf(block.name, sizeof(block.name), "%s", name);
+	block.uid = htole32(status.st_uid);
+	block.gid = htole32(status.st_gid);
+	block.mode = htole32(status.st_mode & ACCESSPERMS);
+	block.acl_len = htole32(acl_len);
+	*len = ACL_OFFSET + acl_len;
+	return &block;
+}
+
+void save_node(struct dump_file *file, const char *name)
+{
+	size_t len;
+	const void *block = describe_node(name, &len);
+
+	if (block)
+		write_block(file, BLOCK_NODE, block, len);
 }
 
 static dev_t device_named(const char *name)
@@ -61,21 +76,22 @@ static dev_t device_named(const char *name)
 	return device;
 }
 
-void note_node(struct saved_node **nodes, const struct dump_file *file)
+bool note_node(struct saved_node **nodes, const void *contents, size_t len)
 {
-	const struct node_block *block = file->block;
+	const struct node_block *block = contents;
 	struct saved_node *node;
 
-	if (file->block_len < ACL_OFFSET || file->block_len > sizeof(*block) ||
-	    file->block_len - ACL_OFFSET != le32toh(block->acl_len) ||
+	if (len < ACL_OFFSET || len > sizeof(*block) ||
+	    len - ACL_OFFSET != le32toh(block->acl_len) ||
 	    block->name[SQSQ_NAME_MAX] || !*block->name || *block->name == '.' ||
 	    strchr(block->name, '/'))
-		fail("%s is damaged: a block describes no device", file->path);
+		return false;
 	node = must(malloc(sizeof(*node)));
-	memcpy(&node->block, block, file->block_len);
+	memcpy(&node->block, block, len);
 	node->earlier = device_named(block->name);
 	node->next = *nodes;
 	*nodes = node;
+	return true;
 }
 
 static bool restore_node(const struct node_block *block)

@@ -34,15 +34,12 @@ struct sqsq_progress progress_of(const struct transfer *transfer)
 int check_transfer(const struct transfer *transfer, int result)
 {
 	struct sqsq_progress progress;
-	const char *remedy = "";
 
 	if (result >= 0)
 		return result;
 	progress = progress_of(transfer);
-	if (result == -SQSQ_E_NOT_EMPTY)
-		remedy = "; drain or destroy it, and restore again";
-	fail("%s: %s%s%s%s", transfer->path, progress.name, *progress.name ? ": " : "",
-	     explain(result, progress.name), remedy);
+	fail("%s: %s%s%s", transfer->path, progress.name, *progress.name ? ": " : "",
+	     explain(result, progress.name));
 }
 
 void report_progress(struct transfer *transfer)
@@ -56,6 +53,12 @@ void report_progress(struct transfer *transfer)
 	progress = progress_of(transfer);
 	report("%s: %" PRIu64 " of " COUNT_FORMAT, transfer->path,
 	       (uint64_t)progress.messages_done, COUNT_OF(progress.messages, "message"));
+}
+
+void wait_for_keeper(const char *path)
+{
+	if (sqsq_flush() == -SQSQ_E_UNSAVED)
+		report("%s: the keeper has not saved this yet; see 'sqsq doctor'", path);
 }
 
 void finish_transfer(struct transfer *transfer, const struct invocation *call, const char *done)

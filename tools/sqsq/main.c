@@ -22,7 +22,8 @@ static const struct {
 	{ "When something is stuck", { &peek_command, &groups_command, &pause_command,
 				       &resume_command, &retry_command, &skip_command,
 				       &redrive_command } },
-	{ "Across a reboot", { &dump_command, &restore_command } },
+	{ "Across a reboot", { &keep_command, &dump_command, &restore_command,
+			       &unreserve_command } },
 };
 
 static void print_overview(FILE *stream)

@@ -13,7 +13,8 @@ const struct named_number message_flags[] = {
 	{ "holder-closed", SQSQ_MSG_HOLDER_CLOSED }, { "rejected", SQSQ_MSG_REJECTED },
 	{ "skipped", SQSQ_MSG_SKIPPED }, { "after-gap", SQSQ_MSG_AFTER_GAP },
 	{ "overtaken", SQSQ_MSG_OVERTAKEN }, { "replayed", SQSQ_MSG_REPLAYED },
-	{ "dead-letter", SQSQ_MSG_DEAD_LETTER }, { "last-delivery", SQSQ_MSG_LAST_DELIVERY }, {}
+	{ "dead-letter", SQSQ_MSG_DEAD_LETTER }, { "last-delivery", SQSQ_MSG_LAST_DELIVERY },
+	{ "recovered", SQSQ_MSG_RECOVERED }, {}
 };
 
 const char *state_name(enum sqsq_state state)

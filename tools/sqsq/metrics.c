@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "figures.h"
+#include "keeper_state.h"
 #include "output.h"
 #include "queue.h"
 #include "report.h"
@@ -91,13 +92,29 @@ static void print_queues(const struct survey *survey)
 		start_series("queue_paused", &survey->samples[i]);
 		end_with_count(!!(survey->samples[i].stat.info.flags & SQSQ_QUEUE_PAUSED));
 	}
-	start_metric("queue_info", "gauge", "The queue's kind and dead-letter queue");
+	start_metric("queue_info", "gauge", "The queue's kind, dead-letter queue and durability");
 	for (size_t i = 0; i < survey->count; i++) {
 		const struct sqsq_stat *stat = &survey->samples[i].stat;
 
 		start_series("queue_info", &survey->samples[i]);
-		printf(",kind=\"%s\",dlq=\"%s\"} 1\n", kind_name(&stat->info), stat->settings.dlq);
+		printf(",kind=\"%s\",dlq=\"%s\",durability=\"%s\"} 1\n", kind_name(&stat->info),
+		       stat->settings.dlq, durability_name(stat));
 	}
+}
+
+static void print_keeper(void)
+{
+	struct sqsq_keeper_stat keeper;
+
+	/* Whoever has only a published device cannot ask. */
+	if (sqsq_get_keeper_stat(&keeper))
+		return;
+	start_metric("keeper_up", "gauge", "1 while a keeper runs and its saves succeed");
+	printf("sqsq_keeper_up %d\n", keeper.state == SQSQ_KEEPER_RUNNING);
+	start_metric("keeper_unrestored", "gauge", "Saved queues and files that were set aside");
+	printf("sqsq_keeper_unrestored %llu\n", keeper.unrestored);
+	start_metric("reserved_names", "gauge", "Names that wait for their queues to be restored");
+	printf("sqsq_reserved_names %llu\n", keeper.reserved_names);
 }
 
 /* A group is printable ASCII, of which the format reserves these two. */
@@ -165,6 +182,7 @@ static int run_metrics(const struct invocation *call)
 {
 	struct survey survey = survey_operand(call);
 
+	print_keeper();
 	print_queues(&survey);
 	print_figures(&survey, gauge_figures, "gauge");
 	print_figures(&survey, limit_figures, "gauge");

@@ -129,16 +129,28 @@ uint64_t depth_of(const struct sqsq_stat *stat)
 	       stat->gauges.held;
 }
 
-int try_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context), void *context)
+static int try_each(int (*list)(const char *after, struct sqsq_queue_info *page, unsigned int max),
+		    void (*visit)(const struct sqsq_queue_info *info, void *context), void *context)
 {
 	struct sqsq_queue_info page[LIST_PAGE];
 	int count;
 
-	for (const char *after = NULL; (count = sqsq_list(after, page, LIST_PAGE)) > 0;
+	for (const char *after = NULL; (count = list(after, page, LIST_PAGE)) > 0;
 	     after = page[count - 1].name)
 		for (int i = 0; i < count; i++)
 			visit(&page[i], context);
 	return count;
+}
+
+int try_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context), void *context)
+{
+	return try_each(sqsq_list, visit, context);
+}
+
+void for_each_reserved(void (*visit)(const struct sqsq_queue_info *info, void *context),
+		       void *context)
+{
+	check(try_each(sqsq_list_reserved, visit, context), "");
 }
 
 void for_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context), void *context)

@@ -34,6 +34,9 @@ void for_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *cont
 int try_each_queue(void (*visit)(const struct sqsq_queue_info *info, void *context),
 		   void *context);
 
+/* For the names that are reserved for saved queues. */
+void for_each_reserved(void (*visit)(const struct sqsq_queue_info *info, void *context),
+		       void *context);
 /* From the values of options of group_type and id_type, either of which may be NULL. */
 struct sqsq_selector make_selector(const char *group, const char *id);
 

@@ -28,7 +28,12 @@ static const struct {
 	{ SQSQ_E_DIFFERENT, "change them with 'sqsq set %s'" },
 	{ SQSQ_E_DENIED, "only its owner manages it, and can let others in with --mode and --gid" },
 	{ SQSQ_E_DESTROYED, "make it again with 'sqsq create %s'" },
-	{ SQSQ_E_STOPPED, "try again once it is restored; see 'sqsq restore --help'" },
+	{ SQSQ_E_STOPPED, "try again once it is restored, or see 'sqsq doctor'" },
+	{ SQSQ_E_NAMESPACE, "give --durability memory, or see 'sqsq publish --help'" },
+	{ SQSQ_E_NO_KEEPER, "start sqsq.service, or see 'sqsq doctor'" },
+	{ SQSQ_E_UNSAVED, "see 'sqsq doctor'" },
+	{ SQSQ_E_NOT_EMPTY, "drain or destroy it, and restore again" },
+	{ SQSQ_E_NEWER_IDS, "let them expire or purge it, and restore again" },
 	{ SQSQ_E_VISIBILITY, "change --visibility" },
 	{ SQSQ_E_DELAY, "change --delay, or the queue's --retention" },
 	{ SQSQ_E_RETENTION, "change --retention" },
@@ -123,8 +128,18 @@ void fail(const char *format, ...)
 	exit(EXIT_FAILURE);
 }
 
+static bool is_in_other_namespace(void)
+{
+	struct sqsq_keeper_stat keeper;
+
+	return !sqsq_get_keeper_stat(&keeper) && keeper.state == SQSQ_KEEPER_ELSEWHERE;
+}
+
 char *explain(int error, const char *queue)
 {
+	if (abs(error) == SQSQ_E_NO_QUEUE && *queue != '/' && is_in_other_namespace())
+		return format_text("%s in this network namespace, which is not the machine's own; "
+				   "see 'sqsq publish --help'", sqsq_strerror(error));
 	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++) {
 		char *remedy, *text;
 

@@ -6,13 +6,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "child.h"
 #include "dump.h"
 #include "dump_node.h"
 #include "dump_progress.h"
@@ -28,9 +27,9 @@ static struct saved_node *load(struct transfer *transfer, struct dump_file *file
 	struct saved_node *nodes = NULL;
 
 	for (enum block_type type; (type = read_block(file)) != BLOCK_END;) {
-		if (type == BLOCK_NODE)
-			note_node(&nodes, file);
-		else
+		if (type == BLOCK_NODE && !note_node(&nodes, file->block, file->block_len))
+			fail("%s is damaged: a block describes no device", file->path);
+		if (type == BLOCK_RECORDS)
 			check_transfer(transfer, sqsq_restore_write(transfer->handle, file->block,
 								    file->block_len));
 		report_progress(transfer);
@@ -89,44 +88,44 @@ static int restore_file(const struct invocation *call, const char *path, bool on
 		fail("%s: %s" USE_KEEP, path, sqsq_strerror(result));
 	check_transfer(&transfer, result);
 	flawless = restore_nodes(nodes);
+	/* The file stays until the keeper has the queues, or a crash would find them in neither. */
+	wait_for_keeper(path);
 	if (move)
 		flawless &= remove_file(&file);
 	finish_transfer(&transfer, call, "restored");
 	return flawless ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-/* In a process of its own, so that a file which is refused does not hold up the others. */
-static bool restore_apart(const struct invocation *call, const char *folder, const char *name)
-{
-	pid_t child = fork();
-	int status;
+struct restore {
+	const struct invocation *call;
+	const char *path;
+};
 
-	if (!child) {
-		status = restore_file(call, format_text("%s/%s", folder, name), true);
-		finish_output();
-		exit(status);
-	}
-	if (child < 0 || waitpid(child, &status, 0) < 0)
-		fail("%s/%s: %s", folder, name, strerror(errno));
-	return status == 0;
+static int restore_evacuation(void *context)
+{
+	const struct restore *restore = context;
+
+	return restore_file(restore->call, restore->path, true);
 }
 
-static int is_dump(const struct dirent *entry)
+/* A file that is refused ends only its own process, and so does not hold up the others. */
+bool restore_apart(const struct invocation *call, const char *path)
 {
-	return fnmatch("*" DUMP_SUFFIX, entry->d_name, 0) == 0;
+	return run_apart(restore_evacuation, &(struct restore){ call, path });
 }
 
 /* The newest first: if two have the same queue, it is the older that has to wait. */
 static int restore_folder(const struct invocation *call, const char *folder)
 {
 	struct dirent **entries;
-	int count = scandir(folder, &entries, is_dump, alphasort);
+	int count = find_dumps(folder, &entries);
 	bool all_done = true;
 
-	if (count < 0)
-		fail("%s: %s", folder, strerror(errno));
 	while (count--) {
-		all_done &= restore_apart(call, folder, entries[count]->d_name);
+		char *path = format_text("%s/%s", folder, entries[count]->d_name);
+
+		all_done &= restore_apart(call, path);
+		free(path);
 		free(entries[count]);
 	}
 	free(entries);
@@ -149,8 +148,8 @@ const struct command restore_command = {
 	.name = "restore", .operands = "FILE", .min_operands = 1, .max_operands = 1,
 	.summary = "Bring back the queues of a dump (root only)",
 	.details = "All of them come back, or none. A queue of the same name is replaced if it is\n"
-		   "empty, and otherwise stops the restore. The file of an evacuation is removed,\n"
-		   "so that it cannot be restored twice. If FILE is a folder, every evacuation in\n"
-		   "it whose name ends in " DUMP_SUFFIX " is restored.\n",
+		   "empty, but for its newer settings, and otherwise stops the restore. The file of\n"
+		   "an evacuation is removed, so that it cannot be restored twice. If FILE is a\n"
+		   "folder, every evacuation in it whose name ends in " DUMP_SUFFIX " is restored.\n",
 	.options = restore_options, .run = run_restore,
 };

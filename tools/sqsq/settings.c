@@ -62,6 +62,10 @@ const struct option_spec set_options[OPTIONS_MAX] = {
 	SETTING("rules", rules, SQSQ_SET_RULES,
 		CHOICE("native|sqs", { "native", SQSQ_RULES_NATIVE }, { "sqs", SQSQ_RULES_SQS }),
 		"sqs: as there, even where that is unsafe (native)"),
+	SETTING("durability", durability, SQSQ_SET_DURABILITY,
+		CHOICE("memory|lazy|sync", { "memory", SQSQ_DURABILITY_MEMORY },
+		       { "lazy", SQSQ_DURABILITY_LAZY }, { "sync", SQSQ_DURABILITY_SYNC }),
+		"a crash takes all, a second, or no send (lazy)"),
 };
 
 void put_setting(struct sqsq_settings *settings, const struct option_spec *setting,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "figures.h"
+#include "keeper_state.h"
 #include "output.h"
 #include "queue.h"
 #include "report.h"
@@ -34,7 +35,7 @@ static void print_field(const char *key, const json_t *value)
 	static const struct column renamed[] = {
 		{ "owner", "uid", &uid_type }, { "oldest_age", "oldest_age_ns", &age_type },
 		{ "created", "created_ns", &time_type }, { "modified", "modified_ns", &time_type },
-		{}
+		{ "save_age", "save_age_ns", &age_type }, {}
 	};
 	struct column shown = { .heading = key };
 	char *text;
@@ -60,10 +61,15 @@ static int run_stat(const struct invocation *call)
 				     "Settings", describe_settings(&stat.settings),
 				     "Since it was created",
 				     describe_figures(counter_figures, &stat));
+	struct sqsq_keeper_stat keeper;
 	const char *heading, *key;
 
 	json_object_set_new(about, "created_ns", json_u64(stat.created_ns));
 	json_object_set_new(about, "modified_ns", json_u64(stat.modified_ns));
+	/* Whoever has only a published device cannot ask. */
+	if (!sqsq_get_keeper_stat(&keeper))
+		json_object_update_new(about, json_pack("{ss so}", "keeper", keeper_state_name(&keeper),
+							"unrestored", json_u64(keeper.unrestored)));
 	json_object_foreach(sections, heading, section) {
 		if (call->json) {
 			json_object_update(flat, section);

@@ -3,29 +3,12 @@
  * top. The screen is a program of its own, in tools/top: if this one loaded
  * ncurses, every command would take a seventh longer to start.
  */
-#include <libgen.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "command.h"
-#include "report.h"
+#include "child.h"
 
 static const struct option_spec options[] = {
 	{ "interval", &duration_type, .help = "between two looks, from 100ms up (1s)" },
 	{}
 };
-
-static int run_top(const struct invocation *call)
-{
-	char *self = realpath("/proc/self/exe", NULL), *screen;
-
-	if (!self)
-		fail("cannot find sqsq-top: /proc/self/exe: %m");
-	screen = format_text("%s/sqsq-top", dirname(self));
-	call->argv[0] = screen;
-	execv(screen, call->argv);
-	fail("cannot run %s: %m; install it beside sqsq", screen);
-}
 
 const struct command top_command = {
 	.name = "top", .operands = "[NAME]", .max_operands = 1,
@@ -33,5 +16,5 @@ const struct command top_command = {
 	.details = "Arrows, PgUp, PgDn, Home and End move. Enter opens a queue's groups, the\n"
 		   "stuck ones first, and Esc goes back. s changes the order of the queues, and\n"
 		   "q quits. With NAME it starts at that queue's groups.\n",
-	.options = options, .run = run_top, .no_json = true,
+	.options = options, .run = run_own_program, .no_json = true,
 };

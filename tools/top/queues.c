@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../sqsq/figures.h"
+#include "../sqsq/keeper_state.h"
 #include "../sqsq/output.h"
 #include "../sqsq/queue.h"
 #include "../sqsq/report.h"
@@ -20,6 +21,7 @@ enum order { BY_NAME, BY_DEPTH, BY_AGE, BY_TRAFFIC, ORDERS };
 
 static struct survey survey;
 static int survey_error;
+static struct sqsq_keeper_stat keeper;
 static struct queue_row *rows;
 static enum order order;
 
@@ -43,6 +45,9 @@ static json_t *describe_row(size_t index)
 
 	if (!row->sample->error)
 		json_object_update_new(values, describe_figures(gauge_figures, stat));
+	json_object_set_new(values, "durability", json_string(durability_name(stat)));
+	if (!now->save_age_ns)
+		json_object_del(values, "save_age_ns");
 	if (row->has_rates)
 		json_object_update_new(values, json_pack("{so so so}", "sent", json_u64(row->sent),
 							 "received", json_u64(row->received),
@@ -80,7 +85,8 @@ struct listing queue_listing = {
 		{ "SENT/S", "sent", &rate_type }, { "RECV/S", "received", &rate_type },
 		{ "DEL/S", "deleted", &rate_type }, { "HELD", "held", &count_type },
 		{ "DELAYED", "delayed", &count_type }, { "GROUPS", "active_groups", &count_type },
-		{ "WAITING", "waiting_receivers", &count_type }, { "FLAGS", "flags", NULL }, {}
+		{ "WAITING", "waiting_receivers", &count_type }, { "FLAGS", "flags", NULL },
+		{ "DURABILITY", "durability", NULL }, { "SAVED", "save_age_ns", &age_type }, {}
 	},
 	.row = describe_row,
 	.detail = describe_selected,
@@ -133,9 +139,10 @@ static void arrange(const char *selected)
 	queue_listing.count = survey.count;
 	move_selection(&queue_listing, 0);
 	replace_text(&queue_listing.title, survey_error ? explain(survey_error, "") :
-		     format_text(COUNT_FORMAT " by %s, " COUNT_FORMAT,
+		     format_text(COUNT_FORMAT " by %s, " COUNT_FORMAT "; keeper: %s%s",
 				 COUNT_OF(survey.count, "queue"), names[order],
-				 COUNT_OF(messages, "message")));
+				 COUNT_OF(messages, "message"), keeper_state_name(&keeper),
+				 keeper.unrestored ? ", not all restored" : ""));
 }
 
 void change_queue_order(void)
@@ -184,7 +191,7 @@ void look_at_queues(void)
 
 	survey = spare;
 	spare = earlier;
-	survey_error = survey_all(&survey);
+	survey_error = survey_all(&survey) ?: sqsq_get_keeper_stat(&keeper);
 	rows = must(reallocarray(rows, survey.count + 1, sizeof(*rows)));
 	for (size_t i = 0; i < survey.count; i++)
 		rows[i] = make_row(&survey.samples[i], &earlier);

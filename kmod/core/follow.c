@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Telling a queue's follower what it needs to know. All of these need the lock. */
+#include "core/queue.h"
+
+unsigned long sqsq_cuts __read_mostly;
+
+/* Before the clock is read for this hold of the lock. */
+void sqsq_follow_cut(struct sqsq_queue *q, unsigned long cut)
+{
+	q->follow.cut = cut;
+	if (q->follow.follower)
+		q->follow.follower->cut(q);
+}
+
+/* Follows every message that the queue has. No message may be added under the same q->now. */
+void sqsq_follow_set_horizon(struct sqsq_queue *q)
+{
+	q->follow.horizon = q->now;
+	/* Only a coarse clock can still show the same time. */
+	while (ktime_get() <= q->follow.horizon)
+		cpu_relax();
+}
+
+static bool is_notable(const struct sqsq_queue *q, struct sqsq_group *group)
+{
+	const struct sqsq_message *head = sqsq_group_head(group);
+
+	if (group->paused || group->missing)
+		return true;
+	return head && (group->restart.at != KTIME_MIN ||
+			(q->fifo && sqsq_sequence(head) < group->overtaken_below));
+}
+
+/* For a group that is or was notable, and has changed. It is still in its old place. */
+void sqsq_follow_group(struct sqsq_queue *q, struct sqsq_group *group)
+{
+	group->notable = is_notable(q, group);
+	if (q->follow.horizon != KTIME_MIN)
+		q->follow.follower->group(q, group);
+}
+
+/* For a FIFO group that is about to lose the message before @next, which may be NULL. */
+void sqsq_follow_loss(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
+{
+	group->notable = true;
+	if (next && sqsq_message_is_followed(q, next))
+		q->follow.follower->gap(q, next);
+}
+
+/* It may drop the lock. The purge has to follow under the same hold as its return. */
+void sqsq_follow_prepare_purge(struct sqsq_queue *q)
+{
+	if (q->follow.follower)
+		q->follow.follower->prepare_purge(q);
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Encoding one queue's part of a save, in stages. Each stage's function writes a record
+ * or so, and returns 1 if it has more to do, 0 once it is done, or an error.
+ */
+#include "snapshot/journal.h"
+
+void sqsq_save_begin(struct sqsq_journal *journal)
+{
+	struct sqsq_queue *q = journal->encoder.q;
+	bool with_messages = sqsq_follows_messages(q);
+	unsigned int state;
+
+	journal->counters = q->counters;
+	journal->last_sequence = with_messages ? q->last_sequence : 0;
+	journal->messages = 0;
+	for (state = 0; with_messages && state < SQSQ_STATES; state++)
+		journal->messages += q->count[state];
+
+	journal->save.stage = journal->rewrite ? SQSQ_SAVE_ARRIVALS : SQSQ_SAVE_CHANGED;
+	journal->save.error = 0;
+	journal->save.piece = journal->changed.cut.next;
+	journal->save.offset = 0;
+	journal->save.done = 0;
+	journal->save.dedup = journal->dedup_saved;
+	if (!with_messages)
+		return;
+	journal->save.next = journal->last_saved ? sqsq_queue_after(q, journal->last_saved) :
+						   sqsq_queue_oldest(q);
+	if (journal->rewrite)
+		journal->save.remembered = sqsq_group_first(q, SQSQ_REMEMBERED_LIST);
+}
+
+static int add_group(struct sqsq_journal *journal, const struct sqsq_group *group)
+{
+	struct sqsq_dump_group *record = sqsq_stream_add(&journal->save.stream,
+							 sqsq_dump_group_size(group));
+
+	if (!record)
+		return -ENOMEM;
+	sqsq_encode_group(&journal->encoder, record, group);
+	return 0;
+}
+
+static int add_message(struct sqsq_journal *journal, const struct sqsq_message *message)
+{
+	int err = sqsq_encode_message(&journal->encoder, &journal->save.stream, message);
+
+	/* A rewrite has no log to tell of groups, and no list has them all. */
+	if (!err && journal->rewrite && message->group->notable)
+		err = add_group(journal, message->group);
+	return err;
+}
+
+static void pass_message(struct sqsq_journal *journal)
+{
+	struct sqsq_queue *q = journal->encoder.q;
+	struct sqsq_message *next = sqsq_queue_after(q, journal->save.next);
+
+	journal->save.next = next && next->arrived <= q->follow.horizon ? next : NULL;
+}
+
+static void pass_remembered(struct sqsq_journal *journal)
+{
+	const struct list_head *list = &journal->encoder.q->groups.lists[SQSQ_REMEMBERED_LIST];
+	struct sqsq_group *group = journal->save.remembered;
+
+	journal->save.remembered = list_is_last(&group->in_place, list) ?
+				   NULL : list_next_entry(group, in_place);
+}
+
+/* One of the same batch as the next may have had its turn. A second record does no harm. */
+void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *message)
+{
+	if (message->arrived >= journal->save.next->arrived)
+		journal->save.error = journal->save.error ?: add_message(journal, message);
+	if (message == journal->save.next)
+		pass_message(journal);
+}
+
+/* A rewrite looks for an empty group on its list, which this one may be about to leave. */
+void sqsq_save_note_group(struct sqsq_journal *journal, struct sqsq_group *group)
+{
+	if (!journal->rewrite || journal->save.stage > SQSQ_SAVE_EMPTY_GROUPS)
+		return;
+	if (group->notable && group->place == SQSQ_REMEMBERED_LIST)
+		journal->save.error = journal->save.error ?: add_group(journal, group);
+	if (group == journal->save.remembered)
+		pass_remembered(journal);
+}
+
+static int add_changed(struct sqsq_journal *journal)
+{
+	struct sqsq_queue *q = journal->encoder.q;
+	const struct sqsq_message *message;
+	const struct sqsq_dump_run *run;
+	const struct sqsq_piece *piece;
+
+	if (journal->save.piece == &journal->changed.cut)
+		return 0;
+	piece = list_entry(journal->save.piece, struct sqsq_piece, link);
+	run = (const void *)piece->records + journal->save.offset;
+	message = sqsq_message_find(q, le64_to_cpu(run->first) + journal->save.done);
+	if (++journal->save.done == le64_to_cpu(run->count)) {
+		journal->save.done = 0;
+		journal->save.offset += sizeof(*run);
+	}
+	if (journal->save.offset == piece->len) {
+		journal->save.offset = 0;
+		journal->save.piece = journal->save.piece->next;
+	}
+	if (!message || !sqsq_message_is_followed(q, message))
+		return 1;
+	return add_message(journal, message) ?: 1;
+}
+
+static int add_arrival(struct sqsq_journal *journal)
+{
+	const struct sqsq_message *message = journal->save.next;
+
+	if (!message)
+		return 0;
+	pass_message(journal);
+	return add_message(journal, message) ?: 1;
+}
+
+static int add_empty_groups(struct sqsq_journal *journal)
+{
+	struct sqsq_group *group = journal->save.remembered;
+	struct sqsq_queue *q = journal->encoder.q;
+
+	if (group) {
+		pass_remembered(journal);
+		return add_group(journal, group) ?: 1;
+	}
+	if (!journal->rewrite || !sqsq_follows_messages(q))
+		return 0;
+	/* These are few enough for one step. */
+	list_for_each_entry(group, &q->groups.lists[SQSQ_PAUSED_LIST], in_place)
+		if (add_group(journal, group))
+			return -ENOMEM;
+	return 0;
+}
+
+/* Of the oldest id. Those that come later have a higher one. */
+static u64 first_dedup_sequence(const struct sqsq_queue *q)
+{
+	const struct sqsq_dedup *dedup = &q->dedup;
+
+	return dedup->oldest ? dedup->oldest->ids[dedup->first].sequence : q->last_sequence + 1;
+}
+
+static int add_dedup_ids(struct sqsq_journal *journal)
+{
+	struct sqsq_dedup_position *position = &journal->save.dedup;
+	const struct sqsq_queue *q = journal->encoder.q;
+	const struct sqsq_dedup_block *block = position->block;
+	unsigned int first = position->index, end;
+
+	if (position->sequence < first_dedup_sequence(q)) {
+		block = q->dedup.oldest;
+		first = q->dedup.first;
+	} else if (first == SQSQ_DEDUP_BLOCK_IDS) {
+		block = block->newer;
+		first = 0;
+	}
+	end = block ? sqsq_dedup_block_end(&q->dedup, block) : first;
+	while (end > first && block->ids[end - 1].sequence > journal->last_sequence)
+		end--;
+	if (end == first)
+		return 0;
+	*position = (struct sqsq_dedup_position){ block, end, block->ids[end - 1].sequence };
+	return sqsq_encode_dedup_ids(&journal->encoder, &journal->save.stream, block->ids + first,
+				     end - first) ?: 1;
+}
+
+/* It comes late, so that its clock and its last sequence number cover all the other records. */
+static int add_queue(struct sqsq_journal *journal)
+{
+	const struct sqsq_encoder *encoder = &journal->encoder;
+	const struct sqsq_queue *q = encoder->q;
+	struct sqsq_dump_kept *kept = NULL;
+
+	if (!sqsq_encode_queue_record(&journal->save.stream, q, &journal->counters))
+		kept = sqsq_stream_add(&journal->save.stream, sizeof(*kept));
+	if (!kept)
+		return -ENOMEM;
+	*kept = (struct sqsq_dump_kept){
+		.head = sqsq_dump_head(SQSQ_DUMP_KEPT, sizeof(*kept)),
+		.key = cpu_to_le64(journal->key),
+		.clock = sqsq_encode_age(encoder, q->now),
+		.resumed_age = cpu_to_le64(SQSQ_DUMP_NO_AGE),
+		.messages = cpu_to_le64(journal->messages),
+		.recovered = cpu_to_le64(journal->recovered),
+		.dedup_from = cpu_to_le64(first_dedup_sequence(q)),
+	};
+	if (q->expiry.resumed != KTIME_MIN)
+		kept->resumed_age = sqsq_encode_age(encoder, q->expiry.resumed);
+	return 0;
+}
+
+static int add_tag(struct sqsq_journal *journal)
+{
+	const struct sqsq_tags *tags = journal->summary.tags;
+
+	if (!tags || journal->save.offset == tags->len)
+		return 0;
+	return sqsq_encode_tag(&journal->save.stream, tags, &journal->save.offset) ?: 1;
+}
+
+static int add_next(struct sqsq_journal *journal)
+{
+	switch (journal->save.stage) {
+	case SQSQ_SAVE_CHANGED:
+		return add_changed(journal);
+	case SQSQ_SAVE_ARRIVALS:
+		return add_arrival(journal);
+	case SQSQ_SAVE_EMPTY_GROUPS:
+		return add_empty_groups(journal);
+	case SQSQ_SAVE_DEDUP_IDS:
+		return add_dedup_ids(journal);
+	case SQSQ_SAVE_QUEUE:
+		return add_queue(journal);
+	default:
+		return add_tag(journal);
+	}
+}
+
+/* Goes on until the stream has had to take its spare, so as not to rely on atomic memory. */
+static void fill_piece(struct sqsq_journal *journal)
+{
+	unsigned int steps = 0;
+
+	while (journal->save.stage != SQSQ_SAVE_DONE && !journal->save.error &&
+	       journal->save.stream.spare && steps++ < 4 * SQSQ_STEP) {
+		int result = add_next(journal);
+
+		if (result < 0)
+			journal->save.error = result;
+		else if (!result)
+			journal->save.stage++;
+	}
+	if (journal->save.error) {
+		journal->save.stage = SQSQ_SAVE_DONE;
+		journal->save.next = NULL;
+		journal->save.remembered = NULL;
+	}
+}
+
+/* Takes the queue, because by the time that it has the lock again there may be no journal. */
+void sqsq_save_step(struct sqsq_queue *q)
+	__must_hold(&q->lock)
+{
+	struct sqsq_journal *journal;
+	struct sqsq_piece *spare;
+
+	sqsq_queue_unlock(q);
+	spare = sqsq_stream_make_spare();
+	cond_resched();
+	sqsq_queue_lock(q);
+	journal = q->follow.journal;
+	if (journal && journal->save.stage != SQSQ_SAVE_DONE) {
+		if (!spare)
+			journal->save.error = -ENOMEM;
+		swap(journal->save.stream.spare, spare);
+		fill_piece(journal);
+		swap(journal->save.stream.spare, spare);
+	}
+	kfree(spare);
+}

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0
+# sqsq-keep, which 'sqsq keep' runs.
+
+TOOLS += $(BUILD)/bin/sqsq-keep
+
+$(BUILD)/bin/sqsq-keep: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto libxxhash \
+	sqlite3 libsystemd)
+$(BUILD)/bin/sqsq-keep: $(call objects,tools/keep/*.c) $(BUILD)/obj/tools/sqsq/parts.a $(STATIC_LIB)
+	$(link)
+
+stage-guest: $(BUILD)/bin/sqsq-keep
