@@ -33,7 +33,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all user module no-headers demo shell test test-all test-newest \
-	test-32-bit test-arm64 test-long test-exercises coverage lint clean \
+	test-32-bit test-arm64 test-long test-exercises test-crash coverage lint clean \
 	selftests stage-guest source-flags
 
 all: user module
@@ -103,6 +103,13 @@ $(BUILD)/selftests/%: $(BUILD)/obj/selftests/%.o $(SELFTEST_HELPERS) $(STATIC_LI
 
 $(BUILD)/selftests/model_clock_test: LIBS = $(shell pkg-config --libs libcrypto)
 $(BUILD)/selftests/model_clock_test: $(call objects,selftests/model/*.c)
+
+$(BUILD)/selftests/crash/no-flush.so: selftests/crash/no-flush.c
+	@mkdir -p $(@D)
+	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -shared -fPIC -o $@ $<
+
+$(BUILD)/selftests/crash/traffic: $(call objects,selftests/crash/[at]*.c) $(STATIC_LIB)
+	$(link)
 
 $(BUILD)/selftests/stress_test: $(call objects,selftests/stress/*.c)
 
@@ -186,7 +193,7 @@ test-all:
 	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-compilers \
 		test-kernel-series test-distributions test-install test-gateway-fuzz test-boto3 \
 		test-debian-clients test-opentofu test-old-openssl test-bridge \
-		test-profile test-exercises test-long
+		test-profile test-exercises test-crash test-long
 	@echo "Every part of test-all passed"
 
 test-newest:
@@ -201,6 +208,10 @@ test-arm64:
 # One guest at a time, so that a stress run's CPUs do run at once.
 test-long:
 	@SQSQ_LONG=1 $(call run-selftests,--jobs 1 --cpus 2 --cpus 4,6.12 debug,model_clock stress)
+
+test-crash:
+	@selftests/crash/run $(or $(CUTS),200)
+	@selftests/crash/run --without-flush 10
 
 test-exercises:
 	@selftests/exercises

@@ -35,7 +35,7 @@ test_a_stop_keeps_everything_and_reserves_the_names() {
 	figure_is "$q.fifo" paused_groups 1
 	figure_is "$q.fifo" visibility_ns 420000000000
 	sqsq redrive dead.fifo
-	same "$(with_flags "$q.fifo")" 'one replayed' two three
+	same "$(group=g with_flags "$q.fifo")" 'one replayed' two three
 }
 
 test_a_crash_keeps_what_each_durability_promises() {

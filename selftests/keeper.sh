@@ -17,7 +17,7 @@ has_started() {
 	[ -e "/proc/$keeper/exe" ] || fail "the keeper has ended:$newline$(cat log)"
 	# Only its main loop sleeps here, unless there are dumps to take in.
 	grep -qs sqsq_sync_await_demand "/proc/$keeper/wchan" "/proc/$keeper/stack" &&
-		[ -z "$(find store -name '*.dump')" ] && [ -z "$(pgrep -P "$keeper")" ]
+		[ -z "$(find store -name '*.dump')" ] && [ -z "$(cat "/proc/$keeper/task/$keeper/children")" ]
 }
 
 start_keeper() {
@@ -49,9 +49,9 @@ crash() {
 	reload_module await_keeper=1
 }
 
-# shown QUEUE FILTER: a line for each message.
+# shown QUEUE FILTER: a line for each message, or for those of $group.
 shown() {
-	sqsq peek "$1" --json | jq -r "$2"
+	sqsq peek "$1" ${group:+--group "$group"} --json | jq -r "$2"
 }
 
 # with_flags QUEUE

@@ -27,7 +27,8 @@ const struct figure gauge_figures[] = {
 	GAUGE(reserved_bytes, "", "The part of the memory that is set aside for leases"),
 	GAUGE(waiting_receivers, "", "Callers that wait inside a receive; pollers do not count"),
 	GAUGE(waiting_senders, "", "Callers that wait for room"),
-	GAUGE(save_age_ns, "save_age_seconds", "The age of its last save, or 0 if it has had none"),
+	FIGURE(gauges, save_age_ns, "save_age_seconds",
+	       "The age of its last save, or 0 if it has had none"),
 	{}
 };
 

@@ -1,0 +1,33 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# Usage: guest.sh ROUND all|lazy|kills
+# One boot of the crash test. It ends only with the power. The keeper's messages join the ledger.
+set -e
+
+# Past the rig's relay, so that the ledger has all but the last moment.
+exec >/dev/ttyS1 2>&1
+mkdir /disk
+mount -t ext4 /dev/nvme0n1 /disk
+rmmod sqsq
+insmod /rig/sqsq.ko await_keeper=1
+
+start_keeper() {
+	LD_PRELOAD=$SQSQ_PRELOAD sqsq-keep /disk/store &
+	keeper=$!
+}
+
+echo recovering
+start_keeper
+until sqsq stat absent 2>&1 | grep -q 'no such queue'; do
+	[ -e "/proc/$keeper/exe" ] || { echo "fault the keeper has ended"; exit 1; }
+done
+# Without the flushes not even the queues would last, which is too easy to catch.
+[ -z "$SQSQ_PRELOAD" ] || [ "$1" != 1 ] || { sleep 1; sync; } &
+traffic "$1" "$2" &
+while [ "$2" = kills ] && sleep "0.$((RANDOM % 9 + 1))"; do
+	kill -KILL "$keeper"
+	wait "$keeper" 2>/dev/null || true
+	start_keeper
+done
+wait
