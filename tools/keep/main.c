@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* sqsq-keep: restores the queues, saves them while they run, and evacuates them at the end. */
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -75,13 +76,28 @@ static void take_in_while_saving(struct keeper *keeper)
 	free(entries);
 }
 
+/* All that can be done with it is what the service of that release did. Its unit evacuates. */
+static _Noreturn void serve_old_module(const char *folder)
+{
+	report("the module of release 0.1.0 is still loaded, so a crash would lose the queues; "
+	       "restart the service once no process holds " SQSQ_DEVICE " open");
+	take_in_dumps(folder);
+	sd_notify(false, "READY=1");
+	while (!stopping)
+		rest();
+	exit(EXIT_SUCCESS);
+}
+
 static void start(struct keeper *keeper)
 {
 	struct sqsq_keeper_stat stat;
+	int error = sqsq_get_keeper_stat(&stat);
 	bool goes_on;
 
+	if (error == -ENOTTY)
+		serve_old_module(keeper->folder);
 	/* Whoever may not keep hears that first, and nothing is made for them. */
-	check(sqsq_get_keeper_stat(&stat), "");
+	check(error, "");
 	if (stat.state == SQSQ_KEEPER_ELSEWHERE)
 		fail("only the queues of the machine's own network namespace can be kept");
 	check(stat.state == SQSQ_KEEPER_NONE ? 0 : -SQSQ_E_KEPT, "");

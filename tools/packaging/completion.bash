@@ -14,6 +14,7 @@ _sqsq_offer() {
 				sed 's/.*"name":"\([^"]*\)".*/\1/')
 			;;
 		FILE) _filedir ;;
+		DIR) _filedir -d ;;
 		GROUP) mapfile -t COMPREPLY < <(compgen -g -- "$cur") ;;
 		[a-z]*) found+=("$choice") ;;
 		esac

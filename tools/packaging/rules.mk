@@ -17,8 +17,8 @@ SYSUSERSDIR ?= $(PREFIX)/lib/sysusers.d
 
 PACKAGING := tools/packaging
 PROGRAMS := $(addprefix $(BUILD)/bin/,sqsq sqsq-bench sqsq-bridge sqsq-gateway)
-# "sqsq top" runs the last, so it has that subcommand's manual page.
-BINARIES := $(PROGRAMS) $(BUILD)/bin/sqsq-top
+# "sqsq top" and "sqsq keep" run the last two, which have those subcommands' manual pages.
+BINARIES := $(PROGRAMS) $(BUILD)/bin/sqsq-top $(BUILD)/bin/sqsq-keep
 UNITS := $(wildcard tools/*/*.service)
 SYSUSERS := $(wildcard tools/*/*.sysusers)
 MANUAL := $(BUILD)/man

@@ -18,5 +18,24 @@ test_a_restart_reloads_the_module_and_keeps_the_messages() {
 	same "$(drain jobs)" restarted
 }
 
+has_a_keeper() {
+	sqsq stat jobs | grep -q 'keeper *running'
+}
+
+test_a_keeper_that_is_killed_comes_back_and_disturbs_no_queue() {
+	as alice "sqsq send jobs undisturbed"
+	killed=$(systemctl show --value -p MainPID sqsq)
+	kill -KILL "$killed"
+	eventually test ! -e "/proc/$killed"
+	eventually has_a_keeper
+	same "$(drain jobs)" undisturbed
+}
+
+# The sync send returns once all that came before it is on disk too.
+test_messages_are_sent_before_the_crash() {
+	as alice "sqsq send jobs lazy"
+	as alice "sqsq create orders --durability sync && sqsq send orders paid"
+}
+
 touch /run/crash
 run_tests

@@ -5,9 +5,11 @@
 # shellcheck source=tools/packaging/test/guest/common.sh
 . /payload/common.sh
 
-test_messages_that_were_deleted_are_not_restored_again() {
+test_a_crash_keeps_the_messages_and_not_those_that_were_deleted() {
 	same "$(systemctl is-active sqsq)" active
-	same "$(sqsq list --json)" ""
+	matches "$(sqsq peek orders)" recovered
+	same "$(drain orders)" paid
+	same "$(drain jobs)" lazy
 }
 
 test_the_gateway_serves_once_it_is_enabled() {
@@ -39,14 +41,14 @@ test_an_instance_of_the_bridge_pushes_to_the_gateway() {
 
 test_a_removal_that_cannot_save_the_queues_is_refused() {
 	as alice "./producer precious"
-	chattr +i /var/lib/sqsq
-	trap 'chattr -i /var/lib/sqsq' EXIT
+	chattr +i /var/lib/sqsq/*
+	trap 'chattr -i /var/lib/sqsq/*' EXIT
 	if remove_sqsq 2>complaints; then
 		fail "sqsq was removed"
 	fi
 	matches "$(cat complaints)" "could not be saved"
-	chattr -i /var/lib/sqsq
-	same "$(systemctl is-active sqsq)" active
+	chattr -i /var/lib/sqsq/*
+	systemctl restart sqsq
 	same "$(drain jobs)" precious
 }
 
@@ -56,7 +58,7 @@ test_a_removal_leaves_only_the_saved_queues() {
 	same "$(systemctl is-active sqsq-gateway)" inactive
 	same "$(pidof sqsq-bridge)" ""
 	same "$(find /usr /etc /var/lib/dkms -ipath '*sqsq*' ! -type d)" ""
-	same "$(stat -c '%U %a' /var/lib/sqsq/*)" "root 600"
+	same "$(stat -c '%U %a' /var/lib/sqsq/* | uniq)" "root 600"
 }
 
 test_the_next_installation_brings_them_back() {
