@@ -38,6 +38,7 @@ struct sqsq_settings default_settings(bool fifo, bool temporary)
 		.max_bytes = temporary ? 4 << 20 : 0,
 		.mode = 0600,
 		.rules = SQSQ_RULES_NATIVE,
+		.durability = SQSQ_DURABILITY_LAZY,
 	};
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "channel.h"
+#include "disk.h"
 #include "report.h"
 
 #define WARM_UP_MESSAGES 1000
@@ -93,6 +94,9 @@ struct channel *channel_create(const struct contender *contender, const struct w
 	};
 	payloads_init(&channel->payloads, load->size, load->batch, contender->min_size);
 
+	if (contender->durability)
+		channel->folder = disk_make_folder();
+
 	/* The kernel may still be freeing the last queue, at this one's expense. */
 	settle();
 	error = contender->transport->create(channel);
@@ -135,6 +139,7 @@ void channel_destroy(struct channel *channel)
 	if (!channel)
 		return;
 	channel->contender->transport->destroy(channel);
+	disk_remove_folder(channel->folder);
 	payloads_free(&channel->payloads);
 	free(channel);
 }

@@ -37,6 +37,9 @@ struct transport {
 	void (*flush)(struct channel *channel);
 	/* Optional: a descriptor for epoll. */
 	int (*fd)(struct channel *channel);
+	/* For a contender on disk: ends its server, and starts another on what that has left. */
+	void (*stop)(struct channel *channel);
+	int (*start)(struct channel *channel);
 	/* Also called after a create that failed. */
 	void (*destroy)(struct channel *channel);
 };
@@ -62,6 +65,7 @@ struct contender {
 	unsigned int slowness;	/* if set, it divides the number of messages */
 	enum waiting waiting;
 	unsigned int min_size;	/* if set, sizes are mixed, from this up to the workload's */
+	enum sqsq_durability durability;	/* if set, it is on disk, and flushes likewise */
 	/* The rest are for sqsq. */
 	enum sqsq_dedup_mode fifo_dedup;	/* zero for a standard queue */
 	bool tenants;				/* groups on a standard queue */
@@ -79,6 +83,7 @@ struct channel {
 	bool blocking;	/* in its own calls */
 	int epoll;	/* in a worker that waits there, else -1 */
 	pid_t server;	/* if the transport has one */
+	char *folder;	/* the server's own, if the contender is on disk */
 	struct payloads payloads;
 };
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "channel.h"
+#include "disk.h"
 #include "report.h"
 
 #define EXIT_USAGE 2
@@ -42,7 +43,8 @@ static const struct range parameters[PARAMETERS] = {
 static const struct suite *const suites[] = {
 	&ipc_suite, &mixed_suite, &mix_suite, &round_trip_suite, &steady_suite, &throughput_suite,
 	&parallel_suite, &lease_suite, &dedup_suite, &scale_suite, &lateness_suite, &memory_suite,
-	&idle_suite, &command_suite, &operator_suite, &gateway_suite,
+	&idle_suite, &command_suite, &operator_suite, &gateway_suite, &lazy_suite, &backlog_suite,
+	&sync_suite, &hold_up_suite,
 };
 
 static const char options_help[] =
@@ -60,6 +62,7 @@ static const char options_help[] =
 	"  --cpu-max N     percent of a CPU that a cgroup allows the receiver; under 100 needs root\n"
 	"  --case REGEX    only the rows whose name matches\n"
 	"  --patience SEC  fail when nothing has arrived for this long (30)\n"
+	"  --disk DIR      a folder for the suites that save to disk; they need root\n"
 	"  --json          one object a row\n"
 	"\n"
 	"A peer that cannot take a workload is skipped. Root can give the peers more room.\n"
@@ -168,10 +171,11 @@ static const struct suite *find_suite(const char *name)
 
 int main(int argc, char **argv)
 {
-	struct option options[PARAMETERS + 5] = {
+	struct option options[PARAMETERS + 6] = {
 		[PARAMETERS] = { "json", no_argument, NULL, 'j' },
 		{ "case", required_argument, NULL, 'c' },
 		{ "patience", required_argument, NULL, 'p' },
+		{ "disk", required_argument, NULL, 'd' },
 		{ "help", no_argument, NULL, 'h' },
 	};
 	const char *given[PARAMETERS] = {}, *cases = "", *seconds = "30";
@@ -190,6 +194,9 @@ int main(int argc, char **argv)
 			break;
 		case 'p':
 			seconds = optarg;
+			break;
+		case 'd':
+			disk_folder = optarg;
 			break;
 		case 'h':
 			print_help();

@@ -96,6 +96,12 @@ def section($name):
 	elif $name == "operator" then
 		run($name) | by_case(["count", "time"]; whole) | map(.[0] |= "`\(.)`") |
 		table(1; ["", "Messages", "Instructions for each"])
+	elif $name == "saved" then
+		run($name) | by_case(["time", "recovery"]; whole) |
+		table(1; ["Instructions a message", "Send and save", "Recover"])
+	elif $name == "sync" then
+		run($name) | across("per_second"; [{pairs: 1}, {pairs: 16}]) |
+		table(1; ["Messages a second", "One sender, singly", "16 senders, batch 10"])
 	else
 		error("there is no table named \($name)")
 	end;

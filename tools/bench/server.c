@@ -2,6 +2,7 @@
 /* Starting the server behind a contender, and reaching it. */
 #include <err.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -60,12 +61,28 @@ void server_choose_socket(struct sockaddr_un *address)
 	private_path_choose(address->sun_path);
 }
 
+void server_choose_socket_in(struct sockaddr_un *address, const char *folder)
+{
+	int room = sizeof(address->sun_path);
+
+	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	if (snprintf(address->sun_path, room, "%s/socket", folder) >= room)
+		errx(1, "the path %s is too long for a socket", folder);
+}
+
+int server_reach(pid_t *pid, const char *const argv[], const struct sockaddr_un *address)
+{
+	if (!*pid) {
+		unlink(address->sun_path);
+		*pid = server_start(argv);
+	}
+	return *pid < 0 ? *pid : server_connect(*pid, address, sizeof(*address));
+}
+
 int server_open(pid_t *pid, const char *const argv[], struct sockaddr_un *address)
 {
-	int fd;
+	int fd = server_reach(pid, argv, address);
 
-	*pid = server_start(argv);
-	fd = *pid < 0 ? *pid : server_connect(*pid, address, sizeof(*address));
 	private_path_remove(address->sun_path);
 	return fd;
 }

@@ -37,4 +37,9 @@ void server_choose_socket(struct sockaddr_un *address);
  */
 int server_open(pid_t *pid, const char *const argv[], struct sockaddr_un *address);
 
+/* For a server on disk: names a socket in its @folder, which stays for further connections. */
+void server_choose_socket_in(struct sockaddr_un *address, const char *folder);
+/* Like server_open(), for such a socket. If *@pid is a server's already, it only connects. */
+int server_reach(pid_t *pid, const char *const argv[], const struct sockaddr_un *address);
+
 #endif /* SERVER_H */

@@ -120,6 +120,22 @@ def judge($run):
 		ratio("A line through the command / an unbatched cycle";
 		      need("plain"; "send") + need("plain"; "receive");
 		      need("sqsq standard"; "time")) | at_most(1)
+	elif $run == "lazy" then
+		(["standard", 1.05], ["FIFO", 1.15]) as [$kind, $limit] |
+		ratio("Lazy / memory, \($kind), keeper included"; need("\($kind), lazy"; "time");
+		      need("\($kind), memory"; "time")) | at_most($limit)
+	elif $run == "saved" then
+		(lead("A backlog of a million onto the disk"; servers; "sqsq lazy"; "time") | at_least(5)),
+		(lead("Recovery of a million"; servers; "sqsq lazy"; "recovery") | at_least(2))
+	elif $run == "sync" then
+		(rows({pairs: 16}) | lead("Sync, 16 senders, batch 10"; servers; "sqsq sync"; "time") |
+		 at_least(2)),
+		(rows({pairs: 1}) | lead("Sync, one sender, singly"; servers; "sqsq sync"; "time") |
+		 at_least(1))
+	elif $run == "hold-up" then
+		("save", "copying dump") as $case |
+		amount("Longest hold-up by a \($case) of ten million"; need($case; "slowest"); "") |
+		at_most(10000000)
 	else
 		empty
 	end;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * beanstalkd on a Unix socket or on TCP, with no log. A batch is a pipeline of
- * commands, and the deletes go out with the next one.
+ * beanstalkd on a Unix socket or on TCP, with no log, or on disk with one that it
+ * flushes each second or after each write. A batch is a pipeline of commands, and
+ * the deletes go out with the next one.
  */
 #include <err.h>
 #include <stdio.h>
@@ -51,15 +52,24 @@ static int open_streams(struct channel *channel, int fd)
 	return 0;
 }
 
-static int start_server(struct channel *channel)
+/* Starts the server first, unless it runs. */
+static int connect_to_server(struct channel *channel)
 {
 	char listen[sizeof("unix:") + sizeof(struct sockaddr_un)], size[16];
-	const char *argv[] = { "beanstalkd", "-l", listen, "-z", size, NULL };
+	const char *argv[] = {
+		"beanstalkd", "-l", listen, "-z", size, channel->folder ? "-b" : NULL, channel->folder,
+		"-f", channel->contender->durability == SQSQ_DURABILITY_SYNC ? "0" : "1000", NULL,
+	};
 	struct sockaddr_un address;
 
-	server_choose_socket(&address);
+	if (channel->folder)
+		server_choose_socket_in(&address, channel->folder);
+	else
+		server_choose_socket(&address);
 	snprintf(listen, sizeof(listen), "unix:%s", address.sun_path);
 	snprintf(size, sizeof(size), "%u", channel->load.size);
+	if (channel->folder)
+		return open_streams(channel, server_reach(&channel->server, argv, &address));
 	return open_streams(channel, server_open(&channel->server, argv, &address));
 }
 
@@ -75,6 +85,12 @@ static int start_tcp_server(struct channel *channel)
 	if (channel->server < 0)
 		return channel->server;
 	return open_streams(channel, server_connect(channel->server, &address, sizeof(address)));
+}
+
+static void attach(struct channel *channel)
+{
+	if (channel->folder)
+		channel_must(channel, connect_to_server(channel));
 }
 
 /* Returns what follows @word in the next answer, which is good until the one after. */
@@ -151,6 +167,7 @@ static void stop_server(struct channel *channel)
 		fclose(self->answers);
 	}
 	server_stop(channel->server);
+	channel->server = 0;
 }
 
 #define BEANSTALKD_TRANSPORT(creator) {			\
@@ -159,8 +176,11 @@ static void stop_server(struct channel *channel)
 	.send = send_messages,				\
 	.receive = receive_messages,			\
 	.flush = submit,				\
+	.attach = attach,				\
+	.stop = stop_server,				\
+	.start = (creator),				\
 	.destroy = stop_server,				\
 }
 
-const struct transport beanstalkd_transport = BEANSTALKD_TRANSPORT(start_server);
+const struct transport beanstalkd_transport = BEANSTALKD_TRANSPORT(connect_to_server);
 const struct transport beanstalkd_tcp_transport = BEANSTALKD_TRANSPORT(start_tcp_server);

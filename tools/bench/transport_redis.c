@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A Redis stream with one consumer group, on a Unix socket, with nothing saved.
+ * A Redis stream with one consumer group, on a Unix socket, with nothing saved, or on
+ * disk with its append-only file, flushed each second or before each answer.
  * A batch is a pipeline of commands, and its one XACK goes out with the next.
  * An occasional XTRIM frees what is acknowledged, for far less than XDEL would.
  */
 #include <err.h>
 #include <hiredis/hiredis.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "channel.h"
 #include "server.h"
 
 #define TRIM_EVERY_BYTES (64 * 1024)
 #define ACK_WORDS 3
+#define LOADING_POLL_US 5000
 
 struct redis_channel {
 	struct channel channel;
@@ -40,19 +43,39 @@ static redisReply *next_reply(struct redis_channel *self)
 	return reply;
 }
 
-static int start_server(struct channel *channel)
+/* It answers other commands with an error while it reads its files. */
+static void wait_until_loaded(struct redis_channel *self)
 {
+	for (bool loading = true; loading; usleep(LOADING_POLL_US)) {
+		redisReply *reply = redisCommand(self->redis, "XLEN s");
+
+		loading = reply && reply->type == REDIS_REPLY_ERROR;
+		freeReplyObject(reply);
+	}
+}
+
+/* Starts the server first, unless it runs. */
+static int connect_to_server(struct channel *channel)
+{
+	bool sync = channel->contender->durability == SQSQ_DURABILITY_SYNC;
 	struct redis_channel *self = to_redis(channel);
 	struct sockaddr_un address;
 	const char *argv[] = {
 		"redis-server", "--port", "0", "--unixsocket", address.sun_path, "--save", "",
-		"--appendonly", "no", "--dbfilename", "sqsq-bench-none.rdb", "--hz", "1",
+		"--appendonly", channel->folder ? "yes" : "no", "--dir", channel->folder ?: ".",
+		"--appendfsync", sync ? "always" : "everysec",
+		"--dbfilename", "sqsq-bench-none.rdb", "--hz", "1",
 		"--latency-tracking", "no", "--slowlog-log-slower-than", "-1", NULL,
 	};
 	int fd;
 
-	server_choose_socket(&address);
-	fd = server_open(&channel->server, argv, &address);
+	if (channel->folder) {
+		server_choose_socket_in(&address, channel->folder);
+		fd = server_reach(&channel->server, argv, &address);
+	} else {
+		server_choose_socket(&address);
+		fd = server_open(&channel->server, argv, &address);
+	}
 	if (fd < 0)
 		return fd;
 	self->redis = redisConnectFd(fd);
@@ -63,6 +86,23 @@ static int start_server(struct channel *channel)
 	self->add_len = snprintf(self->add, sizeof(self->add),
 				 "*5\r\n$4\r\nXADD\r\n$1\r\ns\r\n$1\r\n*\r\n$1\r\nb\r\n$%u\r\n",
 				 channel->load.size);
+	wait_until_loaded(self);
+	return 0;
+}
+
+static void attach(struct channel *channel)
+{
+	if (channel->folder)
+		channel_must(channel, connect_to_server(channel));
+}
+
+static int start_server(struct channel *channel)
+{
+	struct redis_channel *self = to_redis(channel);
+	int error = connect_to_server(channel);
+
+	if (error)
+		return error;
 	redisAppendCommand(self->redis, "XGROUP CREATE s g $ MKSTREAM");
 	freeReplyObject(next_reply(self));
 	return 0;
@@ -147,6 +187,7 @@ static void stop_server(struct channel *channel)
 {
 	redisFree(to_redis(channel)->redis);
 	server_stop(channel->server);
+	channel->server = 0;
 }
 
 const struct transport redis_transport = {
@@ -155,5 +196,8 @@ const struct transport redis_transport = {
 	.send = send_messages,
 	.receive = receive_messages,
 	.flush = finish_acks,
+	.attach = attach,
+	.stop = stop_server,
+	.start = connect_to_server,
 	.destroy = stop_server,
 };

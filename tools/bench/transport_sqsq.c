@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "channel.h"
+#include "disk.h"
 
 /* Each batch overwrites the first 8 bytes; the rest name the slot. */
 #define DEDUP_ID_FORMAT "00000000-0000-4000-8000-%012x"
@@ -109,13 +110,17 @@ static int create_queue(struct channel *channel)
 	const struct contender *contender = channel->contender;
 	struct sqsq_channel *self = to_sqsq(channel);
 	/* Temporary, so that no way of ending leaves it behind, but with the usual room. */
-	unsigned int flags = SQSQ_CREATE | SQSQ_TEMPORARY | contender->bind_flags;
+	unsigned int flags = SQSQ_CREATE | (channel->folder ? 0 : SQSQ_TEMPORARY) |
+			     contender->bind_flags;
 	struct sqsq_settings settings = {
 		.max_bytes = room_for(&channel->load),
 		.max_in_flight = contender->max_in_flight,
 		.dedup = contender->fifo_dedup,
+		.durability = contender->durability,
 	};
 
+	if (channel->folder)
+		channel->server = keeper_start(channel->folder);
 	prepare_batch(self);
 	snprintf(self->name, sizeof(self->name), "sqsq-bench-%d-%u%s", getpid(), created++,
 		 contender->fifo_dedup ? ".fifo" : "");
@@ -130,6 +135,18 @@ static void reopen_queue(struct channel *channel)
 	sqsq_close(self->queue);
 	channel_must(channel,
 		     sqsq_open(&self->queue, self->name, channel->contender->bind_flags, NULL));
+}
+
+static void stop_keeper(struct channel *channel)
+{
+	keeper_stop(channel->server);
+}
+
+static int start_keeper(struct channel *channel)
+{
+	channel->server = keeper_start(channel->folder);
+	reopen_queue(channel);
+	return 0;
 }
 
 /* Spells a number as 8 letters, a nibble each, far more cheaply than printf. */
@@ -241,9 +258,14 @@ static void destroy_queue(struct channel *channel)
 	struct sqsq_counters totals = channel_stat(channel).counters;
 
 	/* This stands in for reading the status of each delete on the clock. */
-	if (totals.deleted != totals.sent)
+	if (totals.deleted + (channel->folder ? channel_stat(channel).gauges.visible : 0) !=
+	    totals.sent)
 		errx(1, "%s: %llu messages were sent, but %llu deleted", channel->contender->name,
 		     totals.sent, totals.deleted);
+	if (channel->folder) {
+		channel_must(channel, sqsq_destroy(self->queue));
+		keeper_stop(channel->server);
+	}
 	sqsq_close(self->queue);
 	free(self->outgoing);
 	free(self->incoming);
@@ -260,5 +282,7 @@ const struct transport sqsq_transport = {
 	.receive = receive_messages,
 	.flush = delete_owed,
 	.fd = descriptor,
+	.stop = stop_keeper,
+	.start = start_keeper,
 	.destroy = destroy_queue,
 };
