@@ -13,6 +13,12 @@ struct sqsq *open_with(const char *name, unsigned int flags, const struct sqsq_s
 	struct sqsq *queue;
 	int err = sqsq_open(&queue, name, flags, settings);
 
+	if (err == -SQSQ_E_NAMESPACE) {
+		struct sqsq_settings in_memory = *(settings ?: SETTINGS());
+
+		in_memory.durability = SQSQ_DURABILITY_MEMORY;
+		err = sqsq_open(&queue, name, flags, &in_memory);
+	}
 	if (err)
 		give_up("cannot open %s: %s", name, sqsq_strerror(err));
 	return queue;
@@ -70,6 +76,8 @@ void destroy_test_queues(void)
 		sqsq_destroy(queue);
 		sqsq_close(queue);
 	}
+	while (must(sqsq_list_reserved(NULL, &info, 1)))
+		must(sqsq_unreserve(info.name));
 }
 
 struct sqsq_stat stat_of(struct sqsq *queue)

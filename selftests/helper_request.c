@@ -170,7 +170,9 @@ int errno_of(int error)
 		{ SQSQ_E_TARGET_MISSING, ENOENT },	{ SQSQ_E_TARGET_DENIED, EACCES },
 		{ SQSQ_E_CANCELED, ECANCELED },
 		{ SQSQ_E_STOPPED, ESHUTDOWN },		{ SQSQ_E_TAGS, ENOSPC },
-		{ SQSQ_E_NOT_EMPTY, ENOTEMPTY },
+		{ SQSQ_E_NOT_EMPTY, ENOTEMPTY },	{ SQSQ_E_NEWER_IDS, ENOTEMPTY },
+		{ SQSQ_E_NO_KEEPER, ENOLINK },		{ SQSQ_E_UNSAVED, ETIMEDOUT },
+		{ SQSQ_E_KEPT, EBUSY },
 	};
 
 	for (size_t i = 0; i < sizeof(other_than_einval) / sizeof(*other_than_einval); i++)

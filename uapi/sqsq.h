@@ -105,7 +105,7 @@ enum sqsq_error {
 	SQSQ_E_BOUND,		/* EISCONN: a descriptor binds once */
 	SQSQ_E_DESTROYED,	/* EIDRM */
 	SQSQ_E_NOT_ROOT,	/* EPERM: the call needs CAP_SYS_ADMIN */
-	SQSQ_E_NODE_TAKEN,	/* EEXIST: another namespace has published that name */
+	SQSQ_E_NODE_TAKEN,	/* EEXIST: another queue has published that name */
 	SQSQ_E_NODES,		/* ENOSPC: every device number has been used */
 	SQSQ_E_STOPPED,		/* ESHUTDOWN: see above */
 	SQSQ_E_CANCELED,	/* ECANCELED: see SQSQ_IOC_CANCEL_WAITS */

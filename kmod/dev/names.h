@@ -65,7 +65,7 @@ int sqsq_publish_init(const struct file_operations *fops);
 void sqsq_publish_exit(void);
 struct sqsq_queue *sqsq_published_queue(unsigned int minor);
 int sqsq_publish(struct sqsq_queue *q);
-bool sqsq_unpublish(struct sqsq_queue *q);
+void sqsq_unpublish(struct sqsq_queue *q);
 bool sqsq_hand_device_over(struct sqsq_queue *from, struct sqsq_queue *to);
 
 /* The queue after @q by name, or the first if that is NULL. Needs the registry's lock. */

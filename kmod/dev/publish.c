@@ -98,20 +98,15 @@ int sqsq_publish(struct sqsq_queue *q)
 	return err;
 }
 
-/* Returns whether the queue was published. */
-bool sqsq_unpublish(struct sqsq_queue *q)
+void sqsq_unpublish(struct sqsq_queue *q)
 {
-	bool was_published;
-
 	mutex_lock(&publish_lock);
-	was_published = q->minor;
-	if (was_published) {
+	if (q->minor) {
 		device_destroy(&node_class, MKDEV(major, q->minor));
 		xa_erase(&published, q->minor);
 		WRITE_ONCE(q->minor, 0);
 	}
 	mutex_unlock(&publish_lock);
-	return was_published;
 }
 
 /* Gives any device of a queue to another of its name. Returns whether there was one. */

@@ -174,11 +174,12 @@ static int publish(struct sqsq_transfer *transfer)
 		if (!member->published)
 			continue;
 		sqsq_transfer_at(transfer, member->q->info.name);
-		/* Whoever was given another user's device must not get this queue by it. */
+		/*
+		 * Whoever was given another user's device must not get this queue by it. Nor
+		 * could removing it be taken back, so that device keeps the name.
+		 */
 		if (member->replaced && uid_eq(member->replaced->owner, member->q->owner))
 			member->took_device = sqsq_hand_device_over(member->replaced, member->q);
-		else if (member->replaced)
-			member->replaced_was_published = sqsq_unpublish(member->replaced);
 		err = sqsq_publish(member->q);
 		if (err)
 			return err;
@@ -220,22 +221,35 @@ static bool inherits(struct sqsq_transfer *transfer, const struct sqsq_queue *su
 	if (sqsq_queue_refusal(q->dlq) != -SQSQ_E_STOPPED ||
 	    !uid_eq(successor->owner, q->dlq->owner))
 		return false;
-	return uid_eq(successor->owner, q->owner) || sqsq_transfer_has(transfer, successor);
+	return uid_eq(successor->owner, q->owner) ||
+	       (transfer && sqsq_transfer_has(transfer, successor));
 }
 
-static void relink(struct sqsq_transfer *transfer, struct sqsq_queue *q, bool is_member)
+/* A stopped queue must not change, unless it is the caller that has stopped it. */
+static void relink(struct sqsq_registry *registry, struct sqsq_transfer *transfer,
+		   struct sqsq_queue *q, bool is_member)
 {
 	struct sqsq_queue *dlq, *successor;
 
 	sqsq_queue_lock(q);
 	dlq = (q->life == SQSQ_STOPPED) == is_member ? q->dlq : NULL;
-	successor = dlq ? sqsq_registry_find(sqsq_registry_of(transfer->net), dlq->info.name) :
-			  NULL;
+	successor = dlq ? sqsq_registry_find(registry, dlq->info.name) : NULL;
 	if (successor && inherits(transfer, successor, q)) {
 		q->dlq = sqsq_queue_get(successor);
 		sqsq_queue_put(dlq);
 	}
 	sqsq_queue_unlock(q);
+}
+
+/* For a queue that was stopped in vain. Its dlq may have been restored meanwhile. */
+void sqsq_queue_restart(struct net *net, struct sqsq_queue *q)
+{
+	struct sqsq_registry *registry = sqsq_registry_of(net);
+
+	mutex_lock(&registry->lock);
+	relink(registry, NULL, q, true);
+	sqsq_queue_resume(q);
+	mutex_unlock(&registry->lock);
 }
 
 static void go_on(struct sqsq_transfer *transfer, struct sqsq_registry *registry)
@@ -246,19 +260,20 @@ static void go_on(struct sqsq_transfer *transfer, struct sqsq_registry *registry
 	mutex_lock(&registry->lock);
 	list_for_each_entry(member, &transfer->members, link) {
 		sqsq_unreserve(registry, member->q->info.name);
-		relink(transfer, member->q, true);
+		relink(registry, transfer, member->q, true);
 	}
 	/* The keeper restores its queues one by one, so this has to be quick. */
 	for (q = sqsq_registry_next(registry, NULL); q; q = sqsq_registry_next(registry, q))
 		if (data_race(q->dlq))
-			relink(transfer, q, false);
+			relink(registry, transfer, q, false);
+	/* Before the unlock, or another restore could pass over them as stopped. */
+	list_for_each_entry(member, &transfer->members, link)
+		sqsq_queue_resume(member->q);
 	mutex_unlock(&registry->lock);
 
-	list_for_each_entry(member, &transfer->members, link) {
-		sqsq_queue_resume(member->q);
+	list_for_each_entry(member, &transfer->members, link)
 		if (member->replaced)
 			sqsq_queue_end(member->replaced, SQSQ_EVACUATED);
-	}
 }
 
 static void take_back(struct sqsq_transfer *transfer, struct sqsq_registry *registry)
@@ -274,11 +289,8 @@ static void take_back(struct sqsq_transfer *transfer, struct sqsq_registry *regi
 		if (member->took_device)
 			sqsq_hand_device_over(member->q, member->replaced);
 		sqsq_queue_end(member->q, SQSQ_EVACUATED);
-		/* The one step that can fail, and then the queue lacks only its device. */
-		if (member->replaced_was_published)
-			sqsq_publish(member->replaced);
 		if (member->replaced)
-			sqsq_queue_resume(member->replaced);
+			sqsq_queue_restart(transfer->net, member->replaced);
 	}
 }
 

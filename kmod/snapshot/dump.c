@@ -216,7 +216,7 @@ void sqsq_dump_end(struct sqsq_transfer *transfer)
 		if (saved)
 			sqsq_registry_evacuate(transfer->net, member->q);
 		else if (transfer->file)
-			sqsq_queue_resume(member->q);
+			sqsq_queue_restart(transfer->net, member->q);
 		else
 			thaw(member);
 		sqsq_transfer_drop(member);

@@ -300,7 +300,7 @@ static void end_save(bool stored)
 		else if (!journal->gone && keeper.stopping && stored)
 			sqsq_registry_evacuate(&init_net, q);
 		else if (!journal->gone && keeper.stopping)
-			sqsq_queue_resume(q);
+			sqsq_queue_restart(&init_net, q);
 	}
 	if (keeper.stopping && stored)
 		end_session();

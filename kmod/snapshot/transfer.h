@@ -76,7 +76,6 @@ struct sqsq_member {
 	bool registered;		/* restore */
 	struct sqsq_queue *replaced;	/* restore: stopped, out of the registry; a reference */
 	bool took_device;		/* from @replaced */
-	bool replaced_was_published;	/* and lost its device */
 };
 
 enum sqsq_transfer_stage {
@@ -154,6 +153,7 @@ void sqsq_stream_clear(struct sqsq_stream *stream);
 int sqsq_restore_write(struct sqsq_transfer *transfer, const u8 __user *records, u32 len);
 int sqsq_commit(struct sqsq_transfer *transfer, const struct sqsq_commit_args *args);
 int sqsq_commit_foresee(struct net *net, const struct sqsq_queue *q);
+void sqsq_queue_restart(struct net *net, struct sqsq_queue *q);
 void sqsq_commit_end(struct sqsq_transfer *transfer);
 
 /*
