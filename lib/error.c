@@ -44,7 +44,7 @@ static const char *text_of(enum sqsq_error error)
 	case SQSQ_E_NOT_ROOT:
 		return "only root may do that";
 	case SQSQ_E_NODE_TAKEN:
-		return "another network namespace has published a queue of that name";
+		return "another queue of that name is published, perhaps in another namespace";
 	case SQSQ_E_NODES:
 		return "every device number has been used; reload the module";
 	case SQSQ_E_CANCELED:

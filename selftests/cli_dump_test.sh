@@ -26,7 +26,7 @@ test_an_evacuation_moves_queues_to_a_file_and_a_restore_moves_them_back() {
 	with_message "$q-other" two
 	same "$(sqsq dump --evacuate saved "$q")" 'saved: evacuated 1 queue with 1 message'
 	same "$(stat -c %a saved)" 600
-	says 1 'no such queue' sqsq stat "$q"
+	says 1 'once it is restored' sqsq stat "$q"
 	figure_is "$q-other" visible 1
 	same "$(sqsq restore saved --json)" '{"file":"saved","queues":1,"messages":1}'
 	same "$(bodies "$q")" one
@@ -77,7 +77,7 @@ test_a_damaged_file_is_refused_and_stays() {
 	overwrite damaged 8 9
 	says 1 'needs a newer sqsq' sqsq restore damaged
 	says 1 'not a file from' sqsq restore "$data/orders.jsonl"
-	says 1 'no such queue' sqsq stat "$q"
+	says 1 'once it is restored' sqsq stat "$q"
 	[ -e damaged ]
 }
 
@@ -88,7 +88,7 @@ test_a_file_that_cannot_be_removed_is_restored_only_on_request() {
 	sqsq dump --evacuate disk/saved "$q"
 	mount -o remount,ro disk
 	says 1 'nothing was restored' sqsq restore disk/saved
-	says 1 'no such queue' sqsq stat "$q"
+	says 1 'once it is restored' sqsq stat "$q"
 	sqsq restore --keep disk/saved
 	umount disk
 	figure_is "$q" visible 1
@@ -99,6 +99,7 @@ test_a_folder_keeps_what_was_refused_and_restores_nothing_twice() {
 	sqsq restore state
 	with_message "$q" old
 	sqsq dump --evacuate state "$q"
+	sqsq unreserve "$q"
 	with_message "$q" new
 	sqsq dump state "$q"
 	sqsq dump --evacuate state "$q"

@@ -24,6 +24,7 @@ void unname_witness(void);
 struct sqsq_transfer *begin_dump(const char *name, int file);
 struct dump read_dump(struct sqsq_transfer *transfer);
 struct dump copy_of(const char *name);
+/* Leaves no name reserved, as if the module had been loaded anew. */
 struct dump evacuate(const char *name);
 
 /* Writes and commits, and leaves the close to the caller. */

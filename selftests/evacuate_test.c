@@ -160,7 +160,7 @@ TEST_F(standard, an_evacuation_that_dies_takes_effect_only_if_it_was_read_and_na
 	ASSERT_STREQ("1", peek(self->queue, NULL));
 	join(spawn(evacuate_as_far_as(NAMED)));
 	unname_witness();
-	ASSERT_EQ(-SQSQ_E_NO_QUEUE, try_open(PREFIX, 0, NULL));
+	ASSERT_EQ(-SQSQ_E_STOPPED, try_open(PREFIX, 0, NULL));
 }
 
 /* Returns what opening the second queue gives at that point. */

@@ -84,6 +84,7 @@ struct dump evacuate(const char *name)
 	sqsq_transfer_close(transfer);
 	unname_witness();
 	close(file);
+	give_up_reservations();
 	return dump;
 }
 

@@ -62,6 +62,14 @@ struct sqsq *add_dlq(struct sqsq *queue, unsigned int max_receives)
 	return dlq;
 }
 
+void give_up_reservations(void)
+{
+	struct sqsq_queue_info info;
+
+	while (must(sqsq_list_reserved(NULL, &info, 1)))
+		must(sqsq_unreserve(info.name));
+}
+
 void destroy_test_queues(void)
 {
 	struct sqsq_queue_info info = {};
@@ -76,8 +84,7 @@ void destroy_test_queues(void)
 		sqsq_destroy(queue);
 		sqsq_close(queue);
 	}
-	while (must(sqsq_list_reserved(NULL, &info, 1)))
-		must(sqsq_unreserve(info.name));
+	give_up_reservations();
 }
 
 struct sqsq_stat stat_of(struct sqsq *queue)

@@ -109,6 +109,7 @@ struct sqsq *reopen(struct sqsq *queue, unsigned int flags);
 struct sqsq *create_like(struct sqsq *queue, const char *suffix);
 int try_set_dlq(struct sqsq *queue, const char *name);
 struct sqsq *add_dlq(struct sqsq *queue, unsigned int max_receives);
+void give_up_reservations(void);
 void destroy_test_queues(void);
 
 #define try_configure(queue, ...) sqsq_set(queue, SETTINGS(__VA_ARGS__))

@@ -225,7 +225,6 @@ TEST_F(standard, a_restore_leaves_the_device_of_another_users_queue_alone)
 
 	must(sqsq_publish(self->queue));
 	dump = evacuate(PREFIX);
-	must(sqsq_unreserve(PREFIX));
 	become(ALICE);
 	create(PREFIX);
 	become(0);
