@@ -26,7 +26,7 @@ test_promtool_accepts_it() {
 		'sqsq_stuck_group_age_seconds{queue="q1.fifo",group="a\"b\\n}"}'
 	matches "$(series visibility_seconds)" '"q1-dead.fifo"} 30*"q1.fifo"} 1.500000000'
 	matches "$(series retention_seconds)" '"q1-dead.fifo"} +Inf*"q1.fifo"} 345600'
-	matches "$(series queue_info)" '{queue="q1.fifo",kind="fifo",dlq="q1-dead.fifo",durability=\"lazy\"} 1'
+	matches "$(series queue_info)" '{queue="q1.fifo",kind="fifo",dlq="q1-dead.fifo",durability="lazy"} 1'
 }
 
 test_the_figures_are_those_of_stat() {

@@ -86,6 +86,12 @@ static bool is_saved(unsigned long cut)
 	return !is_after(cut, READ_ONCE(keeper.saved));
 }
 
+/* The keeper's last save has all of it, and no other follows. */
+static bool is_evacuated(const struct sqsq_queue *q)
+{
+	return READ_ONCE(q->life) == SQSQ_EVACUATED;
+}
+
 static bool is_running(void)
 {
 	return READ_ONCE(keeper.state) == SQSQ_KEEPER_RUNNING;
@@ -110,18 +116,18 @@ int sqsq_sync_await_keeper(struct sqsq_file *file)
 }
 
 /*
- * After a send: returns whether all that the caller has done is on disk. The messages are
- * queued, so only a fatal signal ends this wait. A keeper may die and restart meanwhile.
+ * After a send to @q: returns whether all that the caller has done is on disk. The messages
+ * are queued, so only a fatal signal ends this wait. A keeper may die and restart meanwhile.
  */
-bool sqsq_sync_await_disk(void)
+bool sqsq_sync_await_disk(const struct sqsq_queue *q)
 {
 	unsigned long cut = ask_for_save();
 	bool late, saved;
 
-	late = !wait_event_killable_timeout(progress, is_saved(cut),
+	late = !wait_event_killable_timeout(progress, is_saved(cut) || is_evacuated(q),
 					    nsecs_to_jiffies(SQSQ_SYNC_WAIT));
 	spin_lock(&sync_lock);
-	saved = is_saved(cut);
+	saved = is_saved(cut) || is_evacuated(q);
 	if (late && !saved)
 		WRITE_ONCE(keeper.overdue, true);
 	spin_unlock(&sync_lock);
@@ -148,7 +154,9 @@ int sqsq_ioctl_send_sync(struct sqsq_file *file, union sqsq_args *args,
 	int result = sqsq_check_batch(args->send.count, 0) ?: sqsq_sync_await_keeper(file) ?:
 		     sqsq_ioctl_send(file, args, user);
 
-	return result <= 0 || sqsq_sync_await_disk() ? result : mark_unsaved(&args->send);
+	if (result <= 0 || sqsq_sync_await_disk(file->client.queue))
+		return result;
+	return mark_unsaved(&args->send);
 }
 
 int sqsq_ioctl_flush(struct sqsq_file *file, union sqsq_args *args, union sqsq_args __user *user)

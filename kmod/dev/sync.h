@@ -13,7 +13,7 @@
 
 /* For senders, with no lock held. */
 int sqsq_sync_await_keeper(struct sqsq_file *file);
-bool sqsq_sync_await_disk(void);
+bool sqsq_sync_await_disk(const struct sqsq_queue *q);
 
 /* For the keeper's side. */
 int sqsq_sync_await_demand(u64 wait_ns);
