@@ -45,7 +45,7 @@ test_queues_have_depths_ages_and_rates() {
 	seq 5 | sqsq send waiting --lines
 	sqsq receive waiting --max 2 --visibility 1h
 	start_top 100 10 --interval 10s
-	shows "2 queues by name, 5 messages|NAME VISIBLE IN-FLIGHT OLDEST SENT/S RECV/S DEL/S *"
+	shows "2 queues by name, 5 messages; keeper: none|NAME VISIBLE IN-FLIGHT OLDEST SENT/S RECV/S DEL/S *"
 	shows "|busy 0 0 0 - - - *|waiting 3 2 "
 	seq 50 | sqsq send busy --lines
 	sqsq receive busy --max 20 --delete

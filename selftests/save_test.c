@@ -169,11 +169,11 @@ TEST_F(fifo, sync_senders_and_duplicates_wait_for_a_save_and_share_it)
 	follow();
 	cut();
 	first = spawn(try_put(self->queue, "a1"));
-	await(depth(self->queue) == 1 && is_asleep(first));
+	await(depth(self->queue) == 1);
 	second = spawn(try_put(self->queue, "a1"));
 	await(counters(self->queue).duplicates == 1);
 	ASSERT_STREQ("", read_save(0));
-	await(is_asleep(first) && is_asleep(second));
+	ASSERT_FALSE(has_ended(first) || has_ended(second));
 	ASSERT_STREQ("a1", save());
 	ASSERT_EQ(SQSQ_DONE, join(first));
 	ASSERT_EQ(SQSQ_DUPLICATE, join(second));

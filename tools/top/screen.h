@@ -5,7 +5,7 @@
 
 #include "../sqsq/table.h"
 
-#define COLUMNS_MAX 12
+#define COLUMNS_MAX 16
 
 struct listing {
 	/* The first is the name. A narrow window drops the others from the right. */
