@@ -67,7 +67,8 @@ static int connect_to_server(struct channel *channel)
 	else
 		server_choose_socket(&address);
 	snprintf(listen, sizeof(listen), "unix:%s", address.sun_path);
-	snprintf(size, sizeof(size), "%u", channel->load.size);
+	/* When it reads its log, it counts the line's end too. */
+	snprintf(size, sizeof(size), "%u", channel->load.size + 2);
 	if (channel->folder)
 		return open_streams(channel, server_reach(&channel->server, argv, &address));
 	return open_streams(channel, server_open(&channel->server, argv, &address));

@@ -136,8 +136,9 @@ static void finish(struct keeper *keeper)
 	if (store->error)
 		report("%s: %s; the messages will come back flagged as recovered", store->path,
 		       store->error);
-	else
-		report("stopped and saved " COUNT_FORMAT, COUNT_OF(sqlite3_changes(store->db), "queue"));
+	else if (sqlite3_changes(store->db))
+		report("stopped and saved " COUNT_FORMAT,
+		       COUNT_OF(sqlite3_changes(store->db), "queue"));
 	store_close(store);
 }
 

@@ -13,14 +13,15 @@
 #define TEXT(number)	TEXT_OF(number)
 
 /* Less than this many unused pages are not worth giving back. */
-#define SPARE_PAGES	256
+#define SPARE_PAGES	128
 
 /* Only a write starts the log anew, and cuts it back to its limit. */
 #define EMPTY_THE_LOG	"PRAGMA wal_checkpoint; UPDATE keeper SET mark = mark + 1"
 
 /* Without shared memory, as nobody else opens it. A commit is one write and one flush. */
 static const char settings[] =
-	"PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = INCREMENTAL;"
+	"PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 8192;"
+	"PRAGMA auto_vacuum = INCREMENTAL; PRAGMA wal_autocheckpoint = 512;"
 	"PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
 	"PRAGMA journal_size_limit = 5000000; PRAGMA secure_delete = FAST;"
 	"PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY;"
@@ -178,7 +179,7 @@ void store_shrink(struct store *store)
 
 	if (spare > SPARE_PAGES &&
 	    spare > store_number(store, store_query(store, "PRAGMA page_count", ""), 0) / 2)
-		execute(store, "PRAGMA incremental_vacuum(8192);" EMPTY_THE_LOG);
+		execute(store, "PRAGMA incremental_vacuum(4096);" EMPTY_THE_LOG);
 }
 
 int64_t checksum(int64_t key, const void *bytes, size_t len)
