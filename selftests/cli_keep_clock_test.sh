@@ -228,6 +228,32 @@ test_dumps_in_the_folder_are_taken_in_queue_by_queue() {
 	same "$(find store -name '*.refused' | cut -d @ -f 1)" "store/$q-clash"
 }
 
+test_a_store_of_format_1_opens_whole() {
+	mkdir store
+	gunzip <"$data/store-1.db.gz" >store/queues.db
+	start_keeper
+	same "$(with_flags orders.fifo)" 'two after-gap' three
+	same "$(with_flags dead.fifo)" 'one rejected dead-letter'
+	same "$(shown jobs '.state + " " + (.body | length | tostring)')" 'delayed 5' 'ready 2000'
+	matches "$(sqsq tag jobs)" blå
+	same "$(stat -c %U /dev/sqs/jobs)" alice
+	figure_is orders.fifo durability '"sync"'
+	figure_is orders.fifo dedup_ids 3
+}
+
+test_the_dump_that_release_0_1_0_left_is_taken_in() {
+	mkdir store
+	cp "$data/version-1.dump" store
+	sqsq restore --keep "$data/version-1.dump"
+	expected=$(sqsq list --json | jq -c '[.name, .visible, .held]')
+	reload_module await_keeper=1
+	start_keeper
+	crash
+	start_keeper
+	same "$(sqsq list --json | jq -c '[.name, .visible, .held]')" "$expected"
+	figure_is "$(sqsq list --json | jq -r .name | head -n 1)" unrestored 0
+}
+
 test_an_evacuation_by_hand_leaves_the_store_and_a_restore_enters_it() {
 	start_keeper
 	sqsq create "$q"

@@ -66,8 +66,9 @@ static void send_one(struct sqsq *queue)
 static void receive_some(struct sqsq *queue)
 {
 	struct sqsq_message messages[4];
+	long left = must(sqsq_receive(queue, messages, 1 + any_below(4), NULL));
 
-	for (long left = must(sqsq_receive(queue, messages, 1 + any_below(4), NULL)); left; left--) {
+	for (; left; left--) {
 		long chosen = once_in(4) ? (long)any_below(left) : 0;
 		struct sqsq_handle handle = messages[chosen].handle;
 
@@ -121,7 +122,8 @@ static struct picture *picture_of(const char *name)
 
 		*summary = (struct summary){
 			message.sequence, message.first_received_ns, message.source,
-			message.receive_count, message.flags, message.state, message.body_len, "", "",
+			message.receive_count, message.flags, message.state, message.body_len,
+			"", "",
 		};
 		snprintf(summary->group, sizeof(summary->group), "%s", message.group);
 		snprintf(summary->body, sizeof(summary->body), "%s", (const char *)message.body);
@@ -146,7 +148,7 @@ static void expect_the_same(const char *name, const struct picture *before)
 		const struct summary *old = &before->messages[i], *new = &after->messages[i];
 
 		if (memcmp(old, new, sizeof(*old)) != 0)
-			give_up("%s: message %s had flags %x, state %u and %u receives; %s has %x, %u and %u",
+			give_up("%s: %s had flags %x, state %u, %u receives; %s has %x, %u, %u",
 				name, old->body, old->flags, old->state, old->receive_count,
 				new->body, new->flags, new->state, new->receive_count);
 	}

@@ -13,6 +13,7 @@
 static __always_inline int send(struct sqsq_file *file, union sqsq_args *args,
 				union sqsq_args __user *user)
 {
+	/* A change of durability that races with the send may count as before it or after. */
 	if (unlikely(data_race(file->client.queue->settings.durability) == SQSQ_DURABILITY_SYNC))
 		return sqsq_ioctl_send_sync(file, args, user);
 	return sqsq_ioctl_send(file, args, user);

@@ -262,8 +262,8 @@ static void go_on(struct sqsq_transfer *transfer, struct sqsq_registry *registry
 		sqsq_unreserve(registry, member->q->info.name);
 		relink(registry, transfer, member->q, true);
 	}
-	/* The keeper restores its queues one by one, so this has to be quick. */
 	for (q = sqsq_registry_next(registry, NULL); q; q = sqsq_registry_next(registry, q))
+		/* The keeper comes here for each of its queues, so it takes few locks. */
 		if (data_race(q->dlq))
 			relink(registry, transfer, q, false);
 	/* Before the unlock, or another restore could pass over them as stopped. */

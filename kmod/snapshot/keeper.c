@@ -14,7 +14,7 @@ static DEFINE_MUTEX(keeper_lock);
 
 static struct {
 	bool attached;
-	u64 session, mark;		/* which store the journals refer to, and what state of it */
+	u64 session, mark;		/* the store that the journals refer to, and its state */
 	struct list_head journals;
 
 	/* The save under way */

@@ -25,7 +25,7 @@ done
 # Without the flushes not even the queues would last, which is too easy to catch.
 [ -z "$SQSQ_PRELOAD" ] || [ "$1" != 1 ] || { sleep 1; sync; } &
 traffic "$1" "$2" &
-while [ "$2" = kills ] && sleep "0.$((RANDOM % 9 + 1))"; do
+while [ "$2" = kills ] && sleep "0.$(($(od -An -N1 -tu1 /dev/urandom) % 9 + 1))"; do
 	kill -KILL "$keeper"
 	wait "$keeper" 2>/dev/null || true
 	start_keeper

@@ -62,7 +62,7 @@ static const char options_help[] =
 	"  --cpu-max N     percent of a CPU that a cgroup allows the receiver; under 100 needs root\n"
 	"  --case REGEX    only the rows whose name matches\n"
 	"  --patience SEC  fail when nothing has arrived for this long (30)\n"
-	"  --disk DIR      a folder for the suites that save to disk; they need root\n"
+	"  --disk DIR      a folder for the suites that save, which need root\n"
 	"  --json          one object a row\n"
 	"\n"
 	"A peer that cannot take a workload is skipped. Root can give the peers more room.\n"

@@ -13,7 +13,9 @@
 static struct channel *create_on_disk(const struct contender *contender,
 				      const struct workload *load)
 {
-	return disk_is_usable(contender) ? channel_create(contender, load, load->batch, false) : NULL;
+	if (!disk_is_usable(contender))
+		return NULL;
+	return channel_create(contender, load, load->batch, false);
 }
 
 static void measure_lazy(const struct contender *contender, const struct workload *load)
@@ -136,7 +138,8 @@ static void measure_sync(const struct contender *contender, const struct workloa
 	expect_balanced(channel->payloads.balance);
 	munmap(balances, size);
 	channel_destroy(channel);
-	report_row(contender->name, json_pack("{sf sf}", "time", time, "per_second", SQSQ_SEC / time));
+	report_row(contender->name,
+		   json_pack("{sf sf}", "time", time, "per_second", SQSQ_SEC / time));
 }
 
 const struct suite sync_suite = {

@@ -57,7 +57,8 @@ static int connect_to_server(struct channel *channel)
 {
 	char listen[sizeof("unix:") + sizeof(struct sockaddr_un)], size[16];
 	const char *argv[] = {
-		"beanstalkd", "-l", listen, "-z", size, channel->folder ? "-b" : NULL, channel->folder,
+		"beanstalkd", "-l", listen, "-z", size,
+		channel->folder ? "-b" : NULL, channel->folder,
 		"-f", channel->contender->durability == SQSQ_DURABILITY_SYNC ? "0" : "1000", NULL,
 	};
 	struct sockaddr_un address;

@@ -71,8 +71,9 @@ static void save_devices(struct store *store)
 
 	while (store_row(store, query)) {
 		int64_t key = sqlite3_column_int64(query, 0);
+		const char *name = (const char *)sqlite3_column_text(query, 1);
 		size_t len;
-		const void *device = describe_node((const char *)sqlite3_column_text(query, 1), &len);
+		const void *device = describe_node(name, &len);
 
 		if (!device || checksum(key, device, len) == sqlite3_column_int64(query, 2))
 			continue;

@@ -43,14 +43,16 @@ struct sink {
 void begin_session(struct store *store, uint64_t session)
 {
 	int64_t now = (int64_t)now_ns(CLOCK_REALTIME);
-	int64_t saved = store_number(store, store_query(store, "SELECT saved_ns FROM keeper", ""), 0);
+	sqlite3_stmt *query = store_query(store, "SELECT saved_ns FROM keeper", "");
+	int64_t saved = store_number(store, query, 0);
 	int64_t skip = SKIP_MIN + (saved > 0 && saved < now ? now - saved : 0) / NS_PER_SEQUENCE;
 
 	/* It is on disk before any queue runs, so that a second crash skips further. */
 	store_run(store, "BEGIN", "");
 	store_run(store, "UPDATE queues SET skip = skip + iif(state = ?, 0, ?), state = ?", "iii",
 		  (int64_t)STOPPED, skip < SKIP_MAX ? skip : SKIP_MAX, (int64_t)RESTORING);
-	store_run(store, "UPDATE keeper SET session = ?, saved_ns = ?", "ii", (int64_t)session, now);
+	store_run(store, "UPDATE keeper SET session = ?, saved_ns = ?", "ii", (int64_t)session,
+		  now);
 	store_run(store, "COMMIT", "");
 }
 
@@ -284,6 +286,7 @@ uint64_t recover(struct store *store, const char *folder)
 	free(recovery.queues);
 	if (recovery.count)
 		report("restored " COUNT_FORMAT " with " COUNT_FORMAT,
-		       COUNT_OF(recovery.restored, "queue"), COUNT_OF(recovery.messages, "message"));
+		       COUNT_OF(recovery.restored, "queue"),
+		       COUNT_OF(recovery.messages, "message"));
 	return recovery.left;
 }

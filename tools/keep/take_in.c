@@ -93,7 +93,9 @@ static int split_dump(void *context)
 {
 	struct split *split = context;
 	struct dump_file file = {
-		.path = split->path, .fd = open(split->path, O_RDONLY | O_CLOEXEC), .tolerant = true,
+		.path = split->path,
+		.fd = open(split->path, O_RDONLY | O_CLOEXEC),
+		.tolerant = true,
 	};
 
 	if (file.fd < 0)
@@ -126,10 +128,11 @@ static void take_in(const char *folder, const char *name, bool may_split)
 {
 	static const struct invocation call;
 	char *path = format_text("%s/%s", folder, name);
-	/* If the first block is lost, so is the version. Only release 0.1.0 wrote here by itself. */
+	/* The version may be lost with the first block. The service of 0.1.0 wrote 1. */
 	struct split split = {
 		.folder = folder, .name = name, .path = path,
-		.start = { make_head(SQSQ_DUMP_START, sizeof(split.start)), htole32(1) },
+		.start.head = make_head(SQSQ_DUMP_START, sizeof(split.start)),
+		.start.version = htole32(1),
 	};
 
 	/* A restore that has only had something to warn of has removed its file. */

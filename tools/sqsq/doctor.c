@@ -118,8 +118,8 @@ static unsigned int print_alarms(struct chart *chart, bool json)
 		if (!finding->evidence)
 			continue;
 		alarms++;
-		print_alarm(name, &(struct alarm){ conditions[i].name, conditions[i].meaning, *finding },
-			    json);
+		print_alarm(name, &(struct alarm){ conditions[i].name, conditions[i].meaning,
+						   *finding }, json);
 	}
 	return alarms;
 }

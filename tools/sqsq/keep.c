@@ -13,8 +13,8 @@
 const struct command keep_command = {
 	.name = "keep", .operands = "DIR", .min_operands = 1, .max_operands = 1,
 	.summary = "Restore the queues from a folder, and keep saving them (root only)",
-	.details = "This is the process of sqsq.service. It saves what has changed twice a second,\n"
-		   "and at once for a sync queue. On SIGTERM or SIGINT it stops the queues, saves\n"
+	.details = "This is what sqsq.service runs. It saves what has changed twice a second, and\n"
+		   "at once for a sync queue. On SIGTERM or SIGINT it stops the queues, saves\n"
 		   "them whole and ends. Killing it in any other way disturbs no queue.\n",
 	.options = (const struct option_spec[]){ {} }, .run = run_own_program, .no_json = true,
 };

@@ -148,8 +148,8 @@ const struct command restore_command = {
 	.name = "restore", .operands = "FILE", .min_operands = 1, .max_operands = 1,
 	.summary = "Bring back the queues of a dump (root only)",
 	.details = "All of them come back, or none. A queue of the same name is replaced if it is\n"
-		   "empty, but for its newer settings, and otherwise stops the restore. The file of\n"
-		   "an evacuation is removed, so that it cannot be restored twice. If FILE is a\n"
-		   "folder, every evacuation in it whose name ends in " DUMP_SUFFIX " is restored.\n",
+		   "empty, but for its newer settings, and otherwise stops the restore. The file\n"
+		   "of an evacuation is removed, so that it cannot be restored twice. If FILE is\n"
+		   "a folder, every evacuation in it named *" DUMP_SUFFIX " is restored.\n",
 	.options = restore_options, .run = run_restore,
 };

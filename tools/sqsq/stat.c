@@ -68,8 +68,9 @@ static int run_stat(const struct invocation *call)
 	json_object_set_new(about, "modified_ns", json_u64(stat.modified_ns));
 	/* Whoever has only a published device cannot ask. */
 	if (!sqsq_get_keeper_stat(&keeper))
-		json_object_update_new(about, json_pack("{ss so}", "keeper", keeper_state_name(&keeper),
-							"unrestored", json_u64(keeper.unrestored)));
+		json_object_update_new(about,
+				       json_pack("{ss so}", "keeper", keeper_state_name(&keeper),
+						 "unrestored", json_u64(keeper.unrestored)));
 	json_object_foreach(sections, heading, section) {
 		if (call->json) {
 			json_object_update(flat, section);
