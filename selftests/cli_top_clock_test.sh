@@ -101,7 +101,7 @@ test_it_scrolls_and_fits_any_window() {
 	terminal resize-window -x 1 -y 1
 	sleep 2
 	terminal resize-window -x 140 -y 20
-	shows "WAITING FLAGS|a *|the-queue-with-a-very-long-name-7 0 *|q quit"
+	shows "WAITING FLAGS DURABILITY|a *|the-queue-with-a-very-long-name-7 0 *|q quit"
 }
 
 test_it_outlasts_the_module() {
