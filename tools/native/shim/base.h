@@ -55,6 +55,7 @@ struct hlist_node {
 #define __user
 #define __force
 #define __init
+#define __read_mostly
 #define __exit
 #define __ro_after_init
 #define __acquires(lock)
