@@ -23,6 +23,8 @@ int64_t sqsq_attributes_size(const struct sqsq_outgoing *message)
 {
 	int64_t size = 0;
 
+	if (message->flags & SQSQ_ENCODED_ATTRIBUTES)
+		return message->attribute_count;
 	for (unsigned int i = 0; i < message->attribute_count; i++) {
 		const struct sqsq_attribute *attribute = &message->attributes[i];
 		size_t name_len, type_len;
@@ -51,6 +53,8 @@ static char *put_string(char *out, const void *bytes, size_t len)
 
 char *sqsq_encode_attributes(char *out, const struct sqsq_outgoing *message)
 {
+	if (message->attribute_count && (message->flags & SQSQ_ENCODED_ATTRIBUTES))
+		return mempcpy(out, message->attributes, message->attribute_count);
 	for (unsigned int i = 0; i < message->attribute_count; i++) {
 		const struct sqsq_attribute *attribute = &message->attributes[i];
 		const char *type = type_of(attribute);

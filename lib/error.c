@@ -23,6 +23,8 @@ static const char *text_of(enum sqsq_error error)
 		return "the lengths in a send record do not add up";
 	case SQSQ_E_SHORT_BUFFER:
 		return "the buffer is too small for the next message";
+	case SQSQ_E_EXCHANGE:
+		return "an exchange has up to 64 deletes, and up to 64 messages for up to 8 queues";
 	case SQSQ_E_NAME:
 		return "a queue name is 1 to 80 letters, digits, - and _, and may end in .fifo";
 	case SQSQ_E_NO_QUEUE:

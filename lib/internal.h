@@ -23,6 +23,7 @@ struct sqsq {
 	struct sqsq_binding *binding;	/* constant; NULL without SQSQ_REBIND */
 	atomic_uint rebinds;
 	atomic_bool waits_canceled;
+	_Atomic(struct sqsq_poster *) poster;	/* NULL until the first post */
 };
 
 /* The first member of an argument @args, in its initializer. */
@@ -68,6 +69,8 @@ int sqsq_put_name(char field[SQSQ_NAME_SIZE], const char *name);
 /* sqsq_open() under SQSQ_REBIND, which @flags no longer has. */
 int sqsq_open_patiently(struct sqsq **queue, const char *name, unsigned int flags,
 			const struct sqsq_settings *settings);
+/* Lets go of a stopped queue, and binds again if it can. Returns 0 if the descriptor works. */
+int sqsq_try_to_rebind(struct sqsq *queue);
 /* Waits until the queue is back. Returns 0, after which a call can be repeated, or an error. */
 int sqsq_rebind(struct sqsq *queue);
 /* sqsq_ioctl() for a call that can simply be repeated after that. */
@@ -78,6 +81,31 @@ static inline bool sqsq_should_rebind(const struct sqsq *queue, int result)
 	return unlikely(result < 0) && queue->binding &&
 	       (result == -SQSQ_E_STOPPED || result == -ENOTTY);
 }
+
+/* send.c */
+
+/* For a call that failed as a whole, and so wrote no @results. Returns the @error. */
+int sqsq_fail_all(struct sqsq_send_result *results, unsigned int count, int error);
+/* It waits neither for room nor for a stopped queue. */
+int sqsq_send_and_open_ring(struct sqsq *queue, const struct sqsq_outgoing *message);
+
+/* receive.c */
+
+/* Makes a receive's argument, without its buffer. Returns 0 or an error. */
+int sqsq_fill_receive_args(struct sqsq_receive_args *args, unsigned int max,
+			   const struct sqsq_receive_options *options);
+/* Returns this thread's inbox if it is large enough for @max messages as it is, or NULL. */
+struct sqsq_inbox *sqsq_ready_inbox(struct sqsq *queue, unsigned int max);
+void sqsq_unpack(struct sqsq_inbox *inbox, struct sqsq_message *messages, int count,
+		 unsigned int max);
+/* For a thread that is canceled in a receive through @queue. */
+void sqsq_hand_back_unseen(void *queue);
+
+/* post.c */
+
+/* Gives up the ring, which pins the module, unless another thread is using it. */
+void sqsq_unmap_ring(struct sqsq *queue);
+void sqsq_free_poster(struct sqsq *queue);
 
 /* lease.c */
 

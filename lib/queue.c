@@ -86,6 +86,7 @@ void sqsq_close(struct sqsq *queue)
 {
 	if (!queue)
 		return;
+	sqsq_free_poster(queue);
 	sqsq_close_fd(queue->fd);
 	sqsq_free_inboxes(&queue->inboxes);
 	free(queue->binding);

@@ -129,8 +129,7 @@ static int bind_again(struct sqsq *queue)
 	return !err && queue->waits_canceled ? sqsq_cancel_waits(queue) : err;
 }
 
-/* Returns 0 if the descriptor works now. */
-static int try_once(struct sqsq *queue)
+int sqsq_try_to_rebind(struct sqsq *queue)
 {
 	uint32_t owner;
 	int err, state;
@@ -138,6 +137,8 @@ static int try_once(struct sqsq *queue)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
 	pthread_mutex_lock(&queue->binding->lock);
 	err = read_owner(queue->fd, &owner);
+	if (err)
+		sqsq_unmap_ring(queue);
 	if (err == -SQSQ_E_STOPPED)
 		err = let_go(queue) ?: bind_again(queue);
 	else if (err == -ENOTTY)
@@ -153,7 +154,7 @@ int sqsq_rebind(struct sqsq *queue)
 	unsigned int pauses = 0;
 	int err;
 
-	while ((err = try_once(queue))) {
+	while ((err = sqsq_try_to_rebind(queue))) {
 		if (err == -SQSQ_E_STOPPED || err == -SQSQ_E_NO_QUEUE || err == -ENODEV)
 			pauses = 0;
 		else if ((err != -EACCES && err != -SQSQ_E_DENIED) || ++pauses > DEVICE_PAUSES)

@@ -68,7 +68,7 @@ static inline char *unpack(char *buffer, struct sqsq_message *message, int count
 		       buffer + offsetof(struct sqsq_record, handle), SHARED_FIELDS(struct sqsq_record));
 		message->flags = record->flags;
 		message->state = record->state;
-		/* The lease is the caller's now, and hand_back_unseen() must not find it. */
+		/* The lease is the caller's now, and sqsq_hand_back_unseen() must not find it. */
 		record->handle = (struct sqsq_handle){};
 		buffer += record->size;
 		message++;
@@ -80,7 +80,7 @@ static inline char *unpack(char *buffer, struct sqsq_message *message, int count
  * A cancellation can strike just after the module has leased messages, and then
  * their count is lost. But theirs are the only handles in the buffer.
  */
-static void hand_back_unseen(void *argument)
+void sqsq_hand_back_unseen(void *argument)
 {
 	struct sqsq *queue = argument;
 	const struct sqsq_inbox *inbox = sqsq_find_inbox(&queue->inboxes);
@@ -96,17 +96,40 @@ static void hand_back_unseen(void *argument)
 	}
 }
 
+static inline size_t room_wanted(const struct sqsq_inbox *inbox, unsigned int max)
+{
+	return MAX(max * SMALL_RECORD, inbox->wanted_size);
+}
+
+struct sqsq_inbox *sqsq_ready_inbox(struct sqsq *queue, unsigned int max)
+{
+	struct sqsq_inbox *inbox = sqsq_find_inbox(&queue->inboxes);
+
+	return inbox && inbox->size >= room_wanted(inbox, max) ? inbox : NULL;
+}
+
+inline __attribute__((always_inline))
+void sqsq_unpack(struct sqsq_inbox *inbox, struct sqsq_message *messages, int count,
+		 unsigned int max)
+{
+	size_t used = unpack(inbox->buffer, messages, count) - inbox->buffer;
+
+	/* The buffer may have cut the batch short. It cannot grow while messages point into it. */
+	if ((unsigned int)count < max && used > inbox->size / 2)
+		inbox->wanted_size = room_for_batch(2 * (used / count), max);
+}
+
 /* Inlined, so that @fetch stays in registers. */
 static inline __attribute__((always_inline))
 int fetch_messages(const struct fetch fetch, struct sqsq_message *messages)
 {
 	struct sqsq_inbox *inbox = sqsq_get_inbox(&fetch.queue->inboxes);
-	size_t size, used;
+	size_t size;
 	int result;
 
 	if (unlikely(!inbox))
 		return -ENOMEM;
-	size = MAX(fetch.max * SMALL_RECORD, inbox->wanted_size);
+	size = room_wanted(inbox, fetch.max);
 	for (;;) {
 		if (unlikely(inbox->size < size) && sqsq_resize_inbox(inbox, size))
 			return -ENOMEM;
@@ -114,7 +137,7 @@ int fetch_messages(const struct fetch fetch, struct sqsq_message *messages)
 		fetch.buffer->len = inbox->size;
 		if (sqsq_can_be_canceled() && fetch.may_wait)
 			result = sqsq_cancelable_ioctl(fetch.queue->fd, fetch.request, fetch.call,
-						       hand_back_unseen, fetch.queue);
+						       sqsq_hand_back_unseen, fetch.queue);
 		else
 			result = sqsq_ioctl(fetch.queue->fd, fetch.request, fetch.call);
 		if (result > 0)
@@ -124,11 +147,31 @@ int fetch_messages(const struct fetch fetch, struct sqsq_message *messages)
 		size = room_for_batch(fetch.buffer->out_needed, fetch.max);
 		fetch.call->error = 0;
 	}
-	used = unpack(inbox->buffer, messages, result) - inbox->buffer;
-	/* The buffer may have cut the batch short. It cannot grow while messages point into it. */
-	if ((unsigned int)result < fetch.max && used > inbox->size / 2)
-		inbox->wanted_size = room_for_batch(2 * (used / result), fetch.max);
+	sqsq_unpack(inbox, messages, result, fetch.max);
 	return result;
+}
+
+inline __attribute__((always_inline))
+int sqsq_fill_receive_args(struct sqsq_receive_args *args, unsigned int max,
+			   const struct sqsq_receive_options *options)
+{
+	*args = (struct sqsq_receive_args){
+		.call = SQSQ_CALL(*args, options->flags),
+		.max = max,
+		.delete_count = options->delete_count,
+		.deletes = (uintptr_t)options->deletes,
+		.visibility_ns = options->visibility_ns,
+		.wait_ns = options->wait_ns,
+		.attempt_id = (uintptr_t)options->attempt_id,
+	};
+	if (unlikely(max > SQSQ_BATCH_MAX))
+		return -SQSQ_E_COUNT;
+	if (unlikely(options->attempt_id)) {
+		args->attempt_id_len = strnlen(options->attempt_id, SQSQ_LABEL_SIZE);
+		if (!args->attempt_id_len)
+			return -SQSQ_E_ATTEMPT_ID;
+	}
+	return 0;
 }
 
 int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int max,
@@ -136,28 +179,15 @@ int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int
 {
 	static const struct sqsq_receive_options defaults;
 	const struct sqsq_receive_options *given = options ?: &defaults;
-	struct sqsq_receive_args args = {
-		.call = SQSQ_CALL(args, given->flags),
-		.max = max,
-		.delete_count = given->delete_count,
-		.deletes = (uintptr_t)given->deletes,
-		.visibility_ns = given->visibility_ns,
-		.wait_ns = given->wait_ns,
-		.attempt_id = (uintptr_t)given->attempt_id,
-	};
+	struct sqsq_receive_args args;
 	const struct fetch fetch = {
 		queue, SQSQ_IOC_RECEIVE, &args.call, &args.buffer, max,
-		.may_wait = args.wait_ns || !(args.call.flags & SQSQ_WAIT_GIVEN),
+		.may_wait = given->wait_ns || !(given->flags & SQSQ_WAIT_GIVEN),
 	};
-	int result;
+	int result = sqsq_fill_receive_args(&args, max, given);
 
-	if (unlikely(!max || max > SQSQ_BATCH_MAX))
-		return -SQSQ_E_COUNT;
-	if (unlikely(given->attempt_id)) {
-		args.attempt_id_len = strnlen(given->attempt_id, SQSQ_LABEL_SIZE);
-		if (!args.attempt_id_len)
-			return -SQSQ_E_ATTEMPT_ID;
-	}
+	if (unlikely(result || !max))
+		return result ?: -SQSQ_E_COUNT;
 	/* An array is reused from turn to turn, and the module skips what has a status. */
 	for (unsigned int i = 0; i < args.delete_count; i++)
 		given->deletes[i].status = SQSQ_PENDING;

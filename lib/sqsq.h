@@ -96,6 +96,9 @@ struct sqsq_attribute {
 	size_t value_len;
 };
 
+/* @attributes points to attributes as a message has them, and @attribute_count is their size. */
+#define SQSQ_ENCODED_ATTRIBUTES 0x80000000U
+
 struct sqsq_outgoing {
 	const void *body;
 	size_t body_len;
@@ -103,7 +106,7 @@ struct sqsq_outgoing {
 	const char *dedup_id;	/* likewise */
 	const struct sqsq_attribute *attributes;
 	unsigned int attribute_count;
-	unsigned int flags;	/* SQSQ_DELAY_GIVEN */
+	unsigned int flags;	/* SQSQ_DELAY_GIVEN, SQSQ_ENCODED_ATTRIBUTES */
 	uint64_t delay_ns;
 };
 
@@ -120,6 +123,13 @@ int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
  */
 int sqsq_send_batch(struct sqsq *queue, const struct sqsq_outgoing *messages, unsigned int count,
 		    struct sqsq_send_result *results, uint64_t wait_ns);
+
+/*
+ * Sends one message, and mostly needs no system call for that. Returns 0 once the
+ * message is certain to be queued or dropped as a duplicate, even if the process
+ * is killed at once. It waits up to @wait_ns for room, and fails as a send does.
+ */
+int sqsq_post(struct sqsq *queue, const struct sqsq_outgoing *message, uint64_t wait_ns);
 
 /* ---- Receiving --------------------------------------------------------- */
 
@@ -174,6 +184,49 @@ int sqsq_next_attribute(const struct sqsq_message *message, size_t *position,
 			struct sqsq_attribute *attribute);
 /* Returns the value of the first attribute of that name, or NULL. */
 const char *sqsq_find_attribute(const struct sqsq_message *message, const char *name);
+
+/* ---- The exchange ------------------------------------------------------ */
+
+/* What an exchange sends to one queue. One without messages is passed over. */
+struct sqsq_output {
+	struct sqsq *queue;
+	const struct sqsq_outgoing *messages;
+	unsigned int count;
+	struct sqsq_send_result *results;	/* or NULL */
+};
+
+struct sqsq_exchange_options {
+	const struct sqsq_output *outputs;
+	unsigned int output_count;	/* up to SQSQ_TARGETS_MAX */
+	uint64_t room_wait_ns;
+	/* Its deletes are those of the exchange. The rest is for the receive that follows. */
+	struct sqsq_receive_options receive;
+};
+
+/*
+ * Makes the deletes and sends the outputs, all or nothing: up to SQSQ_EXCHANGE_MAX
+ * of each. Then, unless @max is 0, it receives from @queue, and returns how many came.
+ * The outputs may point into the messages of the receive before.
+ *
+ * After a failure nothing has changed, unless that is -SQSQ_E_UNSAVED. A lease that
+ * is over is a failure. If only the receive fails, the result is 0, and the next
+ * call meets that error. An exchange with no entries is just a receive.
+ */
+int sqsq_exchange(struct sqsq *queue, const struct sqsq_exchange_options *options,
+		  struct sqsq_message *messages, unsigned int max);
+
+/* An outgoing message with the body, group and attributes of @message, and no dedup id. */
+static inline struct sqsq_outgoing sqsq_forward(const struct sqsq_message *message)
+{
+	struct sqsq_outgoing outgoing = {
+		message->body, message->body_len, *message->group ? message->group : NULL, NULL,
+		(const struct sqsq_attribute *)message->attributes,
+		(unsigned int)message->attributes_len,
+		message->attributes_len ? SQSQ_ENCODED_ATTRIBUTES : 0, 0,
+	};
+
+	return outgoing;
+}
 
 /* ---- Ending a wait ----------------------------------------------------- */
 

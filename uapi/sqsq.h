@@ -93,6 +93,7 @@ enum sqsq_error {
 	SQSQ_E_COUNT,		/* EINVAL: not 1 to SQSQ_BATCH_MAX entries */
 	SQSQ_E_RECORD,		/* EINVAL: a send record's lengths do not add up */
 	SQSQ_E_SHORT_BUFFER,	/* ENOBUFS: the next message needs out_needed */
+	SQSQ_E_EXCHANGE,	/* EINVAL: an exchange has no entry, or too many */
 
 	/* Finding a queue */
 	SQSQ_E_NAME = 1020,	/* EINVAL: not a queue name */
@@ -630,7 +631,7 @@ struct sqsq_send_result {
 
 /**
  * struct sqsq_send_args - SQSQ_IOC_SEND: queue a batch, in order
- * @call: no flags
+ * @call: takes SQSQ_OPEN_RING
  * @records: points to @count records, back to back
  * @records_len: their length in all; bytes beyond the last are ignored
  * @count: 1 to SQSQ_BATCH_MAX
@@ -665,6 +666,52 @@ struct sqsq_send_args {
 	__aligned_u64 results;
 	__aligned_u64 wait_ns;
 	__aligned_u64 resume;
+};
+
+/* ---- Posting ----------------------------------------------------------- */
+
+/* The length of the mapping, at offset 0. */
+#define SQSQ_RING_SIZE		65536
+#define SQSQ_RING_CLOSED	0xffffffffU
+
+/* For a send: afterwards, start the descriptor's ring over if that is possible. */
+#define SQSQ_OPEN_RING		0x0001U
+
+/* Each record needs a group, and may have a dedup id. */
+#define SQSQ_RING_FIFO		0x0001U
+#define SQSQ_RING_NEEDS_DEDUP_ID 0x0002U
+
+/**
+ * struct sqsq_ring - memory through which a producer sends without a call
+ * @tail: the bytes of @records in use, or SQSQ_RING_CLOSED
+ * @end: the most that @tail may become
+ * @records_left: for the producer to count down; it must stop at zero
+ * @max_message: the most bytes of attributes and body in a record
+ * @flags: SQSQ_RING_*
+ * @reserved: unused
+ * @records: send records, back to back
+ *
+ * A descriptor with SQSQ_WRITE has one ring, which a shared mmap() makes. That
+ * fails with EACCES, EINVAL, EDQUOT, ENOMEM, or EBUSY if it has been done before.
+ * The mapping keeps the descriptor open. The ring starts closed, and the module
+ * writes the other fields only during a send with SQSQ_OPEN_RING.
+ *
+ * To post, write a record at @tail, and compare-and-exchange @tail past it. If
+ * that succeeds the message will be queued, before any call on the queue that
+ * starts later, and within two clock ticks. If the ring is closed or has no room,
+ * send the message instead, with SQSQ_OPEN_RING.
+ *
+ * A record must be one that a send would accept, and not be indirect. After any
+ * other, the ring's remaining records may be dropped, and it never opens again.
+ */
+struct sqsq_ring {
+	__u32 tail;
+	__u32 end;
+	__u32 records_left;
+	__u32 max_message;
+	__u32 flags;
+	__u32 reserved[11];
+	__u8 records[];
 };
 
 /* ---- Receiving --------------------------------------------------------- */
@@ -859,6 +906,63 @@ struct sqsq_receive_args {
 	__aligned_u64 attempt_id;
 	__u32 attempt_id_len;
 	__u32 reserved;
+};
+
+/* ---- The exchange ------------------------------------------------------ */
+
+#define SQSQ_TARGETS_MAX	8
+/* Deletes in one exchange, and likewise messages to all its targets together. */
+#define SQSQ_EXCHANGE_MAX	64
+
+/**
+ * struct sqsq_target - what an exchange sends to one queue
+ * @fd: a descriptor with SQSQ_WRITE. It may be the caller's own, or be repeated.
+ * @count: at least 1
+ * @records: as in struct sqsq_send_args
+ * @records_len: likewise
+ * @reserved: zero
+ * @results: likewise
+ */
+struct sqsq_target {
+	__s32 fd;
+	__u32 count;
+	__aligned_u64 records;
+	__u32 records_len;
+	__u32 reserved;
+	__aligned_u64 results;
+};
+
+/**
+ * struct sqsq_exchange_args - SQSQ_IOC_EXCHANGE: delete and send, all or nothing
+ * @receive: its deletes are those of the exchange, and their statuses are ignored
+ *           on input. Unless its max is zero, the receive follows the exchange.
+ * @targets: points to @target_count of struct sqsq_target
+ * @target_count: 0 to SQSQ_TARGETS_MAX
+ * @reserved: zero
+ * @room_wait_ns: how long the call may wait for room in full targets. Room that
+ *                its own deletes would make does not count. Such a wait belongs
+ *                to the target's descriptor, as far as canceling goes.
+ * @resume: as in struct sqsq_send_args, for that wait
+ *
+ * Deleting and receiving need SQSQ_READ. Every delete must name a running lease,
+ * on a standard queue too. A duplicate counts as sent. No other caller, and no
+ * save of the keeper, sees a part of an exchange without the rest.
+ *
+ * If the call fails, nothing has changed, unless the error is SQSQ_E_UNSAVED. The
+ * entry that caused it, if any, has that error, and the others SQSQ_E_NOT_TRIED.
+ * Otherwise it returns how many records it received. If the receive failed or a
+ * signal ended it, that is 0, with the cause in sqsq_call.error.
+ *
+ * Errors: SQSQ_E_EXCHANGE, EBADF, SQSQ_E_TARGET_DENIED, SQSQ_E_HANDLE, _STALE,
+ * _GONE, and those of SQSQ_IOC_SEND.
+ */
+struct sqsq_exchange_args {
+	struct sqsq_receive_args receive;
+	__aligned_u64 targets;
+	__u32 target_count;
+	__u32 reserved;
+	__aligned_u64 room_wait_ns;
+	__aligned_u64 resume;
 };
 
 /* ---- Looking into a queue, and mending it ------------------------------ */
@@ -1339,5 +1443,6 @@ struct sqsq_reserve_args {
 #define SQSQ_IOC_FLUSH			_IO(SQSQ_IOC_TYPE, 0x5c)
 #define SQSQ_IOC_KEEPER_STAT		_IO(SQSQ_IOC_TYPE, 0x5d)
 #define SQSQ_IOC_RESERVE		_IO(SQSQ_IOC_TYPE, 0x5e)
+#define SQSQ_IOC_EXCHANGE		_IO(SQSQ_IOC_TYPE, 0x5f)
 
 #endif /* _UAPI_LINUX_SQSQ_H */

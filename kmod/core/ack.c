@@ -197,16 +197,24 @@ static int change_visibility(struct sqsq_queue *q, const struct sqsq_lease_op *o
 	return op->visibility_ns ? extend(q, message, op) : release(q, message, op, recall);
 }
 
-static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op, struct recall *recall)
+/* For an entry that has only a handle, and needs its lease to be running. */
+static struct sqsq_message *find_leased(struct sqsq_queue *q, const struct sqsq_lease_op *op)
 {
 	struct sqsq_message *message = find(q, &op->handle);
 
 	if (op->visibility_ns | op->flags | op->reserved)
-		return -SQSQ_E_RESERVED;
+		return ERR_PTR(-SQSQ_E_RESERVED);
+	if (IS_ERR(message) || sqsq_handle_is_current(message, &op->handle))
+		return message;
+	return ERR_PTR(refuse_stale(q));
+}
+
+static int reject(struct sqsq_queue *q, const struct sqsq_lease_op *op, struct recall *recall)
+{
+	struct sqsq_message *message = find_leased(q, op);
+
 	if (IS_ERR(message))
 		return PTR_ERR(message);
-	if (!sqsq_handle_is_current(message, &op->handle))
-		return refuse_stale(q);
 	if (q->fifo)
 		mark_later_leases(message, recall);
 	q->counters.rejected++;
@@ -246,6 +254,20 @@ static __always_inline void delete_each(struct sqsq_queue *q, struct sqsq_acks *
 	do {
 		*status = delete(q, op++, fifo);
 	} while (++status < end);
+}
+
+/* For an exchange: all must name running leases. Returns the first error, which is its status. */
+int sqsq_check_deletes(struct sqsq_queue *q, struct sqsq_acks *acks)
+{
+	unsigned int i;
+
+	for (i = 0; i < acks->count; i++) {
+		acks->statuses[i] = sqsq_queue_refusal(q) ?:
+				    PTR_ERR_OR_ZERO(find_leased(q, &acks->ops[i]));
+		if (acks->statuses[i])
+			return acks->statuses[i];
+	}
+	return 0;
 }
 
 /* A delete never drops the lock, so one look at the queue's life serves all entries. */

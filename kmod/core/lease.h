@@ -111,6 +111,7 @@ void sqsq_attempt_forget(struct sqsq_queue *q, struct sqsq_attempt *attempt);
 
 /* ack.c. These need the lock, and the last two may drop and retake it. */
 typedef void sqsq_answer_t(struct sqsq_queue *q, struct sqsq_acks *acks);
+int sqsq_check_deletes(struct sqsq_queue *q, struct sqsq_acks *acks);
 sqsq_answer_t sqsq_delete, sqsq_change_visibility, sqsq_reject;
 
 /* poison.c. The first two are followed by sqsq_poison_move(), which may drop the lock. */

@@ -152,33 +152,78 @@ void sqsq_queue_relock(struct sqsq_queue *q)
 	} while (!bring_up_to_date(q, sqsq_last_cut()));
 }
 
-void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
-	__releases(&a->lock) __releases(&b->lock)
+/* Adding a queue twice is harmless. */
+void sqsq_lock_set_add(struct sqsq_lock_set *set, struct sqsq_queue *q)
 {
-	struct sqsq_body *bodies = unlock(a);
+	unsigned int i;
 
-	sqsq_queue_unlock(b);
-	free_bodies(bodies);
+	for (i = 0; i < set->count; i++) {
+		if (set->queues[i] == q)
+			return;
+		if (set->queues[i] > q)
+			swap(set->queues[i], q);
+	}
+	set->queues[set->count++] = q;
 }
 
-void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
-	__acquires(&a->lock) __acquires(&b->lock)
+void sqsq_unlock_all(const struct sqsq_lock_set *set)
 {
-	if (a > b)
-		swap(a, b);
-	for (;;) {
-		unsigned long cut;
+	struct sqsq_body *bodies[ARRAY_SIZE(set->queues)] __uninitialized;
+	unsigned int i;
 
-		spin_lock(&a->lock);
-		spin_lock_nested(&b->lock, SINGLE_DEPTH_NESTING);
-		/* Read once, so that a move is on the same side of a cut in both queues. */
-		cut = sqsq_last_cut();
-		if (bring_up_to_date(a, cut) && bring_up_to_date(b, cut))
-			return;
-		sqsq_queue_unlock_pair(a, b);
-		give_way(a);
-		give_way(b);
+	for (i = set->count; i--;) {
+		__acquire(&set->queues[i]->lock);
+		bodies[i] = unlock(set->queues[i]);
 	}
+	for (i = 0; i < set->count; i++)
+		free_bodies(bodies[i]);
+}
+
+/* Lockdep has only eight subclasses. So the first lock has one, and vouches for the others. */
+static bool try_to_lock_all(const struct sqsq_lock_set *set)
+{
+	struct sqsq_queue *const *queues = set->queues;
+	unsigned long cut;
+	unsigned int i;
+
+	spin_lock_nested(&queues[0]->lock, SINGLE_DEPTH_NESTING);
+	__release(&queues[0]->lock);
+	for (i = 1; i < set->count; i++) {
+		spin_lock_nest_lock(&queues[i]->lock, &queues[0]->lock);
+		__release(&queues[i]->lock);
+	}
+	/* Read once, so that the call is on the same side of a cut in all its queues. */
+	cut = sqsq_last_cut();
+	for (i = 0; i < set->count; i++)
+		if (unlikely(!bring_up_to_date(queues[i], cut)))
+			return false;
+	return true;
+}
+
+/* Sparse cannot follow a number of locks, so these two hide them from it. */
+void sqsq_lock_all(const struct sqsq_lock_set *set)
+{
+	unsigned int i;
+
+	while (!try_to_lock_all(set)) {
+		sqsq_unlock_all(set);
+		for (i = 0; i < set->count; i++)
+			give_way(set->queues[i]);
+	}
+}
+
+static bool refill(struct sqsq_queue *q, gfp_t gfp)
+	__must_hold(&q->lock)
+{
+	unsigned int class = q->pool.missed_class;
+	void *object;
+
+	sqsq_queue_unlock(q);
+	object = kmem_cache_alloc(sqsq_slab_cache(class), gfp);
+	sqsq_queue_lock(q);
+	if (object)
+		sqsq_pool_adopt(&q->pool, class, object);
+	return object;
 }
 
 /*
@@ -188,20 +233,17 @@ void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
 bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills)
 	__must_hold(&q->lock)
 {
-	unsigned int class = q->pool.missed_class;
-	void *object;
-
-	if (++*refills > REFILLS_MAX)
-		return false;
-	sqsq_queue_unlock(q);
-	object = kmem_cache_alloc(sqsq_slab_cache(class), SQSQ_GFP);
-	sqsq_queue_lock(q);
-	if (object)
-		sqsq_pool_adopt(&q->pool, class, object);
-	return object;
+	return ++*refills <= REFILLS_MAX && refill(q, SQSQ_GFP);
 }
 
-/* Likewise, for a caller that has dropped a pair of locks. */
+/* Likewise, for a post. This takes a cgroup past its limit, and kills nothing in it. */
+void sqsq_queue_refill_by_force(struct sqsq_queue *q)
+	__must_hold(&q->lock)
+{
+	refill(q, SQSQ_GFP | __GFP_NOFAIL);
+}
+
+/* As sqsq_queue_refill(), for a caller that has dropped its locks. */
 bool sqsq_queue_lock_and_refill(struct sqsq_queue *q, unsigned int *refills)
 {
 	bool worth_retrying;

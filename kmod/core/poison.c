@@ -120,14 +120,16 @@ static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq
 static bool move_some(struct sqsq_queue *q, struct sqsq_queue *dlq, unsigned int *refills)
 {
 	struct sqsq_message *message;
+	struct sqsq_lock_set both = { 1, { q } };
 	unsigned int done = 0;
 	int err = 0;
 
-	sqsq_queue_lock_pair(q, dlq);
+	sqsq_lock_set_add(&both, dlq);
+	sqsq_lock_all(&both);
 	if (q->dlq == dlq && !sqsq_queue_refusal(q) && !sqsq_queue_refusal(dlq))
 		for (; done < SQSQ_STEP && !err && (message = first_leaving(q)); done += !err)
 			err = dead_letter(q, dlq, message);
-	sqsq_queue_unlock_pair(q, dlq);
+	sqsq_unlock_all(&both);
 	if (done)
 		*refills = 0;
 	return !err || sqsq_queue_lock_and_refill(dlq, refills);

@@ -89,7 +89,7 @@ static void detach(struct sqsq_queue *q, struct remains *remains)
 	sqsq_groups_clear(q);
 	detach_pool(&q->pool, remains);
 
-	remains->bytes = q->budget.used - q->tag_bytes;
+	remains->bytes = q->budget.used - q->tag_bytes - q->rings.granted;
 	list_for_each_entry_safe(group, next, &paused, in_place)
 		keep_paused(q, group, remains);
 	q->budget.used -= remains->bytes;

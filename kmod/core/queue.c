@@ -47,6 +47,7 @@ struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary, kuid_t ow
 	sqsq_table_init(&q->dedup.table, &q->pool);
 	sqsq_leases_init(q);
 	sqsq_waiters_init(q);
+	sqsq_rings_init(q);
 	sqsq_timer_init(q);
 	sqsq_expiry_init(q);
 	sqsq_settings_init(q);
@@ -89,6 +90,7 @@ void sqsq_queue_tear_down(struct sqsq_queue *q)
 	struct sqsq_queue *dlq;
 
 	sqsq_queue_lock(q);
+	sqsq_rings_close(q);
 	sqsq_follow_prepare_purge(q);
 	dlq = q->dlq;
 	q->dlq = NULL;
@@ -101,6 +103,7 @@ void sqsq_queue_tear_down(struct sqsq_queue *q)
 	sqsq_queue_unlock(q);
 
 	sqsq_timer_stop(q);
+	cancel_delayed_work_sync(&q->rings.close_all);
 	sqsq_queue_put(dlq);
 	sqsq_queue_put(q);
 	module_put(THIS_MODULE);

@@ -15,8 +15,9 @@
  *	   and then the keeper's lock	its list of journals
  *	1. sqsq_registry.lock		the names of one network namespace
  *	   or publish_lock		the devices under /dev/sqs/; never both
- *	2. sqsq_queue.lock		for a move, two: the lower address first
- *	3. the locks of quota.c, and those of wait queues, timers and the scheduler
+ *	2. sqsq_rings.lock		the open rings of one queue
+ *	3. sqsq_queue.lock		for a move or an exchange, several, by address
+ *	4. the locks of quota.c, and those of wait queues, timers and the scheduler
  *
  * Only those of 0 are held across a user copy, and none is taken in an interrupt.
  */
@@ -27,7 +28,7 @@
 
 #include "core/dedup.h"
 #include "core/follow.h"
-#include "core/wait.h"
+#include "core/ring.h"
 
 /* Work that has no bound drops the lock after this many items. */
 #define SQSQ_STEP 64
@@ -97,11 +98,18 @@ struct sqsq_queue {
 	struct sqsq_leases leases;
 	struct sqsq_dedup dedup;
 	struct sqsq_pool pool;
+	struct sqsq_rings rings;
 
 	/* lock.c */
 	ktime_t pool_review;		/* when to see whether a pool that has grown is needed */
 	u64 sent_at_review;
 	wait_queue_head_t thawed;
+};
+
+/* Queues that are locked together, in the order of their addresses. */
+struct sqsq_lock_set {
+	unsigned int count;
+	struct sqsq_queue *queues[SQSQ_TARGETS_MAX + 1];
 };
 
 /* queue.c */
@@ -119,10 +127,10 @@ void sqsq_unlock_and_wake(struct sqsq_queue *q) __releases(&q->lock);
 void sqsq_queue_lock(struct sqsq_queue *q) __acquires(&q->lock);
 void sqsq_queue_unlock(struct sqsq_queue *q) __releases(&q->lock);
 void sqsq_queue_relock(struct sqsq_queue *q);
-void sqsq_queue_lock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
-	__acquires(&a->lock) __acquires(&b->lock);
-void sqsq_queue_unlock_pair(struct sqsq_queue *a, struct sqsq_queue *b)
-	__releases(&a->lock) __releases(&b->lock);
+void sqsq_lock_set_add(struct sqsq_lock_set *set, struct sqsq_queue *q);
+void sqsq_lock_all(const struct sqsq_lock_set *set);
+void sqsq_unlock_all(const struct sqsq_lock_set *set);
+void sqsq_queue_refill_by_force(struct sqsq_queue *q);
 bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills);
 bool sqsq_queue_lock_and_refill(struct sqsq_queue *q, unsigned int *refills);
 struct sqsq_body *sqsq_queue_take_spare_body(struct sqsq_queue *q);
@@ -147,6 +155,19 @@ static inline int sqsq_queue_refusal(const struct sqsq_queue *q)
 static inline bool sqsq_queue_is_dead(const struct sqsq_queue *q)
 {
 	return READ_ONCE(q->life) >= SQSQ_EVACUATED;
+}
+
+/* Without the lock, so only a forecast. */
+static inline bool sqsq_queue_is_sync(const struct sqsq_queue *q)
+{
+	return data_race(q->settings.durability) == SQSQ_DURABILITY_SYNC;
+}
+
+/* Without the lock, at the start of a call. */
+static inline void sqsq_queue_take_posts(struct sqsq_queue *q)
+{
+	if (unlikely(READ_ONCE(q->rings.count)))
+		sqsq_rings_take_in(q);
 }
 
 /* It may die at any moment after this, as only its own lock holds that off. */
@@ -177,12 +198,17 @@ static inline unsigned long sqsq_queue_bytes(const struct sqsq_queue *q)
 	return q->budget.used + q->pool.footprint.surcharge;
 }
 
+/* Why a queue that has no room for @cost refuses it. */
+static inline int sqsq_queue_refusal_of(const struct sqsq_queue *q, unsigned long cost)
+{
+	return cost + q->tag_bytes > q->settings.max_bytes ? -SQSQ_E_NEVER_FITS : -SQSQ_E_FULL;
+}
+
 /* Whether the queue may take on @cost more bytes. It does not yet count them. */
 static __always_inline int sqsq_queue_admit(struct sqsq_queue *q, unsigned long cost)
 {
 	if (unlikely(sqsq_queue_bytes(q) + cost > q->settings.max_bytes))
-		return cost + q->tag_bytes > q->settings.max_bytes ? -SQSQ_E_NEVER_FITS :
-								     -SQSQ_E_FULL;
+		return sqsq_queue_refusal_of(q, cost);
 	if (unlikely(q->budget.used + cost > q->budget.covered))
 		return sqsq_budget_cover(&q->budget, cost);
 	return 0;

@@ -313,7 +313,7 @@ static noinline void finish_leases(struct sqsq_queue *q, struct sqsq_receive *re
  */
 static int wait_or_give_up(struct sqsq_queue *q, struct sqsq_receive *receive, int err)
 {
-	bool limited = sqsq_queue_at_lease_limit(q);
+	bool limited = sqsq_queue_at_lease_limit(q), may_wait;
 
 	if (receive->poisoned) {
 		receive->poisoned = 0;
@@ -332,7 +332,11 @@ static int wait_or_give_up(struct sqsq_queue *q, struct sqsq_receive *receive, i
 	if (!receive->timeout.wait_ns && !(receive->flags & SQSQ_WAIT_GIVEN))
 		receive->timeout.wait_ns = q->settings.wait_ns;
 	receive->flags |= SQSQ_WAIT_GIVEN;
-	if (sqsq_timeout_has_time(&receive->timeout, q->now))
+	may_wait = sqsq_timeout_has_time(&receive->timeout, q->now);
+	/* A post wakes nobody, so producers have to send while this caller sleeps or polls. */
+	if ((may_wait || waitqueue_active(&q->waiters.readable)) && sqsq_rings_close(q))
+		return 1;
+	if (may_wait)
 		return sqsq_wait_for_message(receive->client, receive->max,
 					     receive->timeout.deadline) ?: 1;
 	if (limited && !receive->timeout.wait_ns)

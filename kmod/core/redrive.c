@@ -275,21 +275,18 @@ static int try_next(struct sqsq_redrive *redrive, struct sqsq_redrive_result *re
 int sqsq_redrive_one(struct sqsq_redrive *redrive, struct sqsq_redrive_result *result)
 {
 	struct sqsq_queue *dlq = redrive->client->queue, *target = redrive->target;
+	struct sqsq_lock_set locks = { 1, { dlq } };
 	unsigned int refills = 0;
 	bool may_refill = true;
 	int outcome = 0;
 
+	if (target)
+		sqsq_lock_set_add(&locks, target);
 	while (!outcome && !fatal_signal_pending(current)) {
 		result->status = 0;
-		if (target) {
-			sqsq_queue_lock_pair(dlq, target);
-			outcome = try_next(redrive, result, may_refill);
-			sqsq_queue_unlock_pair(dlq, target);
-		} else {
-			sqsq_queue_lock(dlq);
-			outcome = try_next(redrive, result, false);
-			sqsq_queue_unlock(dlq);
-		}
+		sqsq_lock_all(&locks);
+		outcome = try_next(redrive, result, target && may_refill);
+		sqsq_unlock_all(&locks);
 		if (!outcome && result->status == -ENOMEM)
 			may_refill = sqsq_queue_lock_and_refill(target, &refills);
 		cond_resched();

@@ -1,29 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a sender's records to messages in a queue. */
 #include "compat.h"
-#include "core/send.h"
-#include "core/state.h"
-#include "core/trace.h"
-
-/* For a draft that needs the SHA-256 of its body, which is too slow to take under the lock. */
-#define NEEDS_BODY_ID (-EAGAIN)
-
-/*
- * What is known of all the drafts of a round. Where it is a constant, the compiler makes
- * a copy of the steps below that leaves out whatever cannot apply.
- */
-struct shape {
-	bool fifo;
-	bool simple;	/* no attributes, large or empty body, body id, delay or earlier failure */
-};
-
-/* Where the group starts. The dedup id follows, and then packed attributes and body. */
-static __always_inline const u8 *labels_of(const struct sqsq_send_record *record, bool simple)
-{
-	bool indirect = !simple && (record->flags & SQSQ_INDIRECT);
-
-	return (const u8 *)(record + 1) + (indirect ? sizeof(struct sqsq_indirect) : 0);
-}
+#include "core/enqueue.h"
 
 static __always_inline int take_fingerprint(const struct sqsq_queue *q, struct sqsq_draft *draft,
 					    const char *id, size_t len)
@@ -122,193 +100,6 @@ size_t sqsq_send_prepare(struct sqsq_send *send, const u8 *records, size_t len, 
 					   prepare_round(send, records, len, max, false);
 }
 
-/* What the check has found out and reserved, for the commit. */
-struct plan {
-	struct sqsq_label group_name;
-	struct sqsq_contents contents;
-	struct sqsq_group *group;
-	struct sqsq_dedup_place dedup;	/* without a bucket, the id is not remembered */
-	unsigned long words, class;
-	unsigned long extra_cost;	/* the room that it needs beside that of the message */
-	u64 len, delay_ns;
-	u32 cgroup;
-};
-
-static __always_inline void read_draft(const struct sqsq_draft *draft, struct plan *plan,
-				       struct shape shape)
-{
-	const struct sqsq_send_record *record = draft->record;
-	struct sqsq_contents *contents = &plan->contents;
-	const u8 *labels = labels_of(record, shape.simple);
-
-	plan->group_name = (struct sqsq_label){ labels, record->group_len };
-	contents->dedup_id.text = labels + record->group_len;
-	contents->dedup_id.len = shape.fifo ? record->dedup_id_len : 0;
-	contents->attributes = contents->dedup_id.text + contents->dedup_id.len;
-	contents->attributes_len = shape.simple ? 0 : record->attributes_len;
-	contents->body = contents->attributes + contents->attributes_len;
-	contents->body_len = record->body_len;
-	contents->large = shape.simple ? NULL : draft->large;
-	plan->len = (u64)contents->attributes_len + contents->body_len;
-	plan->extra_cost = 0;
-	if (contents->large) {
-		contents->attributes_len = 0;
-		contents->body_len = 0;
-		plan->extra_cost = contents->large->cost;
-	}
-	if (!shape.simple && shape.fifo && draft->has_body_id)
-		contents->dedup_id = (struct sqsq_label){ draft->body_id, SQSQ_BODY_ID_LEN };
-}
-
-static __always_inline int check_settings(const struct sqsq_queue *q,
-					  const struct sqsq_send_record *record, struct plan *plan,
-					  struct shape shape)
-{
-	plan->delay_ns = shape.simple ? 0 : q->settings.delay_ns;
-	if (!shape.simple && !shape.fifo &&
-	    (record->delay_ns || (record->flags & SQSQ_DELAY_GIVEN))) {
-		plan->delay_ns = record->delay_ns;
-		if (!sqsq_delay_is_valid(record->delay_ns, q->settings.retention_ns))
-			return -SQSQ_E_DELAY;
-	}
-	if (unlikely(plan->len > q->settings.max_message))
-		return -SQSQ_E_TOO_BIG;
-	if (shape.fifo && unlikely(!plan->contents.dedup_id.len) &&
-	    q->settings.dedup != SQSQ_DEDUP_OFF)
-		return q->settings.dedup == SQSQ_DEDUP_BODY ? NEEDS_BODY_ID : -SQSQ_E_NEED_DEDUP_ID;
-	return 0;
-}
-
-static __always_inline int check_group(struct sqsq_queue *q, const struct sqsq_draft *draft,
-				       struct plan *plan, struct shape shape)
-{
-	if (!shape.fifo && !plan->group_name.len) {
-		plan->group = q->groups.shared;
-		return 0;
-	}
-	plan->group = sqsq_group_look_up(q, plan->group_name, draft->group_hash);
-	if (likely(plan->group)) {
-		plan->extra_cost += plan->group->place == SQSQ_IDLE ? plan->group->cost : 0;
-		return 0;
-	}
-	if (!sqsq_label_is_valid(plan->group_name))
-		return -SQSQ_E_GROUP;
-	plan->extra_cost += sqsq_group_cost(plan->group_name.len);
-	return 0;
-}
-
-static __always_inline int check_duplicate(struct sqsq_queue *q, struct sqsq_draft *draft,
-					   struct plan *plan, struct shape shape)
-{
-	struct sqsq_fingerprint key = draft->fingerprint;
-	u64 original = 0;
-
-	plan->dedup.bucket = NULL;
-	if (!shape.fifo || q->settings.dedup == SQSQ_DEDUP_OFF)
-		return 0;
-	if (unlikely(q->settings.dedup_scope == SQSQ_SCOPE_GROUP || q->dedup.other_scope)) {
-		struct sqsq_fingerprint scoped __uninitialized;
-
-		original = sqsq_dedup_find_scoped(q, key, plan->group_name, &scoped);
-		key = scoped;
-	}
-	plan->dedup = sqsq_dedup_place(&q->dedup, key);
-	original = original ?: sqsq_dedup_look_up(plan->dedup);
-	if (likely(!original)) {
-		if (unlikely(!q->dedup.unused))
-			plan->extra_cost += SQSQ_DEDUP_BLOCK_COST;
-		return 0;
-	}
-	draft->sequence = original;
-	q->counters.duplicates++;
-	trace_sqsq_duplicate(q, original, plan->group_name.text, plan->group_name.len,
-			     plan->contents.dedup_id.text, plan->contents.dedup_id.len);
-	return SQSQ_DUPLICATE;
-}
-
-static __always_inline int check_room(struct sqsq_send *send, struct sqsq_queue *q,
-				      struct plan *plan)
-{
-	unsigned long cost;
-	int err;
-
-	plan->words = sqsq_contents_words(&plan->contents);
-	plan->class = sqsq_class_for_message(plan->words, plan->contents.large ? SQSQ_LARGE : 0);
-	cost = sqsq_class_cost(plan->class) + plan->extra_cost;
-	err = sqsq_queue_admit(q, cost);
-	if (unlikely(err))
-		send->cost = cost;
-	return err;
-}
-
-static __always_inline int reserve(struct sqsq_queue *q, const struct sqsq_draft *draft,
-				   struct plan *plan, struct shape shape)
-{
-	struct sqsq_pool *pool = &q->pool;
-
-	if (unlikely(!plan->group)) {
-		plan->group = sqsq_group_create(q, plan->group_name, draft->group_hash);
-		if (!plan->group)
-			return -ENOMEM;
-	}
-	if (plan->dedup.bucket && unlikely(!q->dedup.unused) &&
-	    !sqsq_pool_reserve(pool, SQSQ_CLASS_DEDUP_BLOCK, plan->cgroup))
-		return -ENOMEM;
-	if (plan->delay_ns && !shape.fifo &&
-	    !sqsq_pool_reserve(pool, SQSQ_CLASS_SMALL_LEASE, plan->cgroup))
-		return -ENOMEM;
-	return likely(sqsq_pool_reserve(pool, plan->class, plan->cgroup)) ? 0 : -ENOMEM;
-}
-
-/* Returns 0, SQSQ_DUPLICATE or an error. It adds nothing that a caller could see. */
-static __always_inline int check(struct sqsq_send *send, struct sqsq_queue *q,
-				 struct sqsq_draft *draft, struct plan *plan, struct shape shape)
-{
-	if (!shape.simple && draft->status)
-		return draft->status;
-	read_draft(draft, plan, shape);
-	return check_settings(q, draft->record, plan, shape) ?:
-	       check_group(q, draft, plan, shape) ?:
-	       (shape.simple ? 0 : sqsq_queue_refusal(q)) ?:
-	       check_duplicate(q, draft, plan, shape) ?:
-	       check_room(send, q, plan) ?:
-	       reserve(q, draft, plan, shape);
-}
-
-static __always_inline void commit(struct sqsq_queue *q, struct sqsq_draft *draft,
-				   const struct plan *plan, struct shape shape)
-{
-	struct sqsq_group *group = plan->group;
-	struct sqsq_message *message;
-	u64 sequence;
-
-	q->budget.used += sqsq_class_cost(plan->class);
-	message = sqsq_pool_take(&q->pool, plan->class);
-	sequence = ++q->last_sequence;
-	draft->sequence = sequence;
-	message->node.key = sequence;
-	message->arrived = q->now;
-	q->counters.sent++;
-	q->counters.sent_bytes += plan->len;
-	sqsq_message_fill(message, &plan->contents, plan->words, plan->cgroup);
-	if (plan->contents.large) {
-		draft->large = NULL;
-		sqsq_message_count_extras(q, message, 1);
-	}
-	if (plan->dedup.bucket) {
-		if (unlikely(!q->dedup.unused))
-			sqsq_dedup_add_block(q, q->now);
-		sqsq_dedup_add(&q->dedup, plan->dedup, sequence, q->now);
-	}
-	sqsq_message_enter(q, group, message, &group->messages, shape.fifo);
-	/* One more message changes nothing for a group that is ready already. */
-	if (plan->delay_ns)
-		sqsq_delay_start(q, message, plan->delay_ns);
-	else if (group->place > SQSQ_BUSY_LIST)
-		sqsq_group_refile(q, group, shape.fifo);
-	trace_sqsq_send(q, message);
-}
-
 /* Queues from @draft on. Returns the end of the round, or the draft that has met *@err. */
 static __always_inline struct sqsq_draft *enqueue_run(struct sqsq_send *send,
 						      struct sqsq_draft *draft, int *err,
@@ -316,11 +107,9 @@ static __always_inline struct sqsq_draft *enqueue_run(struct sqsq_send *send,
 {
 	struct sqsq_draft *end = send->drafts + send->count;
 	struct sqsq_queue *q = send->client->queue;
-	struct plan plan __uninitialized;
+	struct sqsq_plan plan __uninitialized;
 
-	plan.contents.sender = send->sender;
-	plan.contents.sent_ns = ktime_mono_to_real(q->now);
-	plan.cgroup = sqsq_current_cgroup();
+	start_plan(send, q, &plan);
 	do {
 		int status = check(send, q, draft, &plan, shape);
 
@@ -330,6 +119,8 @@ static __always_inline struct sqsq_draft *enqueue_run(struct sqsq_send *send,
 		} else if (status < 0) {
 			*err = status;
 			break;
+		} else {
+			note_duplicate(q, draft, &plan);
 		}
 		draft->status = status;
 	} while (++draft < end);
@@ -398,8 +189,8 @@ static int wait_for_room(struct sqsq_send *send, unsigned long cost)
 }
 
 /* After a check has failed with @err: returns 0 if, with the lock dropped, that was mended. */
-static int overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err,
-		    unsigned int *refills)
+int sqsq_send_overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err,
+		       unsigned int *refills)
 	__must_hold(&send->client->queue->lock)
 {
 	struct sqsq_queue *q = send->client->queue;
@@ -413,11 +204,16 @@ static int overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err,
 		sqsq_queue_lock(q);
 		return 0;
 	}
+	if (err == -ENOMEM && send->granted) {
+		sqsq_queue_refill_by_force(q);
+		return 0;
+	}
 	if (err == -ENOMEM)
 		return sqsq_queue_refill(q, refills) ? 0 : err;
 	if (err != -SQSQ_E_FULL)
 		return err;
-	if (sqsq_group_make_room(q, cost, NULL)) {
+	/* An exchange has dropped the lock since its check, so there may be room by now. */
+	if (sqsq_group_make_room(q, cost, NULL) || sqsq_queue_has_room(q, cost)) {
 		sqsq_queue_relock(q);
 		return 0;
 	}
@@ -447,7 +243,7 @@ static noinline struct sqsq_draft *enqueue_rest(struct sqsq_send *send, struct s
 	unsigned int refills = 0;
 
 	for (; draft < end; draft = next) {
-		err = overcome(send, draft, err, &refills);
+		err = sqsq_send_overcome(send, draft, err, &refills);
 		if (err) {
 			fail(send, draft++, err);
 			refills = 0;

@@ -27,11 +27,24 @@ struct sqsq_draft {
 	char body_id[SQSQ_BODY_ID_LEN] __aligned(8);
 };
 
+/* What the check has found out and reserved, for the commit. */
+struct sqsq_plan {
+	struct sqsq_label group_name;
+	struct sqsq_contents contents;
+	struct sqsq_group *group;
+	struct sqsq_dedup_place dedup;	/* without a bucket, the id is not remembered */
+	unsigned long words, class;
+	unsigned long extra_cost;	/* the room that it needs beside that of the message */
+	u64 len, delay_ns;
+	u32 cgroup;
+};
+
 /* Belongs to one call. */
 struct sqsq_send {
 	struct sqsq_client *client;
 	struct sqsq_timeout timeout;
 	kuid_t sender;
+	bool granted;			/* posts: neither room nor memory may refuse them */
 	/* This round */
 	struct sqsq_draft *drafts;	/* 8 bytes after the last are readable */
 	unsigned int count;
@@ -46,6 +59,8 @@ struct sqsq_send {
 
 size_t sqsq_send_prepare(struct sqsq_send *send, const u8 *records, size_t len, unsigned int max);
 unsigned int sqsq_send_commit(struct sqsq_send *send);
+int sqsq_send_overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err,
+		       unsigned int *refills);
 
 /* Its attributes and body together, which is what max_message limits. */
 static inline u64 sqsq_send_record_len(const struct sqsq_send_record *record)

@@ -186,6 +186,8 @@ int sqsq_settings_change(struct sqsq_queue *q, const struct sqsq_change *change,
 
 	sqsq_queue_lock(q);
 	result = keep_messages ? count_losses(q, change->values) : 0;
+	/* What has been posted was promised a place under the old settings. */
+	sqsq_rings_close(q);
 	result = result ?: sqsq_queue_refusal(q) ?: sqsq_settings_apply(q, change);
 	/* This does the work that the change has caused, and rearms the timer. */
 	sqsq_queue_relock(q);

@@ -20,6 +20,11 @@ void sqsq_timer_destroy_workqueue(void)
 	destroy_workqueue(workqueue);
 }
 
+void sqsq_timer_queue_work(struct delayed_work *work, unsigned long ticks)
+{
+	queue_delayed_work(workqueue, work, ticks);
+}
+
 /* Whether @at has come. If not, it is noted. */
 bool sqsq_timer_is_due(struct sqsq_queue *q, ktime_t at, ktime_t slack)
 {

@@ -77,6 +77,7 @@ struct sqsq_expiry {
 /* timer.c */
 int sqsq_timer_create_workqueue(void);
 void sqsq_timer_destroy_workqueue(void);
+void sqsq_timer_queue_work(struct delayed_work *work, unsigned long ticks);
 void sqsq_timer_init(struct sqsq_queue *q);
 void sqsq_timer_stop(struct sqsq_queue *q);
 void sqsq_timer_arm(struct sqsq_queue *q, ktime_t at);

@@ -273,6 +273,9 @@ __poll_t sqsq_client_poll(struct sqsq_client *client, unsigned int rights)
 	unsigned long cost;
 
 	sqsq_queue_lock(q);
+	/* A post wakes nobody, so producers have to send while this caller sleeps. */
+	if ((rights & SQSQ_READ) && !count_deliverable(q))
+		sqsq_rings_close(q);
 	cost = min_t(u64, client->refused_cost ?: SMALL_COST, q->settings.max_bytes);
 	if (sqsq_queue_refusal(q)) {
 		events = q->life == SQSQ_DESTROYED ? EPOLLHUP : EPOLLERR;

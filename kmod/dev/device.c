@@ -61,6 +61,7 @@ static int sqsq_release(struct inode *inode, struct file *filp)
 
 	if (file->extension_state)
 		sqsq_extension->close(file->extension_state);
+	sqsq_file_free_ring(file);
 	if (file->destroy_on_close)
 		sqsq_registry_destroy(file->net, file->client.queue);
 	if (file->client.queue)
@@ -90,6 +91,7 @@ static const struct file_operations sqsq_fops = {
 	.open = sqsq_open,
 	.release = sqsq_release,
 	.poll = sqsq_poll,
+	.mmap = sqsq_mmap,
 	.unlocked_ioctl = sqsq_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

@@ -16,6 +16,7 @@
 
 #include "core/admin.h"
 #include "core/receive.h"
+#include "core/send.h"
 
 #define SQSQ_RIGHTS		(SQSQ_READ | SQSQ_WRITE | SQSQ_MANAGE)
 #define SQSQ_BIND_OPTIONS	(SQSQ_RELEASE_ON_CLOSE | SQSQ_NO_SPIN)
@@ -32,6 +33,7 @@ struct sqsq_file {
 	unsigned int rights;
 	bool destroy_on_close;
 
+	struct sqsq_poster *poster;	/* written once, by mmap() */
 	void *scratch;			/* only ever exchanged: NULL while a call has it */
 
 	struct mutex extension_lock;	/* guards the next field, and all that it points to */
@@ -47,6 +49,7 @@ union sqsq_args {
 	struct sqsq_send_args send;
 	struct sqsq_receive_args receive;
 	struct sqsq_lease_args lease;
+	struct sqsq_exchange_args exchange;
 	struct sqsq_peek_args peek;
 	struct sqsq_groups_args groups;
 	struct sqsq_redrive_args redrive;
@@ -80,7 +83,7 @@ struct sqsq_command {
 };
 
 #define SQSQ_COMMAND_INDEX(number)	(_IOC_NR(number) - _IOC_NR(SQSQ_IOC_BIND))
-#define SQSQ_COMMANDS			(SQSQ_COMMAND_INDEX(SQSQ_IOC_RESERVE) + 1)
+#define SQSQ_COMMANDS			(SQSQ_COMMAND_INDEX(SQSQ_IOC_EXCHANGE) + 1)
 #define SQSQ_COMMAND(name, handler, member, oldest_size, flags, needs) \
 	[SQSQ_COMMAND_INDEX(SQSQ_IOC_##name)] = \
 		{ handler, sizeof_field(union sqsq_args, member), oldest_size, flags, needs }
@@ -108,8 +111,19 @@ int sqsq_body_to_user(const struct sqsq_body *body, u8 __user *to);
 int sqsq_reply_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
 		       const struct sqsq_buffer *buffer);
 
-/* send.c, receive.c, manage.c, inspect.c and publish.c */
-sqsq_handler_t sqsq_ioctl_send, sqsq_ioctl_receive, sqsq_ioctl_cancel_waits;
+/* map.c */
+int sqsq_mmap(struct file *filp, struct vm_area_struct *vma);
+void sqsq_file_free_ring(struct sqsq_file *file);
+
+/* send.c and receive.c, for an exchange */
+int sqsq_read_body(struct sqsq_client *client, struct sqsq_draft *draft);
+void sqsq_free_unsent_bodies(struct sqsq_send *send);
+int sqsq_write_results(struct sqsq_send_result __user *to, unsigned int count,
+		       const struct sqsq_send *send);
+int sqsq_write_statuses(const struct sqsq_acks *acks, struct sqsq_lease_op __user *to);
+
+/* send.c, receive.c, exchange.c, manage.c, inspect.c and publish.c */
+sqsq_handler_t sqsq_ioctl_send, sqsq_ioctl_receive, sqsq_ioctl_exchange, sqsq_ioctl_cancel_waits;
 sqsq_handler_t sqsq_ioctl_delete, sqsq_ioctl_change_visibility, sqsq_ioctl_reject;
 sqsq_handler_t sqsq_ioctl_bind, sqsq_ioctl_set, sqsq_ioctl_purge, sqsq_ioctl_destroy;
 sqsq_handler_t sqsq_ioctl_control, sqsq_ioctl_redrive, sqsq_ioctl_tag;

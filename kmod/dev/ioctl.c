@@ -13,8 +13,7 @@
 static __always_inline int send(struct sqsq_file *file, union sqsq_args *args,
 				union sqsq_args __user *user)
 {
-	/* A change of durability that races with the send may count as before it or after. */
-	if (unlikely(data_race(file->client.queue->settings.durability) == SQSQ_DURABILITY_SYNC))
+	if (unlikely(sqsq_queue_is_sync(file->client.queue)))
 		return sqsq_ioctl_send_sync(file, args, user);
 	return sqsq_ioctl_send(file, args, user);
 }
@@ -26,7 +25,7 @@ static const struct sqsq_command commands[SQSQ_COMMANDS] = {
 	SQSQ_COMMAND(STAT, sqsq_ioctl_stat, stat, 16, 0, SQSQ_RIGHTS),
 	SQSQ_COMMAND(PURGE, sqsq_ioctl_purge, call, 8, 0, SQSQ_MANAGE),
 	SQSQ_COMMAND(DESTROY, sqsq_ioctl_destroy, call, 8, 0, SQSQ_MANAGE),
-	SQSQ_COMMAND(SEND, send, send, 48, 0, SQSQ_WRITE),
+	SQSQ_COMMAND(SEND, send, send, 48, SQSQ_OPEN_RING, SQSQ_WRITE),
 	SQSQ_COMMAND(RECEIVE, sqsq_ioctl_receive, receive, 80, RECEIVE_FLAGS, SQSQ_READ),
 	SQSQ_COMMAND(DELETE, sqsq_ioctl_delete, lease, 24, 0, SQSQ_READ),
 	SQSQ_COMMAND(CHANGE_VISIBILITY, sqsq_ioctl_change_visibility, lease, 24, 0, SQSQ_READ),
@@ -46,6 +45,7 @@ static const struct sqsq_command commands[SQSQ_COMMANDS] = {
 	SQSQ_COMMAND(KEEPER_STAT, sqsq_ioctl_keeper_stat, keeper_stat, 16, 0, SQSQ_NEEDS_NAMES),
 	SQSQ_COMMAND(RESERVE, sqsq_ioctl_reserve, reserve, 96, SQSQ_UNRESERVE,
 		     SQSQ_NEEDS_NAMES | SQSQ_NEEDS_ROOT),
+	SQSQ_COMMAND(EXCHANGE, sqsq_ioctl_exchange, exchange, 112, RECEIVE_FLAGS, SQSQ_RIGHTS),
 };
 
 static int to_errno(int err)
@@ -155,6 +155,7 @@ static __always_inline int check_call(const struct sqsq_command *command, struct
 			return -SQSQ_E_NOT_BOUND;
 		if (unlikely(!(file->rights & command->needs)))
 			return -SQSQ_E_DENIED;
+		sqsq_queue_take_posts(file->client.queue);
 	}
 	if ((command->needs & SQSQ_NEEDS_NAMES) && !file->net)
 		return -SQSQ_E_DENIED;

@@ -40,6 +40,11 @@ fault:
 	return -EFAULT;
 }
 
+int sqsq_write_statuses(const struct sqsq_acks *acks, struct sqsq_lease_op __user *to)
+{
+	return write_statuses(acks, to);
+}
+
 /* Reads, applies and reports @count entries. Fails only with -EFAULT. */
 static noinline int run_ops(struct sqsq_queue *q, struct sqsq_lease_op __user *user,
 			    unsigned int count, sqsq_answer_t *answer, struct tally *tally)

@@ -4,14 +4,13 @@
 #include <linux/sched/signal.h>
 
 #include "compat.h"
-#include "core/send.h"
 #include "dev/file.h"
 
 /* A call that needs no more memory than this, as any single message, uses its stack. */
 #define STACK_MEMORY 1536
 
 /* Reads the body of an indirect record. Until it is queued, the opener pays for a large one. */
-static int read_body(struct sqsq_client *client, struct sqsq_draft *draft)
+int sqsq_read_body(struct sqsq_client *client, struct sqsq_draft *draft)
 {
 	const struct sqsq_send_record *record = draft->record;
 	const struct sqsq_indirect *from = (const void *)(record + 1);
@@ -47,10 +46,10 @@ static noinline void read_bodies(struct sqsq_send *send)
 
 	for (draft = send->drafts; draft < send->drafts + send->count; draft++)
 		if (!draft->status && (draft->record->flags & SQSQ_INDIRECT))
-			draft->status = read_body(send->client, draft);
+			draft->status = sqsq_read_body(send->client, draft);
 }
 
-static noinline void free_unsent_bodies(struct sqsq_send *send)
+void sqsq_free_unsent_bodies(struct sqsq_send *send)
 {
 	unsigned int i;
 
@@ -100,6 +99,16 @@ static noinline int write_not_tried(struct sqsq_send_result __user *to, unsigned
 	return 0;
 }
 
+/* Writes @count results: those of @send, which may be NULL, and then SQSQ_E_NOT_TRIED. */
+int sqsq_write_results(struct sqsq_send_result __user *to, unsigned int count,
+		       const struct sqsq_send *send)
+{
+	unsigned int done = send ? send->count : 0;
+
+	return done && write_results(to, send, done) ? -EFAULT :
+						       write_not_tried(to + done, count - done);
+}
+
 /* Each round copies as many records as the @window holds. Fails only at the results. */
 static __always_inline int send_rounds(struct sqsq_send *send, const struct sqsq_send_args *args,
 				       u8 *window, size_t window_size)
@@ -122,7 +131,7 @@ static __always_inline int send_rounds(struct sqsq_send *send, const struct sqsq
 			read_bodies(send);
 		done = sqsq_send_commit(send);
 		if (unlikely(send->has_indirect))
-			free_unsent_bodies(send);
+			sqsq_free_unsent_bodies(send);
 		if (results && write_results(results + (args->count - left), send, done))
 			return -EFAULT;
 		left -= done;
@@ -160,6 +169,9 @@ int sqsq_ioctl_send(struct sqsq_file *file, union sqsq_args *call, union sqsq_ar
 			     (fits_stack ? sizeof(stack) : SQSQ_SCRATCH_SIZE) - drafts_size - 8);
 	if (!fits_stack)
 		sqsq_scratch_put(file, memory);
+	/* Pairs with the cmpxchg in sqsq_mmap(). */
+	if ((args->call.flags & SQSQ_OPEN_RING) && smp_load_acquire(&file->poster) && send.accepted)
+		sqsq_ring_open(file->poster, send.sender);
 
 	if (unlikely(send.first_error) && send.accepted)
 		sqsq_report_error(user, send.first_error);

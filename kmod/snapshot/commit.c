@@ -57,6 +57,7 @@ static int take_name(struct sqsq_registry *registry, struct sqsq_member *member,
 		return -SQSQ_E_DAMAGED;
 	if (old) {
 		sqsq_queue_lock(old);
+		sqsq_rings_close(old);
 		err = check_replaceable(old, q);
 		if (!err)
 			sqsq_queue_set_life(old, SQSQ_STOPPED);

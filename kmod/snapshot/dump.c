@@ -33,6 +33,7 @@ static int quiesce(struct sqsq_transfer *transfer, struct sqsq_queue *q)
 		return -ENOMEM;
 
 	sqsq_queue_lock(q);
+	sqsq_rings_close(q);
 	member->quiesced = q->now;
 	for (state = 0; state < SQSQ_STATES; state++)
 		transfer->progress.messages += q->count[state];

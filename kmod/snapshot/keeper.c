@@ -118,6 +118,7 @@ static int stop_queues(void)
 		if (journal->gone)
 			continue;
 		sqsq_queue_lock(q);
+		sqsq_rings_close(q);
 		sqsq_queue_set_life(q, SQSQ_STOPPED);
 		journal->stopping = true;
 		sqsq_queue_unlock(q);

@@ -15,7 +15,7 @@
 #ifndef SQSQ_SLAB_H
 #define SQSQ_SLAB_H
 
-#include <linux/cgroup.h>
+#include <linux/memcontrol.h>
 #include <linux/slab.h>
 
 /* Charged to the caller's cgroup, and failing there without the OOM killer. */
@@ -61,6 +61,9 @@ long sqsq_footprint_add(struct sqsq_footprint *footprint, unsigned int class, lo
 static inline u32 sqsq_current_cgroup(void)
 {
 #ifdef CONFIG_MEMCG
+	/* A task that takes in another's posts allocates in that one's name. */
+	if (unlikely(current->active_memcg))
+		return current->active_memcg->css.serial_nr;
 	return task_css(current, memory_cgrp_id)->serial_nr;
 #else
 	return 0;
