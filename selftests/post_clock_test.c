@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Posting. The guest's clock counts instructions, so a ring that a test has opened
+ * stays open for its next few steps, however busy the host is.
+ */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "dumps.h"
+#include "fixtures.h"
+
+static int try_post(struct sqsq *queue, const char *word)
+{
+	return sqsq_post(queue, &(struct sqsq_outgoing){ word, strlen(word), .group = "a" }, 0);
+}
+
+/* The ring of the one descriptor of this process that has posted. */
+static volatile struct sqsq_ring *find_ring(void)
+{
+	char *line = strstr(read_file("/proc/self/maps"), SQSQ_DEVICE);
+
+	if (!line)
+		give_up("no ring is mapped");
+	while (line[-1] != '\n')
+		line--;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel tells the address as text */
+	return (struct sqsq_ring *)strtoul(line, NULL, 16);
+}
+
+/*
+ * Posts "a0" until a ring is open that no tick will close soon, and leaves the queue
+ * empty. The debug kernel is too slow to do a test's steps within a tick.
+ */
+static volatile struct sqsq_ring *open_ring(struct sqsq *queue)
+{
+	volatile struct sqsq_ring *ring;
+
+	must(try_post(queue, "a0"));
+	ring = find_ring();
+	await(ring->tail == SQSQ_RING_CLOSED);
+	for (int i = 0; i < 100 && ring->tail; i++)
+		must(try_post(queue, "a0"));
+	must(sqsq_purge(queue));
+	if (ring->tail)
+		give_up("the ring did not open");
+	return ring;
+}
+
+static void post_into_ring(struct sqsq *queue, const char *one, const char *other)
+{
+	volatile struct sqsq_ring *ring = open_ring(queue);
+
+	must(try_post(queue, one));
+	must(try_post(queue, other));
+	if (!ring->tail || ring->tail == SQSQ_RING_CLOSED)
+		give_up("the posts did not take the ring");
+}
+
+TEST_F(both, posts_keep_their_order_and_go_before_any_later_call)
+{
+	struct sqsq *other = reopen(self->queue, 0);
+
+	post_into_ring(self->queue, "a1", "a2");
+	put(other, "a3");
+	must(try_post(self->queue, "a4"));
+	ASSERT_EQ(4, depth(other));
+	must(try_post(self->queue, "a5"));
+	ASSERT_STREQ("a1 a2 a3 a4 a5", take_all(other));
+}
+
+CLOCK_TEST(both, a_stream_of_every_size_arrives_whole_and_gives_all_room_back)
+{
+	unsigned int count = scaled(5000);
+	struct sqsq_message message;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct sqsq_attribute number = { "number", .value = &i, .value_len = sizeof(i) };
+		size_t len = i * 37 % (i % 10 ? 200 : 1500);
+
+		must(sqsq_post(self->queue, &(struct sqsq_outgoing){
+			repeated('x', len), len, "a", NULL, &number, i % 2 }, 0));
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		ASSERT_EQ(1, sqsq_receive(self->queue, &message, 1, NULL));
+		ASSERT_EQ(i * 37 % (i % 10 ? 200 : 1500), strspn(message.body, "x"));
+		if (i % 2)
+			ASSERT_EQ(0, memcmp(sqsq_find_attribute(&message, "number"), &i, sizeof(i)));
+		must(sqsq_delete(self->queue, &message.handle));
+	}
+	await(gauges(self->queue).bytes == 0);
+}
+
+TEST_F(fifo, a_message_that_a_send_would_refuse_is_refused_at_once)
+{
+	const struct { struct sqsq_outgoing message; int error; } cases[] = {
+		{ { "x", 1 }, SQSQ_E_NEED_GROUP },
+		{ { "x", 1, "" }, SQSQ_E_GROUP },
+		{ { "x", 1, "two words" }, SQSQ_E_GROUP },
+		{ { "x", 1, "Zoë" }, SQSQ_E_GROUP },
+		{ { "x", 1, repeated('g', SQSQ_LABEL_MAX + 1) }, SQSQ_E_GROUP },
+		{ { "x", 1, "a", "tab\t" }, SQSQ_E_DEDUP_ID },
+		{ { "x", 1, "a", repeated('d', SQSQ_LABEL_MAX + 1) }, SQSQ_E_DEDUP_ID },
+		{ { "x", 1, "a", .delay_ns = 1 }, SQSQ_E_FIFO_DELAY },
+		{ { "too long", 8, "a" }, SQSQ_E_TOO_BIG },
+	};
+
+	configure(self->queue, .max_message = 7);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		open_ring(self->queue);
+		ASSERT_EQ(-cases[i].error, sqsq_post(self->queue, &cases[i].message, 0));
+	}
+	post_into_ring(self->queue, "a1", "a2");
+	configure(self->queue, .dedup = SQSQ_DEDUP_ID);
+	ASSERT_EQ(-SQSQ_E_NEED_DEDUP_ID, try_post(self->queue, "a3"));
+	ASSERT_STREQ("a1 a2", take_all(self->queue));
+}
+
+TEST_F(fifo, a_duplicate_is_dropped_without_a_word)
+{
+	struct sqsq_outgoing message = { "a1", 2, "a", "id" };
+
+	open_ring(self->queue);
+	configure(self->queue, .dedup = SQSQ_DEDUP_BODY);
+	for (int i = 0; i < 5; i++) {
+		must(sqsq_post(self->queue, &message, 0));
+		must(try_post(self->queue, "a2"));
+	}
+	ASSERT_STREQ("a1 a2", take_all(self->queue));
+	ASSERT_EQ(8, counters(self->queue).duplicates);
+}
+
+CLOCK_TEST(both, every_post_that_returned_fits_into_a_queue_that_fills_up)
+{
+	unsigned long posted = 0;
+	int result;
+
+	configure(self->queue, .max_bytes = 256 * KIB);
+	while (!(result = try_post(self->queue, "a1")))
+		posted++;
+	ASSERT_EQ(-SQSQ_E_FULL, result);
+	ASSERT_EQ(posted, depth(self->queue));
+	ASSERT_LE(gauges(self->queue).bytes, 256 * KIB);
+	ASSERT_GT(gauges(self->queue).bytes, 255 * KIB);
+}
+
+TEST_F(both, a_receiver_that_sleeps_or_polls_closes_the_ring)
+{
+	struct sqsq *reader = reopen(self->queue, SQSQ_READ);
+	volatile struct sqsq_ring *ring = open_ring(self->queue);
+	int epoll;
+
+	ASSERT_STREQ("", take_all(reader));
+	ASSERT_EQ(0, ring->tail);
+	ASSERT_EQ(0, poll_events(reader));
+	ASSERT_EQ(SQSQ_RING_CLOSED, ring->tail);
+
+	open_ring(self->queue);
+	ASSERT_STREQ("", take_all(reader, .wait_ns = 10 * SQSQ_USEC));
+	ASSERT_EQ(SQSQ_RING_CLOSED, ring->tail);
+
+	epoll = watch(reader, EPOLLIN | EPOLLET);
+	open_ring(self->queue);
+	ASSERT_STREQ("", take_all(reader));
+	ASSERT_EQ(SQSQ_RING_CLOSED, ring->tail);
+	must(try_post(self->queue, "a1"));
+	ASSERT_EQ(EPOLLIN, epoll_events(epoll, 0));
+}
+
+TEST_F(standard, no_ring_opens_while_a_receiver_sleeps)
+{
+	struct child receiver;
+
+	open_ring(self->queue);
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, NULL));
+	receiver = waiting_receiver(reopen(self->queue, SQSQ_READ));
+	for (int i = 0; i < 5; i++)
+		must(try_post(self->queue, "a1"));
+	ASSERT_EQ(SQSQ_RING_CLOSED, find_ring()->tail);
+	kill_child(receiver);
+}
+
+TEST_F(standard, a_ring_that_nobody_looks_at_is_taken_in_and_closed)
+{
+	volatile struct sqsq_ring *ring;
+	uint64_t posted;
+
+	post_into_ring(self->queue, "a1", "a2");
+	ring = find_ring();
+	posted = clock_ns(CLOCK_REALTIME);
+	sleep_until(elapsed() + SQSQ_SEC);
+	ASSERT_EQ(SQSQ_RING_CLOSED, ring->tail);
+	ASSERT_STREQ("a1 a2", take_all(self->queue));
+	ASSERT_LT(got("a2")->sent_ns, posted + SLACK);
+}
+
+static long post_and_die(struct sqsq *queue)
+{
+	volatile struct sqsq_ring *ring;
+
+	post_into_ring(reopen(queue, SQSQ_WRITE), "a1", "a2");
+	ring = find_ring();
+	/* Half a record, which it never gets to publish. */
+	memset((void *)(ring->records + ring->tail), 1, 12);
+	return raise(SIGKILL);
+}
+
+TEST_F(both, a_producer_that_is_killed_loses_no_post_that_returned)
+{
+	struct child producer = spawn(post_and_die(self->queue));
+
+	await(has_ended(producer));
+	ASSERT_STREQ("a1 a2", take_all(self->queue));
+}
+
+static long post_in_child(struct sqsq *queue)
+{
+	for (int i = 0; i < 3; i++)
+		must(try_post(queue, "a3"));
+	return !strstr(read_file("/proc/self/maps"), SQSQ_DEVICE);
+}
+
+TEST_F(both, a_forked_child_sends_and_leaves_the_ring_to_its_parent)
+{
+	post_into_ring(self->queue, "a1", "a2");
+	ASSERT_TRUE(join(spawn(post_in_child(self->queue))));
+	must(try_post(self->queue, "a4"));
+	ASSERT_STREQ("a1 a2 a3 a3 a3 a4", take_all(self->queue));
+}
+
+TEST_F(fifo, it_takes_one_ring_at_a_time)
+{
+	struct sqsq *other = reopen(self->queue, 0);
+
+	open_ring(self->queue);
+	for (int i = 1; i <= 8; i++)
+		must(try_post(i % 2 ? other : self->queue, text("a%d", i)));
+	ASSERT_STREQ("a1 a2 a3 a4 a5 a6 a7 a8", take_all(other));
+}
+
+TEST_F(both, a_purge_takes_earlier_posts_and_leaves_later_ones)
+{
+	post_into_ring(self->queue, "a1", "a2");
+	must(sqsq_purge(self->queue));
+	must(try_post(self->queue, "a3"));
+	ASSERT_STREQ("a3", take_all(self->queue));
+}
+
+TEST_F(both, an_evacuation_saves_earlier_posts_and_refuses_later_ones)
+{
+	struct sqsq *plain = self->queue, *patient = reopen(self->queue, SQSQ_REBIND);
+	struct dump dump;
+
+	post_into_ring(patient, "a1", "a2");
+	dump = evacuate(NULL);
+	ASSERT_EQ(-SQSQ_E_STOPPED, try_post(plain, "lost"));
+	sqsq_close(plain);
+	restore(dump);
+	must(try_post(patient, "a3"));
+	ASSERT_STREQ("a1 a2 a3", take_all(patient));
+	post_into_ring(patient, "a4", "a5");
+	ASSERT_STREQ("a4 a5", take_all(patient));
+}
+
+TEST_F(both, a_destroy_refuses_later_posts)
+{
+	post_into_ring(self->queue, "a1", "a2");
+	must(sqsq_destroy(reopen(self->queue, 0)));
+	ASSERT_EQ(-SQSQ_E_DESTROYED, try_post(self->queue, "a3"));
+}
+
+TEST_F(standard, a_bad_record_ends_its_own_ring_and_no_more)
+{
+	static const struct sqsq_send_record bad[] = {
+		{ .body_len = 2000 }, { .flags = SQSQ_INDIRECT }, { .group_len = 1 }, { .reserved = 1 },
+	};
+
+	for (size_t i = 0; i <= ARRAY_SIZE(bad); i++) {
+		struct sqsq *producer = reopen(self->queue, 0);
+		volatile struct sqsq_ring *ring;
+
+		post_into_ring(producer, "a1", "a2");
+		ring = find_ring();
+		ASSERT_EQ(2, depth(self->queue));
+		if (i < ARRAY_SIZE(bad))
+			memcpy((void *)(ring->records + ring->tail), &bad[i], sizeof(*bad));
+		ring->tail += i < ARRAY_SIZE(bad) ? 40 : SQSQ_RING_SIZE;
+		ASSERT_EQ(2, depth(self->queue));
+		await(ring->tail == SQSQ_RING_CLOSED);
+		for (int j = 0; j < 3; j++)
+			must(try_post(producer, "a3"));
+		ASSERT_EQ(SQSQ_RING_CLOSED, ring->tail);
+		ASSERT_EQ(5, depth(self->queue));
+		sqsq_close(producer);
+	}
+}
+
+static int map_error(struct sqsq *queue, size_t len, int flags)
+{
+	return mmap(NULL, len, PROT_READ | PROT_WRITE, flags, sqsq_fd(queue), 0) == MAP_FAILED ?
+	       errno : 0;
+}
+
+TEST_F(standard, only_a_writer_maps_a_ring_and_only_once)
+{
+	ASSERT_EQ(EACCES, map_error(reopen(self->queue, SQSQ_READ), SQSQ_RING_SIZE, MAP_SHARED));
+	ASSERT_EQ(EINVAL, map_error(self->queue, SQSQ_RING_SIZE, MAP_PRIVATE));
+	ASSERT_EQ(EINVAL, map_error(self->queue, 2UL * SQSQ_RING_SIZE, MAP_SHARED));
+	ASSERT_EQ(0, map_error(self->queue, SQSQ_RING_SIZE, MAP_SHARED));
+	ASSERT_EQ(EBUSY, map_error(self->queue, SQSQ_RING_SIZE, MAP_SHARED));
+}
+
+TEST_HARNESS_MAIN
