@@ -149,7 +149,9 @@ int sqsq_exchange(struct sqsq *queue, const struct sqsq_exchange_options *option
 	args->receive.call.size = sizeof(*args);
 	args->receive.max = inbox ? max : 0;
 	if (inbox)
-		args->receive.buffer = (struct sqsq_buffer){ (uintptr_t)inbox->buffer, inbox->size };
+		args->receive.buffer = (struct sqsq_buffer){
+			.address = (uintptr_t)inbox->buffer, .len = inbox->size,
+		};
 
 	/* This stays where the call fails before it gets to the entries, or is canceled. */
 	set_statuses(options, -SQSQ_E_NOT_TRIED);

@@ -69,14 +69,15 @@ TEST_F(both, a_stage_forwards_attributes_and_large_bodies_and_receives_the_next)
 	struct sqsq *out = create_like(self->queue, "-out");
 	struct sqsq_lease_op op = {};
 	struct sqsq_outgoing next;
-	struct sqsq_output output = { out, &next };
+	struct sqsq_output output = { .queue = out, .messages = &next };
 	struct sqsq_exchange_options options = { &output, 1, .receive.deletes = &op };
 	static const size_t sizes[] = { 1, 900, 5 * KIB, 300 * KIB, 7 };
 	struct sqsq_message message;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		must(sqsq_send(self->queue, &(struct sqsq_outgoing){
-			repeated((char)('a' + i), sizes[i]), sizes[i], "g", NULL, &unit, 1 }, NULL));
+			repeated((char)('a' + i), sizes[i]), sizes[i], .group = "g",
+			.attributes = &unit, .attribute_count = 1 }, NULL));
 	while (must(sqsq_exchange(self->queue, &options, &message, 1))) {
 		next = sqsq_forward(&message);
 		op.handle = message.handle;

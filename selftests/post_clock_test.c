@@ -1,17 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Posting. The guest's clock counts instructions, so a ring that a test has opened
- * stays open for its next few steps, however busy the host is.
- */
+/* Posting. Most tests keep rings open for a minute, so that only their own steps close one. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "dumps.h"
 #include "fixtures.h"
+
+#define POST_MS "/sys/module/sqsq/parameters/post_ms"
+
+#define POSTING_FIXTURE(name, fifo)						\
+	FIXTURE(name) { struct sqsq *queue; char post_ms[16]; };		\
+	FIXTURE_SETUP(name)							\
+	{									\
+		destroy_test_queues();						\
+		self->queue = create_test_queue(fifo);				\
+		snprintf(self->post_ms, sizeof(self->post_ms), "%s", read_file(POST_MS)); \
+		write_file(POST_MS, "60000");					\
+		start_clock();							\
+	}									\
+	FIXTURE_TEARDOWN_PARENT(name)						\
+	{									\
+		write_file(POST_MS, self->post_ms);				\
+		destroy_test_queues();						\
+	}
+
+FIXTURE_VARIANT(posting) { bool fifo; };
+POSTING_FIXTURE(posting, variant->fifo)
+FIXTURE_VARIANT_ADD(posting, standard) { .fifo = false };
+FIXTURE_VARIANT_ADD(posting, fifo) { .fifo = true };
+POSTING_FIXTURE(posting_fifo, true)
 
 static int try_post(struct sqsq *queue, const char *word)
 {
@@ -31,36 +53,29 @@ static volatile struct sqsq_ring *find_ring(void)
 	return (struct sqsq_ring *)strtoul(line, NULL, 16);
 }
 
-/*
- * Posts "a0" until a ring is open that no tick will close soon, and leaves the queue
- * empty. The debug kernel is too slow to do a test's steps within a tick.
- */
+/* Leaves the queue empty. A ring opens with the second of two posts that are close together. */
 static volatile struct sqsq_ring *open_ring(struct sqsq *queue)
 {
-	volatile struct sqsq_ring *ring;
-
 	must(try_post(queue, "a0"));
-	ring = find_ring();
-	await(ring->tail == SQSQ_RING_CLOSED);
-	for (int i = 0; i < 100 && ring->tail; i++)
-		must(try_post(queue, "a0"));
+	must(try_post(queue, "a0"));
 	must(sqsq_purge(queue));
-	if (ring->tail)
+	if (find_ring()->tail == SQSQ_RING_CLOSED)
 		give_up("the ring did not open");
-	return ring;
+	return find_ring();
 }
 
 static void post_into_ring(struct sqsq *queue, const char *one, const char *other)
 {
 	volatile struct sqsq_ring *ring = open_ring(queue);
+	uint32_t before = ring->tail;
 
 	must(try_post(queue, one));
 	must(try_post(queue, other));
-	if (!ring->tail || ring->tail == SQSQ_RING_CLOSED)
+	if (ring->tail <= before || ring->tail == SQSQ_RING_CLOSED)
 		give_up("the posts did not take the ring");
 }
 
-TEST_F(both, posts_keep_their_order_and_go_before_any_later_call)
+TEST_F(posting, posts_keep_their_order_and_go_before_any_later_call)
 {
 	struct sqsq *other = reopen(self->queue, 0);
 
@@ -72,7 +87,7 @@ TEST_F(both, posts_keep_their_order_and_go_before_any_later_call)
 	ASSERT_STREQ("a1 a2 a3 a4 a5", take_all(other));
 }
 
-CLOCK_TEST(both, a_stream_of_every_size_arrives_whole_and_gives_all_room_back)
+CLOCK_TEST(posting, a_stream_of_every_size_arrives_whole_and_gives_all_room_back)
 {
 	unsigned int count = scaled(5000);
 	struct sqsq_message message;
@@ -82,7 +97,7 @@ CLOCK_TEST(both, a_stream_of_every_size_arrives_whole_and_gives_all_room_back)
 		size_t len = i * 37 % (i % 10 ? 200 : 1500);
 
 		must(sqsq_post(self->queue, &(struct sqsq_outgoing){
-			repeated('x', len), len, "a", NULL, &number, i % 2 }, 0));
+			repeated('x', len), len, "a", NULL, &number, .attribute_count = i % 2 }, 0));
 	}
 	for (unsigned int i = 0; i < count; i++) {
 		ASSERT_EQ(1, sqsq_receive(self->queue, &message, 1, NULL));
@@ -91,21 +106,22 @@ CLOCK_TEST(both, a_stream_of_every_size_arrives_whole_and_gives_all_room_back)
 			ASSERT_EQ(0, memcmp(sqsq_find_attribute(&message, "number"), &i, sizeof(i)));
 		must(sqsq_delete(self->queue, &message.handle));
 	}
-	await(gauges(self->queue).bytes == 0);
+	ASSERT_EQ(0, poll_events(self->queue) & POLLIN);
+	ASSERT_EQ(0, gauges(self->queue).bytes);
 }
 
-TEST_F(fifo, a_message_that_a_send_would_refuse_is_refused_at_once)
+TEST_F(posting_fifo, a_message_that_a_send_would_refuse_is_refused_at_once)
 {
 	const struct { struct sqsq_outgoing message; int error; } cases[] = {
-		{ { "x", 1 }, SQSQ_E_NEED_GROUP },
-		{ { "x", 1, "" }, SQSQ_E_GROUP },
-		{ { "x", 1, "two words" }, SQSQ_E_GROUP },
-		{ { "x", 1, "Zoë" }, SQSQ_E_GROUP },
-		{ { "x", 1, repeated('g', SQSQ_LABEL_MAX + 1) }, SQSQ_E_GROUP },
-		{ { "x", 1, "a", "tab\t" }, SQSQ_E_DEDUP_ID },
-		{ { "x", 1, "a", repeated('d', SQSQ_LABEL_MAX + 1) }, SQSQ_E_DEDUP_ID },
-		{ { "x", 1, "a", .delay_ns = 1 }, SQSQ_E_FIFO_DELAY },
-		{ { "too long", 8, "a" }, SQSQ_E_TOO_BIG },
+		{ { "x", .body_len = 1 }, SQSQ_E_NEED_GROUP },
+		{ { "x", .body_len = 1, "" }, SQSQ_E_GROUP },
+		{ { "x", .body_len = 1, "two words" }, SQSQ_E_GROUP },
+		{ { "x", .body_len = 1, "Zoë" }, SQSQ_E_GROUP },
+		{ { "x", .body_len = 1, repeated('g', SQSQ_LABEL_MAX + 1) }, SQSQ_E_GROUP },
+		{ { "x", .body_len = 1, "a", "tab\t" }, SQSQ_E_DEDUP_ID },
+		{ { "x", .body_len = 1, "a", repeated('d', SQSQ_LABEL_MAX + 1) }, SQSQ_E_DEDUP_ID },
+		{ { "x", .body_len = 1, "a", .delay_ns = 1 }, SQSQ_E_FIFO_DELAY },
+		{ { "too long", .body_len = 8, "a" }, SQSQ_E_TOO_BIG },
 	};
 
 	configure(self->queue, .max_message = 7);
@@ -119,9 +135,9 @@ TEST_F(fifo, a_message_that_a_send_would_refuse_is_refused_at_once)
 	ASSERT_STREQ("a1 a2", take_all(self->queue));
 }
 
-TEST_F(fifo, a_duplicate_is_dropped_without_a_word)
+TEST_F(posting_fifo, a_duplicate_is_dropped_without_a_word)
 {
-	struct sqsq_outgoing message = { "a1", 2, "a", "id" };
+	struct sqsq_outgoing message = { "a1", 2, "a", .dedup_id = "id" };
 
 	open_ring(self->queue);
 	configure(self->queue, .dedup = SQSQ_DEDUP_BODY);
@@ -133,7 +149,7 @@ TEST_F(fifo, a_duplicate_is_dropped_without_a_word)
 	ASSERT_EQ(8, counters(self->queue).duplicates);
 }
 
-CLOCK_TEST(both, every_post_that_returned_fits_into_a_queue_that_fills_up)
+CLOCK_TEST(posting, every_post_that_returned_fits_into_a_queue_that_fills_up)
 {
 	unsigned long posted = 0;
 	int result;
@@ -143,18 +159,19 @@ CLOCK_TEST(both, every_post_that_returned_fits_into_a_queue_that_fills_up)
 		posted++;
 	ASSERT_EQ(-SQSQ_E_FULL, result);
 	ASSERT_EQ(posted, depth(self->queue));
+	ASSERT_EQ(SQSQ_RING_CLOSED, find_ring()->tail);
 	ASSERT_LE(gauges(self->queue).bytes, 256 * KIB);
 	ASSERT_GT(gauges(self->queue).bytes, 255 * KIB);
 }
 
-TEST_F(both, a_receiver_that_sleeps_or_polls_closes_the_ring)
+TEST_F(posting, a_receiver_that_sleeps_or_polls_closes_the_ring)
 {
 	struct sqsq *reader = reopen(self->queue, SQSQ_READ);
 	volatile struct sqsq_ring *ring = open_ring(self->queue);
 	int epoll;
 
 	ASSERT_STREQ("", take_all(reader));
-	ASSERT_EQ(0, ring->tail);
+	ASSERT_NE(SQSQ_RING_CLOSED, ring->tail);
 	ASSERT_EQ(0, poll_events(reader));
 	ASSERT_EQ(SQSQ_RING_CLOSED, ring->tail);
 
@@ -170,7 +187,7 @@ TEST_F(both, a_receiver_that_sleeps_or_polls_closes_the_ring)
 	ASSERT_EQ(EPOLLIN, epoll_events(epoll, 0));
 }
 
-TEST_F(standard, no_ring_opens_while_a_receiver_sleeps)
+TEST_F(posting, no_ring_opens_while_a_receiver_sleeps)
 {
 	struct child receiver;
 
@@ -183,32 +200,33 @@ TEST_F(standard, no_ring_opens_while_a_receiver_sleeps)
 	kill_child(receiver);
 }
 
-TEST_F(standard, a_ring_that_nobody_looks_at_is_taken_in_and_closed)
+TEST_F(posting, a_ring_that_nobody_looks_at_is_taken_in_and_closed)
 {
 	volatile struct sqsq_ring *ring;
 	uint64_t posted;
 
+	write_file(POST_MS, "500");
 	post_into_ring(self->queue, "a1", "a2");
 	ring = find_ring();
 	posted = clock_ns(CLOCK_REALTIME);
 	sleep_until(elapsed() + SQSQ_SEC);
 	ASSERT_EQ(SQSQ_RING_CLOSED, ring->tail);
 	ASSERT_STREQ("a1 a2", take_all(self->queue));
-	ASSERT_LT(got("a2")->sent_ns, posted + SLACK);
+	ASSERT_LT(got("a2")->sent_ns, posted + 500 * SQSQ_MSEC + SLACK);
 }
 
 static long post_and_die(struct sqsq *queue)
 {
 	volatile struct sqsq_ring *ring;
 
-	post_into_ring(reopen(queue, SQSQ_WRITE), "a1", "a2");
+	post_into_ring(reopen(queue, 0), "a1", "a2");
 	ring = find_ring();
 	/* Half a record, which it never gets to publish. */
 	memset((void *)(ring->records + ring->tail), 1, 12);
 	return raise(SIGKILL);
 }
 
-TEST_F(both, a_producer_that_is_killed_loses_no_post_that_returned)
+TEST_F(posting, a_producer_that_is_killed_loses_no_post_that_returned)
 {
 	struct child producer = spawn(post_and_die(self->queue));
 
@@ -223,7 +241,7 @@ static long post_in_child(struct sqsq *queue)
 	return !strstr(read_file("/proc/self/maps"), SQSQ_DEVICE);
 }
 
-TEST_F(both, a_forked_child_sends_and_leaves_the_ring_to_its_parent)
+TEST_F(posting, a_forked_child_sends_and_leaves_the_ring_to_its_parent)
 {
 	post_into_ring(self->queue, "a1", "a2");
 	ASSERT_TRUE(join(spawn(post_in_child(self->queue))));
@@ -231,7 +249,7 @@ TEST_F(both, a_forked_child_sends_and_leaves_the_ring_to_its_parent)
 	ASSERT_STREQ("a1 a2 a3 a3 a3 a4", take_all(self->queue));
 }
 
-TEST_F(fifo, it_takes_one_ring_at_a_time)
+TEST_F(posting_fifo, it_takes_one_ring_at_a_time)
 {
 	struct sqsq *other = reopen(self->queue, 0);
 
@@ -241,7 +259,7 @@ TEST_F(fifo, it_takes_one_ring_at_a_time)
 	ASSERT_STREQ("a1 a2 a3 a4 a5 a6 a7 a8", take_all(other));
 }
 
-TEST_F(both, a_purge_takes_earlier_posts_and_leaves_later_ones)
+TEST_F(posting, a_purge_takes_earlier_posts_and_leaves_later_ones)
 {
 	post_into_ring(self->queue, "a1", "a2");
 	must(sqsq_purge(self->queue));
@@ -249,7 +267,7 @@ TEST_F(both, a_purge_takes_earlier_posts_and_leaves_later_ones)
 	ASSERT_STREQ("a3", take_all(self->queue));
 }
 
-TEST_F(both, an_evacuation_saves_earlier_posts_and_refuses_later_ones)
+TEST_F(posting, an_evacuation_saves_earlier_posts_and_refuses_later_ones)
 {
 	struct sqsq *plain = self->queue, *patient = reopen(self->queue, SQSQ_REBIND);
 	struct dump dump;
@@ -265,14 +283,14 @@ TEST_F(both, an_evacuation_saves_earlier_posts_and_refuses_later_ones)
 	ASSERT_STREQ("a4 a5", take_all(patient));
 }
 
-TEST_F(both, a_destroy_refuses_later_posts)
+TEST_F(posting, a_destroy_refuses_later_posts)
 {
 	post_into_ring(self->queue, "a1", "a2");
 	must(sqsq_destroy(reopen(self->queue, 0)));
 	ASSERT_EQ(-SQSQ_E_DESTROYED, try_post(self->queue, "a3"));
 }
 
-TEST_F(standard, a_bad_record_ends_its_own_ring_and_no_more)
+TEST_F(posting, a_bad_record_ends_its_own_ring_and_no_more)
 {
 	static const struct sqsq_send_record bad[] = {
 		{ .body_len = 2000 }, { .flags = SQSQ_INDIRECT }, { .group_len = 1 }, { .reserved = 1 },
@@ -289,7 +307,7 @@ TEST_F(standard, a_bad_record_ends_its_own_ring_and_no_more)
 			memcpy((void *)(ring->records + ring->tail), &bad[i], sizeof(*bad));
 		ring->tail += i < ARRAY_SIZE(bad) ? 40 : SQSQ_RING_SIZE;
 		ASSERT_EQ(2, depth(self->queue));
-		await(ring->tail == SQSQ_RING_CLOSED);
+		configure(self->queue, .wait_ns = 1);
 		for (int j = 0; j < 3; j++)
 			must(try_post(producer, "a3"));
 		ASSERT_EQ(SQSQ_RING_CLOSED, ring->tail);
@@ -304,7 +322,7 @@ static int map_error(struct sqsq *queue, size_t len, int flags)
 	       errno : 0;
 }
 
-TEST_F(standard, only_a_writer_maps_a_ring_and_only_once)
+TEST_F(posting, only_a_writer_maps_a_ring_and_only_once)
 {
 	ASSERT_EQ(EACCES, map_error(reopen(self->queue, SQSQ_READ), SQSQ_RING_SIZE, MAP_SHARED));
 	ASSERT_EQ(EINVAL, map_error(self->queue, SQSQ_RING_SIZE, MAP_PRIVATE));

@@ -698,7 +698,7 @@ struct sqsq_send_args {
  *
  * To post, write a record at @tail, and compare-and-exchange @tail past it. If
  * that succeeds the message will be queued, before any call on the queue that
- * starts later, and within two clock ticks. If the ring is closed or has no room,
+ * starts later, and within about 10 ms. If the ring is closed or has no room,
  * send the message instead, with SQSQ_OPEN_RING.
  *
  * A record must be one that a send would accept, and not be indirect. After any

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening and closing rings, and taking in their records. */
+#include <linux/moduleparam.h>
 #include <linux/sched/mm.h>
 
 #include "core/send.h"
@@ -18,6 +19,10 @@
 #define DRAFTS_SIZE	(SQSQ_STEP * sizeof(struct sqsq_draft))
 /* Fields are read in whole words, so the window has a spare one. */
 #define WINDOW_SIZE	(SQSQ_RING_SCRATCH_SIZE - DRAFTS_SIZE - 8)
+
+static unsigned int post_ms = 4;
+module_param(post_ms, uint, 0644);
+MODULE_PARM_DESC(post_ms, "How long a ring for posting stays open; 0 for never (default: 4)");
 
 /* Queues the whole records among @len bytes, and returns their length: 0 for a bad one. */
 static size_t queue_records(struct sqsq_poster *poster, const u8 *records, size_t len)
@@ -163,7 +168,6 @@ static void open_ring(struct sqsq_queue *q, struct sqsq_poster *poster, unsigned
 	q->rings.granted += poster->granted;
 	list_add_tail(&poster->link, &q->rings.open);
 	WRITE_ONCE(q->rings.count, q->rings.count + 1);
-	sqsq_timer_queue_work(&q->rings.close_all, 1);
 
 	ring->end = poster->end;
 	ring->records_left = records;
@@ -178,17 +182,20 @@ static void open_ring(struct sqsq_queue *q, struct sqsq_poster *poster, unsigned
 void sqsq_ring_open(struct sqsq_poster *poster, kuid_t sender)
 {
 	struct sqsq_queue *q = poster->client->queue;
+	unsigned long period = msecs_to_jiffies(READ_ONCE(post_ms));
 	unsigned int records;
 
 	mutex_lock(&q->rings.lock);
 	close_ring(q, poster);
 	/* For a slower producer, the ring would close again before its next message. */
-	if (!poster->broken && jiffies - poster->last_request <= 1) {
+	if (!poster->broken && period && jiffies - poster->last_request <= period) {
 		poster->sender = sender;
 		sqsq_queue_lock(q);
 		records = may_open(q) ? find_room(q) : 0;
-		if (records)
+		if (records) {
 			open_ring(q, poster, records);
+			sqsq_timer_queue_work(&q->rings.close_all, period);
+		}
 		sqsq_queue_unlock(q);
 	}
 	poster->last_request = jiffies;

@@ -10,7 +10,7 @@
  * Only an open ring takes posts. A send opens it, empty, and sets aside room in the
  * queue for all that it can hold. It is closed as soon as no call might come to empty
  * it: before a receiver sleeps, before the queue stops or its settings change, and in
- * any case after a tick. So an idle ring costs nothing, and its producer's next message
+ * any case after post_ms. So an idle ring costs nothing, and its producer's next message
  * is an ordinary send, which wakes whoever sleeps. One word settles the race:
  *
  *	producer				whoever closes the ring
