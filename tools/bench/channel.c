@@ -56,6 +56,18 @@ inline void channel_receive(struct channel *channel, unsigned int count)
 	}
 }
 
+void channel_send_and_receive(struct channel *out, struct channel *in)
+{
+	if (!in->contender->exchanges) {
+		channel_send(out, 1);
+		channel_receive(in, 1);
+	} else if (channel_must(in, in->contender->transport->exchange(out, in))) {
+		watchdog_feed(1);
+	} else {
+		errx(1, "%s: a message did not arrive", in->contender->name);
+	}
+}
+
 /* Fills caches and pools, and is the time to compare every byte that arrives. */
 static int warm_up(struct channel *channel)
 {

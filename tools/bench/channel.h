@@ -33,6 +33,8 @@ struct transport {
 	int (*send)(struct channel *channel, unsigned int count);
 	/* Checks up to @max and returns how many. Only a blocking channel waits for one. */
 	int (*receive)(struct channel *channel, unsigned int max);
+	/* For a contender that exchanges: both of those, for one message each. */
+	int (*exchange)(struct channel *out, struct channel *in);
 	/* Optional: finishes with the messages received so far. */
 	void (*flush)(struct channel *channel);
 	/* Optional: a descriptor for epoll. */
@@ -58,6 +60,12 @@ enum waiting {
 	WAIT_BUSILY,
 };
 
+enum sending {
+	SEND_IN_BATCHES,
+	SEND_SINGLY,
+	POST,
+};
+
 struct contender {
 	const char *name;
 	const struct transport *transport;
@@ -72,6 +80,8 @@ struct contender {
 	bool skewed_groups;
 	bool attributes;
 	bool separate_delete;			/* not riding on the next receive */
+	bool exchanges;
+	enum sending sending;
 	unsigned int bind_flags;
 	uint64_t max_in_flight;
 };
@@ -100,6 +110,8 @@ int channel_must(const struct channel *channel, int result);
 /* These move exactly @count messages, a batch at a time. */
 void channel_send(struct channel *channel, unsigned int count);
 void channel_receive(struct channel *channel, unsigned int count);
+/* One message each, in one call if the contender can. */
+void channel_send_and_receive(struct channel *out, struct channel *in);
 /*
  * Sends @burst messages and receives them, until at least @count have passed,
  * and returns the time that one took. The channel must not be blocking.

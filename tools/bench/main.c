@@ -43,7 +43,8 @@ static const struct range parameters[PARAMETERS] = {
 static const struct suite *const suites[] = {
 	&ipc_suite, &mixed_suite, &mix_suite, &round_trip_suite, &steady_suite, &throughput_suite,
 	&parallel_suite, &lease_suite, &dedup_suite, &scale_suite, &lateness_suite, &memory_suite,
-	&idle_suite, &command_suite, &operator_suite, &gateway_suite, &lazy_suite, &backlog_suite,
+	&idle_suite, &command_suite, &operator_suite, &post_suite, &stage_suite, &clients_suite,
+	&gateway_suite, &lazy_suite, &backlog_suite,
 	&sync_suite, &hold_up_suite,
 };
 

@@ -59,8 +59,11 @@ def section($name):
 	elif $name == "mixed" then
 		run($name) | distinct({groups, depth}) as $inputs | across("time"; $inputs) |
 		table(1; [""] + ($inputs | map("\(.groups | whole) groups, backlog of \(.depth)")))
-	elif $name == "mix" then
-		run("mix") | by_case(["time"]; whole) | table(1; ["", "Instructions"])
+	elif $name == "post" then
+		run($name) | rows({depth: 1000}) | by_case(["time", "producer"]; whole) |
+		table(1; ["", "A message, from producer to consumer", "The producer's share"])
+	elif $name == "mix" or $name == "stage" or $name == "clients" then
+		run($name) | by_case(["time"]; whole) | table(1; ["", "Instructions"])
 	elif $name == "dedup" then
 		run("dedup") | by_case(["time", "duplicate"]; whole) |
 		table(1; ["", "A new message's cycle", "Sending a duplicate"])

@@ -16,6 +16,7 @@ static const struct contender contenders[] = {
 	{ .name = "POSIX mq, epoll", &mq_transport, .waiting = WAIT_IN_EPOLL },
 	{ .name = "POSIX mq, busy-polling", &mq_transport, .waiting = WAIT_BUSILY },
 	{ .name = "sqsq", &sqsq_transport },
+	{ .name = "sqsq, exchange", &sqsq_transport, .exchanges = true },
 	{ .name = "sqsq, no spin", &sqsq_transport, .bind_flags = SQSQ_NO_SPIN },
 	{ .name = "sqsq, epoll", &sqsq_transport, .waiting = WAIT_IN_EPOLL },
 	{},
@@ -33,16 +34,17 @@ static void ask_or_answer(const struct job *job, unsigned int index)
 	uint64_t *times = trips->times + index / 2 * trips->each;
 	uint64_t last = now_ns();
 
+	if (index % 2) {
+		channel_receive(inbox, 1);
+		for (unsigned int i = 1; i < trips->each; i++)
+			channel_send_and_receive(outbox, inbox);
+		channel_send(outbox, 1);
+		return;
+	}
 	for (unsigned int i = 0; i < trips->each; i++) {
-		if (index % 2) {
-			channel_receive(inbox, 1);
-			channel_send(outbox, 1);
-		} else {
-			channel_send(outbox, 1);
-			channel_receive(inbox, 1);
-			times[i] = now_ns() - last;
-			last += times[i];
-		}
+		channel_send_and_receive(outbox, inbox);
+		times[i] = now_ns() - last;
+		last += times[i];
 	}
 }
 

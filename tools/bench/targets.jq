@@ -76,7 +76,22 @@ def judge($run):
 		(lead("Gateway against beanstalkd on TCP, with clients"; ["beanstalkd, TCP"];
 		      "SQS gateway"; "time") | at_least(1))
 	elif $run == "one-cpu" then
-		lead("Round trip on one CPU"; kernel_queues; "sqsq"; "mean") | at_least(1)
+		(lead("Round trip on one CPU"; kernel_queues; "sqsq"; "mean") | at_least(1)),
+		(lead("Request and reply on one CPU, with the exchange"; kernel_queues;
+		      "sqsq, exchange"; "mean") | at_least(1.05))
+	elif $run == "post" then
+		(cycle("Single posts, standard"; "sqsq standard") | at_least(2.5)),
+		(cycle("Single posts, FIFO"; "sqsq FIFO") | at_least(1.5)),
+		(lead("The producer's share of a post"; kernel_queues; "sqsq standard"; "producer") |
+		 at_least(8))
+	elif $run == "post-rate" then
+		cycle("Single posts on two CPUs"; "sqsq standard") | at_least(3)
+	elif $run == "stage" then
+		(cycle("A pipeline's stage, standard"; "sqsq standard") | at_least(1.3)),
+		(cycle("A pipeline's stage, FIFO"; "sqsq FIFO") | at_least(1))
+	elif $run == "clients" then
+		lead("The example server, against a Unix socket's"; ["Unix socket"]; "example server";
+		     "time") | at_least(1)
 	elif $run == "round-trip" then
 		("median", "p99") as $key |
 		lead("Round trip on two CPUs, \($key)"; blocking_peers; "sqsq"; $key) | at_least(4)

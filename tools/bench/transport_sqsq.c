@@ -172,17 +172,41 @@ static void label_batch(struct sqsq_channel *self, unsigned int count)
 	self->next_turn = turn;
 }
 
+static inline void make_messages(struct sqsq_channel *self, unsigned int count)
+{
+	struct payloads *payloads = &self->channel.payloads;
+
+	if (self->groups)
+		label_batch(self, count);
+	payloads_stamp(payloads, count);
+	if (payloads->mixed_sizes)
+		for (unsigned int i = 0; i < count; i++)
+			self->outgoing[i].body_len = payloads->lengths[i];
+}
+
+static int send_each(struct sqsq_channel *self, unsigned int count)
+{
+	const struct sqsq_outgoing *message = self->outgoing, *end = message + count;
+	uint64_t wait_ns = self->send_wait_ns;
+	int result = 0;
+
+	if (self->channel.contender->sending == POST)
+		for (; message < end && result >= 0; message++)
+			result = sqsq_post(self->queue, message, wait_ns);
+	else
+		for (; message < end && result >= 0; message++)
+			result = sqsq_send_batch(self->queue, message, 1, NULL, wait_ns);
+	return MIN(result, 0);
+}
+
 static int send_messages(struct channel *channel, unsigned int count)
 {
 	struct sqsq_channel *self = to_sqsq(channel);
 	int sent;
 
-	if (self->groups)
-		label_batch(self, count);
-	payloads_stamp(&channel->payloads, count);
-	if (channel->payloads.mixed_sizes)
-		for (unsigned int i = 0; i < count; i++)
-			self->outgoing[i].body_len = channel->payloads.lengths[i];
+	make_messages(self, count);
+	if (channel->contender->sending != SEND_IN_BATCHES)
+		return send_each(self, count);
 	if (count == 1 && !self->send_wait_ns) {
 		sent = sqsq_send(self->queue, self->outgoing, NULL);
 		return sent < 0 ? sent : 0;
@@ -226,12 +250,12 @@ static void check_attributes(const struct sqsq_message *messages, int count)
 			payload_damaged();
 }
 
-static int receive_messages(struct channel *channel, unsigned int max)
+/* Takes the result of a receive, and passes it on. */
+static inline int check_messages(struct channel *channel, int count)
 {
 	struct sqsq_channel *self = to_sqsq(channel);
 	const struct sqsq_message *message = self->incoming;
 	struct sqsq_lease_op *delete = self->options.deletes;
-	int count = sqsq_receive(self->queue, self->incoming, max, &self->options);
 
 	if (count < 0)
 		return count;
@@ -245,6 +269,23 @@ static int receive_messages(struct channel *channel, unsigned int max)
 	if (channel->contender->separate_delete)
 		delete_owed(channel);
 	return count;
+}
+
+static int receive_messages(struct channel *channel, unsigned int max)
+{
+	struct sqsq_channel *self = to_sqsq(channel);
+
+	return check_messages(channel, sqsq_receive(self->queue, self->incoming, max, &self->options));
+}
+
+static int exchange_messages(struct channel *out, struct channel *in)
+{
+	struct sqsq_channel *target = to_sqsq(out), *self = to_sqsq(in);
+	struct sqsq_output output = { target->queue, target->outgoing, 1, NULL };
+	struct sqsq_exchange_options options = { &output, 1, target->send_wait_ns, self->options };
+
+	make_messages(target, 1);
+	return check_messages(in, sqsq_exchange(self->queue, &options, self->incoming, 1));
 }
 
 static int descriptor(struct channel *channel)
@@ -280,6 +321,7 @@ const struct transport sqsq_transport = {
 	.attach = reopen_queue,
 	.send = send_messages,
 	.receive = receive_messages,
+	.exchange = exchange_messages,
 	.flush = delete_owed,
 	.fd = descriptor,
 	.stop = stop_keeper,
