@@ -29,11 +29,10 @@ static void clean_up(void *argument)
 		sqsq_hand_back_unseen(exchange->queue);
 }
 
-/* Each output has an equal share of the @stack. */
 static int pack_outputs(struct exchange *exchange, char *stack)
 {
 	const struct sqsq_exchange_options *options = exchange->options;
-	size_t share = SQSQ_STACK_BUFFER / (options->output_count ?: 1) & ~(size_t)7;
+	size_t share = SQSQ_STACK_BUFFER / (options->output_count > 1 ? SQSQ_TARGETS_MAX : 1);
 
 	if (unlikely(options->output_count > SQSQ_TARGETS_MAX))
 		return -SQSQ_E_EXCHANGE;

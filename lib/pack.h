@@ -35,6 +35,46 @@ static inline char *sqsq_append(char *out, const void *bytes, size_t len)
 	return (char *)memmove(out, bytes, len) + len;
 }
 
+/* Readies the @size bytes at @out for @count @messages. */
+static inline void sqsq_start_packing(struct sqsq_packer *packer, char *out, size_t size,
+				      const struct sqsq_outgoing *messages, unsigned int count)
+{
+	packer->start = out;
+	packer->limit = out + size - SQSQ_RECORD_MAX;
+	packer->heap = NULL;
+	packer->error = 0;
+	packer->end = messages + count;
+}
+
+/* Whether the message can do without a packer. */
+static inline bool sqsq_is_plain(const struct sqsq_outgoing *message)
+{
+	return !message->flags && !message->attribute_count && message->body_len <= SQSQ_PACKED_MAX;
+}
+
+/* Writes a record at @out, where there is room for one. Returns its end, or NULL. */
+static inline __attribute__((always_inline))
+char *sqsq_pack_one(struct sqsq_packer *packer, char *out, const struct sqsq_outgoing *message)
+{
+	struct sqsq_send_record *record = (struct sqsq_send_record *)out;
+	bool plain = sqsq_is_plain(message);
+	size_t len = message->body_len;
+
+	*record = (struct sqsq_send_record){ .body_len = len, .delay_ns = message->delay_ns };
+	out += sizeof(*record);
+	if (unlikely(!plain)) {
+		out = sqsq_put_extras(packer, out, message);
+		if (!out)
+			return NULL;
+		len = packer->body_len;
+	} else if ((uintptr_t)message->group | (uintptr_t)message->dedup_id) {
+		out = sqsq_put_labels(out, record, message);
+	}
+	if (len)
+		out = sqsq_append(out, message->body, len);
+	return out + (-(uintptr_t)out & 7);
+}
+
 /*
  * Packs @count messages into the @size bytes at @out, or else into packer->heap, which
  * the caller frees. Returns the end of the records, which begin at packer->start, or NULL.
@@ -43,37 +83,12 @@ static inline __attribute__((always_inline))
 char *sqsq_pack(struct sqsq_packer *packer, char *out, size_t size,
 		const struct sqsq_outgoing *message, unsigned int count)
 {
-	packer->start = out;
-	packer->limit = out + size - SQSQ_RECORD_MAX;
-	packer->heap = NULL;
-	packer->error = 0;
-	packer->end = message + count;
+	sqsq_start_packing(packer, out, size, message, count);
 	do {
-		size_t len = message->body_len;
-		struct sqsq_send_record *record;
-
-		if (unlikely(out > packer->limit)) {
-			out = sqsq_move_to_heap(packer, out, message);
-			if (!out)
-				return NULL;
-		}
-		record = (struct sqsq_send_record *)out;
-		*record = (struct sqsq_send_record){
-			.body_len = len, .delay_ns = message->delay_ns,
-		};
-		out += sizeof(*record);
-		if (unlikely(message->flags || message->attribute_count || len > SQSQ_PACKED_MAX)) {
-			out = sqsq_put_extras(packer, out, message);
-			if (!out)
-				return NULL;
-			len = packer->body_len;
-		} else if ((uintptr_t)message->group | (uintptr_t)message->dedup_id) {
-			out = sqsq_put_labels(out, record, message);
-		}
-		if (len)
-			out = sqsq_append(out, message->body, len);
-		out += -(uintptr_t)out & 7;
-	} while (++message < packer->end);
+		if (unlikely(out > packer->limit) && !(out = sqsq_move_to_heap(packer, out, message)))
+			return NULL;
+		out = sqsq_pack_one(packer, out, message);
+	} while (out && ++message < packer->end);
 	return out;
 }
 

@@ -124,7 +124,9 @@ static inline bool append_to_ring(struct sqsq_ring *ring, const struct sqsq_outg
 	    !is_small(ring, message))
 		return false;
 	record = (char *)ring->records + tail;
-	end = sqsq_pack(&packer, record, 2 * SQSQ_RECORD_MAX, message, 1);
+	if (unlikely(!sqsq_is_plain(message)))
+		sqsq_start_packing(&packer, record, 2 * SQSQ_RECORD_MAX, message, 1);
+	end = sqsq_pack_one(&packer, record, message);
 	if (!end || !has_fine_labels(ring, (const void *)record))
 		return false;
 	new_tail = end - (char *)ring->records;

@@ -53,7 +53,9 @@ static void give_back(struct sqsq_queue *q, const struct sqsq_promise *promise)
 			       plan->cgroup);
 }
 
-static int check_send(struct sqsq_send *send, struct progress *progress)
+/* No check follows the @last draft, so that one holds nothing. */
+static int check_send(struct sqsq_send *send, const struct sqsq_draft *last,
+		      struct progress *progress)
 {
 	struct sqsq_queue *q = send->client->queue;
 	struct sqsq_draft *draft;
@@ -71,9 +73,9 @@ static int check_send(struct sqsq_send *send, struct progress *progress)
 		}
 		promise->q = q;
 		promise->draft = draft;
-		promise->duplicate = status;
+		promise->holds = !status && draft != last;
 		promise->woke_group = false;
-		if (!promise->duplicate)
+		if (promise->holds)
 			hold(q, promise);
 		progress->end++;
 	}
@@ -85,8 +87,12 @@ static int check_all(struct sqsq_exchange *exchange, struct progress *progress)
 	int err = sqsq_check_deletes(exchange->source, &exchange->deletes);
 	unsigned int i;
 
-	for (i = 0; i < exchange->send_count && !err; i++)
-		err = check_send(&exchange->sends[i], progress);
+	for (i = 0; i < exchange->send_count && !err; i++) {
+		struct sqsq_send *send = &exchange->sends[i];
+
+		err = check_send(send, i + 1 == exchange->send_count ?
+				 &send->drafts[send->count - 1] : NULL, progress);
+	}
 	return err;
 }
 
@@ -109,7 +115,7 @@ static int add_up_room(const struct sqsq_exchange *exchange, struct progress *pr
 	const struct sqsq_promise *promise;
 
 	for (promise = exchange->promises; promise < progress->end; promise++)
-		if (promise->q == q && !promise->duplicate)
+		if (promise->q == q && promise->holds)
 			progress->send->cost += sqsq_class_cost(promise->plan.class) +
 						promise->plan.extra_cost;
 	return sqsq_queue_refusal_of(q, progress->send->cost);
@@ -124,7 +130,7 @@ static int try_exchange(struct sqsq_exchange *exchange, struct progress *progres
 	if (err == -SQSQ_E_FULL)
 		err = add_up_room(exchange, progress);
 	for (promise = progress->end; promise-- > exchange->promises;)
-		if (!promise->duplicate)
+		if (promise->holds)
 			give_back(promise->q, promise);
 	for (promise = exchange->promises; promise < progress->end && !err; promise++)
 		keep_promise(promise->q, promise);

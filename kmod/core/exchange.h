@@ -26,7 +26,7 @@ struct sqsq_promise {
 	void *message, *dedup_block, *lease;	/* held, or NULL */
 	unsigned long bytes;		/* held, without those of a group that was idle */
 	unsigned int dedup_unused;	/* as the queue had it before */
-	bool duplicate;
+	bool holds;
 	bool woke_group;		/* which was idle, and could else be freed meanwhile */
 };
 

@@ -275,6 +275,8 @@ int sqsq_ioctl_exchange(struct sqsq_file *file, union sqsq_args *args, union sqs
 
 	if (result || !args->receive.max)
 		return result;
+	/* A peer that was woken on this CPU may answer at once, which saves this task a sleep. */
+	cond_resched();
 	args->receive.delete_count = 0;
 	result = sqsq_ioctl_receive(file, args, user);
 	if (likely(result >= 0))

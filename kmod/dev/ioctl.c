@@ -196,10 +196,12 @@ long sqsq_ioctl(struct file *filp, unsigned int number, unsigned long argument)
 	union sqsq_args __user *user = (void __user *)argument;
 	struct sqsq_file *file = filp->private_data;
 
-	/* For these two the compiler reads the table, which saves them an indirect call. */
+	/* For these three the compiler reads the table, which saves them an indirect call. */
 	if (number == SQSQ_IOC_SEND)
 		return run(&commands[SQSQ_COMMAND_INDEX(SQSQ_IOC_SEND)], file, user);
 	if (number == SQSQ_IOC_RECEIVE)
 		return run(&commands[SQSQ_COMMAND_INDEX(SQSQ_IOC_RECEIVE)], file, user);
+	if (number == SQSQ_IOC_EXCHANGE)
+		return run(&commands[SQSQ_COMMAND_INDEX(SQSQ_IOC_EXCHANGE)], file, user);
 	return look_up_and_run(file, number, user);
 }
