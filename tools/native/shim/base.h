@@ -58,7 +58,10 @@ struct hlist_node {
 #define __read_mostly
 #define __exit
 #define __ro_after_init
+#define __read_mostly
 #define __acquires(lock)
+#define __acquire(lock)
+#define __release(lock)
 #define __releases(lock)
 #define __must_hold(lock)
 #define ____cacheline_aligned	__aligned(64)
@@ -133,6 +136,7 @@ typedef struct { long counter; } atomic_long_t;
 #define READ_ONCE(x)			(*(const volatile typeof(x) *)&(x))
 #define WRITE_ONCE(x, value)		((void)(*(volatile typeof(x) *)&(x) = (value)))
 #define smp_load_acquire(p)		__atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define smp_store_release(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)
 #define smp_store_release(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)
 #define rcu_assign_pointer(p, value)	smp_store_release(&(p), value)
 #define xchg(p, value)			__atomic_exchange_n(p, value, __ATOMIC_SEQ_CST)

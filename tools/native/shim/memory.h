@@ -11,8 +11,11 @@
 
 typedef unsigned int slab_flags_t;
 
+typedef unsigned int gfp_t;
+
 enum {
 	GFP_KERNEL_ACCOUNT, GFP_NOWAIT, __GFP_ACCOUNT, __GFP_COMP, __GFP_NOWARN, __GFP_RETRY_MAYFAIL,
+	__GFP_NOFAIL,
 	SLAB_ACCOUNT, SLAB_NO_MERGE,
 };
 

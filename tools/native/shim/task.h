@@ -13,6 +13,7 @@ void spin_unlock(spinlock_t *lock);
 #define DEFINE_SPINLOCK(name)		spinlock_t name
 #define spin_lock_init(lock)		(*(lock) = (spinlock_t){})
 #define spin_lock_nested(lock, class)	spin_lock(lock)
+#define spin_lock_nest_lock(lock, outer)	spin_lock(lock)
 #define rcu_read_lock()			((void)0)
 #define rcu_read_unlock()		((void)0)
 
@@ -43,6 +44,15 @@ struct work_struct {
 	void (*function)(struct work_struct *work);
 };
 
+struct delayed_work {
+	struct work_struct work;
+};
+
+#define jiffies					0UL
+#define msecs_to_jiffies(ms)			(ms)
+#define INIT_DELAYED_WORK(delayed, run)		INIT_WORK(&(delayed)->work, run)
+#define cancel_delayed_work_sync(delayed)	((void)0)
+#define queue_delayed_work(queue, work, ticks)	shim_lacks("workers")
 #define hrtimer_init(timer, clock, mode)	((void)0)
 #define hrtimer_start(timer, at, mode)		((void)0)
 #define hrtimer_cancel(timer)			((void)0)
@@ -59,11 +69,16 @@ struct user_namespace {
 	kuid_t owner;
 };
 
+struct mem_cgroup {
+	struct { u64 serial_nr; } css;
+};
+
 struct task_struct {
 	pid_t tgid;
 	u64 start_time;
 	struct { u64 sum_exec_runtime; } se;
 	struct { u64 serial_nr; } *cgroup;
+	struct mem_cgroup *active_memcg;
 	struct user_namespace *user_ns;
 	kuid_t uid;
 };
@@ -81,6 +96,7 @@ extern struct user_namespace init_user_ns;
 #define current_fsuid()			(current->uid)
 #define current_fsgid()			(current->uid)
 #define task_css(task, subsystem)	((task)->cgroup)
+#define set_active_memcg(memcg)		({ xchg(&current->active_memcg, memcg); })
 #define pid_task(pid, type)		current
 #define task_tgid_vnr(task)		((task)->tgid)
 #define signal_pending(task)		false
@@ -115,6 +131,10 @@ struct file {
 
 struct mutex {
 };
+
+#define mutex_init(mutex)	((void)0)
+#define mutex_lock(mutex)	((void)0)
+#define mutex_unlock(mutex)	((void)0)
 
 #define O_NONBLOCK 04000
 
