@@ -46,6 +46,18 @@ test_mixed_compares_each_kind_of_queue_with_the_peers() {
 	same "$(rows_with time) $(rows_with vs_sysv_msg)" "5 3"
 }
 
+test_posts_and_stages_are_compared_with_the_peers() {
+	exits 0 sqsq-bench --json --messages 640 post
+	same "$(rows_with producer) $(rows_with vs_sysv_msg)" "5 3"
+	exits 0 sqsq-bench --json --messages 64 stage
+	same "$(rows_with time) $(rows_with vs_sysv_msg)" "5 3"
+}
+
+test_the_example_server_is_compared_with_a_socket() {
+	exits 0 sqsq-bench --json --messages 30 --queues 3 clients
+	same "$(rows_with time) $(rows_with vs_socket)" "2 1"
+}
+
 test_steady_keeps_to_its_rate_and_needs_a_second_cpu() {
 	exits 0 taskset 1 sqsq-bench --json --rate 100 --case 'sqsq$' steady
 	matches "$out" '"skipped":"the sender needs a CPU'
