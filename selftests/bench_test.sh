@@ -85,7 +85,7 @@ test_steady_leaves_no_cgroup_behind() {
 
 test_round_trip_gives_percentiles_and_cpu_time() {
 	# Busy-polling needs a second CPU.
-	local rows=$(($(nproc) > 1 ? 8 : 7))
+	local rows=$(($(nproc) > 1 ? 9 : 8))
 
 	exits 0 sqsq-bench --json --messages 20 round-trip
 	same "$(rows_with median) $(rows_with p99) $(rows_with cpu_time)" "$rows $rows $rows"

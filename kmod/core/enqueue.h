@@ -64,8 +64,8 @@ static __always_inline void read_draft(const struct sqsq_draft *draft, struct sq
 }
 
 static __always_inline int check_settings(const struct sqsq_queue *q,
-					  const struct sqsq_send_record *record, struct sqsq_plan *plan,
-					  struct shape shape)
+					  const struct sqsq_send_record *record,
+					  struct sqsq_plan *plan, struct shape shape)
 {
 	plan->delay_ns = shape.simple ? 0 : q->settings.delay_ns;
 	if (!shape.simple && !shape.fifo &&
@@ -163,7 +163,8 @@ static __always_inline int reserve(struct sqsq_queue *q, const struct sqsq_draft
 
 /* Returns 0, SQSQ_DUPLICATE or an error. It adds nothing that a caller could see. */
 static __always_inline int check(struct sqsq_send *send, struct sqsq_queue *q,
-				 struct sqsq_draft *draft, struct sqsq_plan *plan, struct shape shape)
+				 struct sqsq_draft *draft, struct sqsq_plan *plan,
+				 struct shape shape)
 {
 	if (!shape.simple && draft->status)
 		return draft->status;

@@ -157,9 +157,9 @@ static inline bool sqsq_queue_is_dead(const struct sqsq_queue *q)
 	return READ_ONCE(q->life) >= SQSQ_EVACUATED;
 }
 
-/* Without the lock, so only a forecast. */
 static inline bool sqsq_queue_is_sync(const struct sqsq_queue *q)
 {
+	/* A call that races with a change of durability may follow either. */
 	return data_race(q->settings.durability) == SQSQ_DURABILITY_SYNC;
 }
 

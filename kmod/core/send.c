@@ -113,16 +113,15 @@ static __always_inline struct sqsq_draft *enqueue_run(struct sqsq_send *send,
 	do {
 		int status = check(send, q, draft, &plan, shape);
 
-		if (likely(!status)) {
-			commit(q, draft, &plan, shape);
-			status = SQSQ_DONE;
-		} else if (status < 0) {
+		if (unlikely(status < 0)) {
 			*err = status;
 			break;
-		} else {
-			note_duplicate(q, draft, &plan);
 		}
-		draft->status = status;
+		if (likely(!status))
+			commit(q, draft, &plan, shape);
+		else
+			note_duplicate(q, draft, &plan);
+		draft->status = status ?: SQSQ_DONE;
 	} while (++draft < end);
 	return draft;
 }

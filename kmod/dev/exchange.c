@@ -24,14 +24,8 @@ struct call {
 	unsigned int messages;
 	size_t records_size;
 	unsigned long bodies_cost, charged;	/* the caller pays for large bodies meanwhile */
-	bool is_sync;
+	struct sqsq_file *sync_file;	/* of any one sync queue that it changes, or NULL */
 };
-
-static void note_queue(struct call *call, struct sqsq_queue *q)
-{
-	call->is_sync |= sqsq_queue_is_sync(q);
-	sqsq_queue_take_posts(q);
-}
 
 static int open_target(struct call *call, struct sqsq_target *target)
 {
@@ -53,7 +47,9 @@ static int open_target(struct call *call, struct sqsq_target *target)
 		return -SQSQ_E_NOT_BOUND;
 	if (!(file->rights & SQSQ_WRITE))
 		return -SQSQ_E_TARGET_DENIED;
-	note_queue(call, file->client.queue);
+	if (unlikely(sqsq_queue_is_sync(file->client.queue)))
+		call->sync_file = file;
+	sqsq_queue_take_posts(file->client.queue);
 	target->records_len = min_t(size_t, target->records_len, target->count * RECORD_MAX);
 	call->messages += target->count;
 	/* Fields are read in whole words, so each target's records have a spare one. */
@@ -77,7 +73,7 @@ static int open_targets(struct call *call)
 	if (copy_from_user(call->targets, u64_to_user_ptr(args->targets),
 			   args->target_count * sizeof(*call->targets)))
 		return -EFAULT;
-	call->is_sync = deletes && sqsq_queue_is_sync(call->exchange.source);
+	call->sync_file = deletes && sqsq_queue_is_sync(call->exchange.source) ? call->file : NULL;
 	for (i = 0; i < args->target_count && !err; i++)
 		err = open_target(call, &call->targets[i]);
 	return err;
@@ -195,11 +191,14 @@ static int write_statuses(struct call *call)
 				      u64_to_user_ptr(call->args->receive.deletes));
 	unsigned int i;
 
-	for (i = 0; i < call->file_count && !err; i++)
-		if (call->targets[i].results)
-			err = sqsq_write_results(u64_to_user_ptr(call->targets[i].results),
-						 call->targets[i].count,
-						 i < exchange->send_count ? &exchange->sends[i] : NULL);
+	for (i = 0; i < call->file_count && !err; i++) {
+		const struct sqsq_target *target = &call->targets[i];
+
+		if (target->results)
+			err = sqsq_write_results(u64_to_user_ptr(target->results), target->count,
+						 i < exchange->send_count ? &exchange->sends[i] :
+									    NULL);
+	}
 	return err;
 }
 
@@ -258,10 +257,10 @@ static noinline int delete_and_send(struct sqsq_file *file, const struct sqsq_ex
 	};
 
 	err = open_targets(&call);
-	if (!err && unlikely(call.is_sync))
-		err = sqsq_sync_await_keeper(file);
+	if (!err && unlikely(call.sync_file))
+		err = sqsq_sync_await_keeper(call.sync_file);
 	err = err ?: run(&call, user);
-	if (!err && unlikely(call.is_sync) && !sqsq_sync_await_disk())
+	if (!err && unlikely(call.sync_file) && !sqsq_sync_await_disk(call.sync_file->client.queue))
 		err = -SQSQ_E_UNSAVED;
 	while (call.file_count)
 		fput(call.files[--call.file_count]);

@@ -20,10 +20,6 @@ int sqsq_sync_await_demand(u64 wait_ns);
 void sqsq_sync_set_state(enum sqsq_keeper_state state);
 void sqsq_sync_note_saved(ktime_t moment, u64 unrestored);
 
-/* For a call on a sync queue, before and after its work. */
-int sqsq_sync_await_keeper(struct sqsq_file *file);
-bool sqsq_sync_await_disk(void);
-
 /* Zero if there has been no save. */
 u64 sqsq_sync_save_age(void);
 

@@ -129,6 +129,8 @@ struct file {
 	unsigned int f_flags;
 };
 
+struct vm_area_struct;
+
 struct mutex {
 };
 
