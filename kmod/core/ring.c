@@ -121,6 +121,22 @@ bool sqsq_rings_close(struct sqsq_queue *q)
 	return true;
 }
 
+/*
+ * A cut that has a call must have every post that returned before that call. So the
+ * rings stay closed until the next cut, which the caller has to make at once.
+ */
+void sqsq_rings_close_for_cut(struct sqsq_queue *q)
+{
+	unsigned int count;
+
+	spin_lock(&q->lock);
+	q->rings.awaited_cut = sqsq_last_cut() + 1;
+	count = q->rings.count;
+	spin_unlock(&q->lock);
+	if (count)
+		close_all(q);
+}
+
 void sqsq_ring_close(struct sqsq_poster *poster)
 {
 	struct sqsq_queue *q = poster->client->queue;
@@ -135,7 +151,7 @@ static bool may_open(const struct sqsq_queue *q)
 	/* Two rings would not keep the order of a FIFO group that both producers post to. */
 	return q->rings.count < (q->fifo ? 1 : OPEN_MAX) && !q->rings.closers &&
 	       q->life == SQSQ_RUNNING && q->settings.durability != SQSQ_DURABILITY_SYNC &&
-	       list_empty(&q->waiters.receivers);
+	       q->rings.awaited_cut != sqsq_last_cut() + 1 && list_empty(&q->waiters.receivers);
 }
 
 /* Size classes round a message and its group up by a quarter at most. */

@@ -57,6 +57,7 @@ struct sqsq_rings {
 	/* The queue's lock. */
 	unsigned int count;		/* of the open ones; also read without the lock */
 	unsigned int closers;		/* while there is one, no ring opens */
+	unsigned long awaited_cut;	/* likewise, until the keeper has made this */
 	unsigned long granted;
 };
 
@@ -64,6 +65,7 @@ struct sqsq_rings {
 void sqsq_rings_init(struct sqsq_queue *q);
 void sqsq_rings_take_in(struct sqsq_queue *q);
 bool sqsq_rings_close(struct sqsq_queue *q);
+void sqsq_rings_close_for_cut(struct sqsq_queue *q);
 void sqsq_ring_open(struct sqsq_poster *poster, kuid_t sender);
 void sqsq_ring_close(struct sqsq_poster *poster);
 

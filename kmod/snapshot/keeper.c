@@ -138,6 +138,8 @@ static int make_cut(bool last)
 		journal->gone = sqsq_queue_is_dead(journal->encoder.q);
 	err = follow_new_queues(registry) ?: last ? stop_queues() : 0;
 	if (!err) {
+		list_for_each_entry(journal, &keeper.journals, link)
+			sqsq_rings_close_for_cut(journal->encoder.q);
 		keeper.moment = ktime_get();
 		/* Whoever takes a queue's lock after the keeper has had it must see this. */
 		smp_store_mb(sqsq_cuts, sqsq_cuts + 1);
