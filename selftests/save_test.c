@@ -93,6 +93,14 @@ TEST_F(both, a_save_has_the_messages_of_its_cut_whatever_happens_before_it_is_re
 	ASSERT_STREQ("a1 b1 c1", read_save(0));
 }
 
+TEST_F(both, a_save_has_the_posts_that_returned_before_its_cut)
+{
+	follow();
+	for (int i = 1; i <= 5; i++)
+		must(sqsq_post(self->queue, &(struct sqsq_outgoing){ text("a%d", i), 2, .group = "a" }, 0));
+	ASSERT_STREQ("a1 a2 a3 a4 a5", save());
+}
+
 TEST_F(both, a_save_that_fails_or_loses_its_keeper_comes_again)
 {
 	uint64_t first;
