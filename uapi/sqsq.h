@@ -945,8 +945,9 @@ struct sqsq_target {
  * @resume: as in struct sqsq_send_args, for that wait
  *
  * Deleting and receiving need SQSQ_READ. Every delete must name a running lease,
- * on a standard queue too. A duplicate counts as sent. No other caller, and no
- * save of the keeper, sees a part of an exchange without the rest.
+ * on a standard queue too; one that is named twice is SQSQ_GONE the second time.
+ * A duplicate counts as sent. No other caller, and no save of the keeper, sees a
+ * part of an exchange without the rest.
  *
  * If the call fails, nothing has changed, unless the error is SQSQ_E_UNSAVED. The
  * entry that caused it, if any, has that error, and the others SQSQ_E_NOT_TRIED.

@@ -126,6 +126,7 @@ static int try_exchange(struct sqsq_exchange *exchange, struct progress *progres
 {
 	int err = check_all(exchange, progress);
 	struct sqsq_promise *promise;
+	unsigned int i;
 
 	if (err == -SQSQ_E_FULL)
 		err = add_up_room(exchange, progress);
@@ -137,6 +138,8 @@ static int try_exchange(struct sqsq_exchange *exchange, struct progress *progres
 	for (promise = exchange->promises; promise < progress->end; promise++)
 		if (promise->woke_group)
 			sqsq_group_update(promise->q, promise->plan.group);
+	for (i = 0; i < exchange->send_count && !err; i++)
+		exchange->sends[i].client->refused_cost = 0;
 	if (!err && exchange->deletes.count)
 		sqsq_delete(exchange->source, &exchange->deletes);
 	return err;

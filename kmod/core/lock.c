@@ -75,10 +75,14 @@ static unsigned long choose_spare_bytes(struct sqsq_queue *q)
 
 static void trim_spares(struct sqsq_queue *q)
 {
-	unsigned long target = choose_spare_bytes(q);
 	bool running = q->life == SQSQ_RUNNING;
 	unsigned int evictions = 0;
+	unsigned long target;
 
+	/* A post may need several objects, and must not lose one while it waits for the next. */
+	if (q->rings.refilling)
+		return;
+	target = choose_spare_bytes(q);
 	if (spare_bytes(q) > target) {
 		/* A restore has a group in hand that may be idle. */
 		while (running && q->groups.idle_bytes > target / 2 && evictions++ < EVICTIONS_MAX)
@@ -240,7 +244,9 @@ bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills)
 void sqsq_queue_refill_by_force(struct sqsq_queue *q)
 	__must_hold(&q->lock)
 {
+	q->rings.refilling = true;
 	refill(q, SQSQ_GFP | __GFP_NOFAIL);
+	q->rings.refilling = false;
 }
 
 /* As sqsq_queue_refill(), for a caller that has dropped its locks. */

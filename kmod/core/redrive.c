@@ -280,8 +280,10 @@ int sqsq_redrive_one(struct sqsq_redrive *redrive, struct sqsq_redrive_result *r
 	bool may_refill = true;
 	int outcome = 0;
 
-	if (target)
+	if (target) {
+		sqsq_queue_take_posts(target);
 		sqsq_lock_set_add(&locks, target);
+	}
 	while (!outcome && !fatal_signal_pending(current)) {
 		result->status = 0;
 		sqsq_lock_all(&locks);

@@ -146,12 +146,12 @@ void sqsq_ring_close(struct sqsq_poster *poster)
 	mutex_unlock(&q->rings.lock);
 }
 
-static bool may_open(const struct sqsq_queue *q)
+static bool may_open(struct sqsq_queue *q)
 {
 	/* Two rings would not keep the order of a FIFO group that both producers post to. */
 	return q->rings.count < (q->fifo ? 1 : OPEN_MAX) && !q->rings.closers &&
 	       q->life == SQSQ_RUNNING && q->settings.durability != SQSQ_DURABILITY_SYNC &&
-	       q->rings.awaited_cut != sqsq_last_cut() + 1 && list_empty(&q->waiters.receivers);
+	       q->rings.awaited_cut != sqsq_last_cut() + 1 && !sqsq_receiver_may_be_asleep(q);
 }
 
 /* Size classes round a message and its group up by a quarter at most. */
@@ -206,6 +206,8 @@ void sqsq_ring_open(struct sqsq_poster *poster, kuid_t sender)
 	/* For a slower producer, the ring would close again before its next message. */
 	if (!poster->broken && period && jiffies - poster->last_request <= period) {
 		poster->sender = sender;
+		mem_cgroup_put(poster->memcg);
+		poster->memcg = get_mem_cgroup_from_mm(current->mm);
 		sqsq_queue_lock(q);
 		records = may_open(q) ? find_room(q) : 0;
 		if (records) {

@@ -36,7 +36,6 @@ struct sqsq_poster {
 	/* Constant. */
 	struct sqsq_ring *ring;
 	struct sqsq_client *client;
-	struct mem_cgroup *memcg;	/* a reference, or NULL: it pays for the messages */
 	void *scratch;
 
 	/* sqsq_rings.lock. */
@@ -45,7 +44,8 @@ struct sqsq_poster {
 	u32 records_left;
 	unsigned long granted;		/* bytes of the queue's budget */
 	unsigned long last_request;	/* to open it, in jiffies */
-	kuid_t sender;
+	kuid_t sender;			/* whoever last opened it */
+	struct mem_cgroup *memcg;	/* that one's, which pays: a reference, or NULL */
 	bool broken;			/* it has held a bad record, and never opens again */
 };
 
@@ -59,6 +59,7 @@ struct sqsq_rings {
 	unsigned int closers;		/* while there is one, no ring opens */
 	unsigned long awaited_cut;	/* likewise, until the keeper has made this */
 	unsigned long granted;
+	bool refilling;			/* a post is waiting for memory */
 };
 
 /* All may sleep. Only sqsq_rings_close() needs the queue's lock. */

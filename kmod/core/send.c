@@ -209,6 +209,10 @@ int sqsq_send_overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err
 	}
 	if (err == -ENOMEM)
 		return sqsq_queue_refill(q, refills) ? 0 : err;
+	/* Room that is only set aside for posts must not keep a message out. */
+	if ((err == -SQSQ_E_FULL || err == -SQSQ_E_USER_QUOTA || err == -SQSQ_E_MODULE_QUOTA) &&
+	    sqsq_rings_close(q))
+		return 0;
 	if (err != -SQSQ_E_FULL)
 		return err;
 	/* An exchange has dropped the lock since its check, so there may be room by now. */

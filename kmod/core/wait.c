@@ -48,6 +48,15 @@ static unsigned long count_deliverable(const struct sqsq_queue *q)
 		     q->settings.max_in_flight - q->count[SQSQ_LEASED]);
 }
 
+/* A poller is not known to sleep, but it has no reason to while there is a message. */
+bool sqsq_receiver_may_be_asleep(struct sqsq_queue *q)
+{
+	/* It has subscribed before it looked, under the lock that the caller has now. */
+	bool has_poller = waitqueue_active(&q->waiters.readable);
+
+	return !list_empty(&q->waiters.receivers) || (has_poller && !count_deliverable(q));
+}
+
 static void wake_receivers(struct sqsq_queue *q, unsigned long deliverable,
 			   struct task_struct **first)
 {

@@ -85,6 +85,7 @@ void sqsq_waiters_init(struct sqsq_queue *q);
 bool sqsq_timeout_has_time(struct sqsq_timeout *timeout, ktime_t now);
 int sqsq_wait_for_message(struct sqsq_client *client, unsigned int wanted, ktime_t deadline);
 int sqsq_wait_for_room(struct sqsq_client *client, unsigned int cost, ktime_t deadline);
+bool sqsq_receiver_may_be_asleep(struct sqsq_queue *q);
 void sqsq_wake_all_senders(struct sqsq_queue *q);
 void sqsq_wake_everyone(struct sqsq_queue *q);
 void sqsq_client_refused(struct sqsq_client *client, unsigned int cost);

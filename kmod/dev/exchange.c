@@ -63,7 +63,7 @@ static int open_targets(struct call *call)
 	unsigned int i, deletes = args->receive.delete_count;
 	int err = 0;
 
-	if (args->reserved)
+	if (args->reserved || args->receive.reserved)
 		return -SQSQ_E_RESERVED;
 	if (args->target_count > SQSQ_TARGETS_MAX || deletes > SQSQ_EXCHANGE_MAX ||
 	    !(args->target_count | deletes))

@@ -24,7 +24,6 @@ static struct sqsq_poster *make_poster(struct sqsq_client *client)
 	if (!poster)
 		return NULL;
 	poster->client = client;
-	poster->memcg = get_mem_cgroup_from_mm(current->mm);
 	poster->ring = __vmalloc(SQSQ_RING_SIZE, SQSQ_GFP | __GFP_ZERO);
 	poster->scratch = kmalloc(SQSQ_RING_SCRATCH_SIZE, SQSQ_GFP);
 	INIT_LIST_HEAD(&poster->link);

@@ -97,6 +97,8 @@ extern struct user_namespace init_user_ns;
 #define current_fsgid()			(current->uid)
 #define task_css(task, subsystem)	((task)->cgroup)
 #define set_active_memcg(memcg)		({ xchg(&current->active_memcg, memcg); })
+#define get_mem_cgroup_from_mm(mm)	NULL
+#define mem_cgroup_put(memcg)		((void)0)
 #define pid_task(pid, type)		current
 #define task_tgid_vnr(task)		((task)->tgid)
 #define signal_pending(task)		false
