@@ -58,7 +58,6 @@ struct hlist_node {
 #define __read_mostly
 #define __exit
 #define __ro_after_init
-#define __read_mostly
 #define __acquires(lock)
 #define __acquire(lock)
 #define __release(lock)
