@@ -171,7 +171,7 @@ TEST_F(standard, a_stat_that_is_longer_than_the_module_knows_ends_with_zeros)
 TEST_F(standard, an_unknown_ioctl_is_enotty)
 {
 	static const unsigned long numbers[] = {
-		SQSQ_IOC_BIND - 1, SQSQ_IOC_RESERVE + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
+		SQSQ_IOC_BIND - 1, SQSQ_IOC_EXCHANGE + 1, _IO(SQSQ_IOC_TYPE + 1, 0x44),
 		_IOW(SQSQ_IOC_TYPE, 0x44, struct sqsq_call),
 	};
 	struct sqsq_call call = { .size = sizeof(call) };

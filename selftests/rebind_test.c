@@ -110,7 +110,7 @@ TEST_F(standard, threads_that_share_the_descriptor_all_go_on)
 		await(gauges(queue).waiting_receivers == THREADS);
 		restore(evacuate(NULL));
 	}
-	put_many(queue, THREADS);
+	put_many(queue, .count = THREADS);
 	for (int i = 0; i < THREADS; i++) {
 		pthread_join(threads[i], &count);
 		ASSERT_EQ(1, (long)count);

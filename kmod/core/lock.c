@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking and dropping a queue's lock, and the upkeep of its memory that rides on the unlock. */
+#include "compat.h"
 #include "core/queue.h"
 
 /* How often one operation goes for memory before it gives up. */
