@@ -87,6 +87,8 @@ static const char *text_of(enum sqsq_error error)
 		return "an attempt id is 1 to 128 printable ASCII characters, without spaces";
 	case SQSQ_E_RULES:
 		return "rules must be native or sqs, and cannot change while a message is leased";
+	case SQSQ_E_CHAOS:
+		return "a fault has a chance of up to 100%, and a FIFO queue never duplicates or reorders";
 	case SQSQ_E_TAG:
 		return "a tag has a key of 1 to 512 bytes and a value of at most 1024";
 	case SQSQ_E_FIFO_ONLY:

@@ -129,9 +129,9 @@ TEST_F(fifo, unknown_policies_mode_bits_gids_and_settings_are_refused)
 	assert_out_of_range(_metadata, queue, SETTINGS(.on_poison = 3), SQSQ_E_ON_POISON);
 	assert_out_of_range(_metadata, queue, SETTINGS(.mode = 0100), SQSQ_E_MODE);
 	assert_out_of_range(_metadata, queue, SETTINGS(.gid = 1ULL << 32), SQSQ_E_GID);
-	assert_out_of_range(_metadata, queue, SETTINGS(.given = SQSQ_SET_DURABILITY << 1),
+	assert_out_of_range(_metadata, queue, SETTINGS(.given = SQSQ_SET_CHAOS << 1),
 			    SQSQ_E_FLAGS);
-	assert_out_of_range(_metadata, queue, SETTINGS(.reserved[5] = 1), SQSQ_E_RESERVED);
+	assert_out_of_range(_metadata, queue, SETTINGS(.reserved[4] = 1), SQSQ_E_RESERVED);
 }
 
 TEST_F(fifo, a_dlq_must_be_another_queue_of_the_same_kind)

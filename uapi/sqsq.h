@@ -132,6 +132,7 @@ enum sqsq_error {
 	SQSQ_E_TAG,
 	SQSQ_E_RULES,
 	SQSQ_E_DURABILITY,
+	SQSQ_E_CHAOS,
 
 	/* Not for this kind of queue: all EINVAL */
 	SQSQ_E_FIFO_ONLY = 1070,/* deduplication on a standard queue */
@@ -272,6 +273,21 @@ enum sqsq_durability {
 	SQSQ_DURABILITY_SYNC,		/* every send that returned */
 };
 
+/* What a queue can be asked to do wrong, as SQS may. None loses a message. */
+enum sqsq_fault {
+	SQSQ_FAULT_DUPLICATE,	/* standard: a deleted message comes once more, as if new */
+	SQSQ_FAULT_REORDER,	/* standard: a receive takes any of a tenant's next 8 */
+	SQSQ_FAULT_REDELIVER,	/* a first lease ends at once, and that delivery does not count */
+	SQSQ_FAULT_EMPTY,	/* a receive that may not wait finds nothing */
+	SQSQ_FAULTS,
+};
+
+/* The setting chaos is the sum of these: a percentage for each fault, and a 32-bit seed. */
+#define SQSQ_CHAOS(fault, percent)	((__u64)(percent) << 8 * (fault))
+#define SQSQ_CHAOS_SEED(seed)		((__u64)(seed) << 32)
+#define SQSQ_CHAOS_PERCENT(chaos, fault) ((__u8)((chaos) >> 8 * (fault)))
+#define SQSQ_CHAOS_SEED_OF(chaos)	((__u32)((chaos) >> 32))
+
 #define SQSQ_SET_VISIBILITY	0x0001U
 #define SQSQ_SET_WAIT		0x0002U
 #define SQSQ_SET_DELAY		0x0004U
@@ -289,6 +305,7 @@ enum sqsq_durability {
 #define SQSQ_SET_DLQ		0x4000U
 #define SQSQ_SET_RULES		0x8000U
 #define SQSQ_SET_DURABILITY	0x10000U
+#define SQSQ_SET_CHAOS		0x20000U
 
 /**
  * struct sqsq_settings - a queue's settings, or a change to them
@@ -324,6 +341,8 @@ enum sqsq_durability {
  * @durability: enum sqsq_durability; SQSQ_DURABILITY_LAZY. A temporary queue
  *              has SQSQ_DURABILITY_MEMORY. So has any queue outside the first
  *              network namespace, where a create has to ask for it.
+ * @chaos: SQSQ_CHAOS() of some faults, each up to 100; none. Setting it starts
+ *         its faults over from their seed.
  * @reserved: zero
  */
 struct sqsq_settings {
@@ -345,7 +364,8 @@ struct sqsq_settings {
 	char dlq[SQSQ_NAME_SIZE];
 	__aligned_u64 rules;
 	__aligned_u64 durability;
-	__aligned_u64 reserved[6];
+	__aligned_u64 chaos;
+	__aligned_u64 reserved[5];
 };
 
 /* Rights. Asking for none of them grants all that the caller has. */
@@ -407,6 +427,7 @@ struct sqsq_set_args {
 #define SQSQ_QUEUE_DLQ_GONE	0x0008U  /* its dlq has been destroyed */
 #define SQSQ_QUEUE_PUBLISHED	0x0010U
 #define SQSQ_QUEUE_STOPPED	0x0020U
+#define SQSQ_QUEUE_CHAOS	0x0040U
 
 /**
  * struct sqsq_queue_info - what anyone may know of a queue

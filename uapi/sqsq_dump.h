@@ -63,6 +63,7 @@ enum sqsq_dump_type {
 	SQSQ_DUMP_CHANGES,
 	SQSQ_DUMP_REMOVED,	/* a run of messages that have left */
 	SQSQ_DUMP_GAPS,		/* a run of messages that gain SQSQ_DUMP_AFTER_GAP */
+	SQSQ_DUMP_CHAOS,
 };
 
 struct sqsq_dump_head {
@@ -110,6 +111,12 @@ struct sqsq_dump_queue {
 	__le64 other_scope;	/* the oldest dedup ids, from before a change of scope */
 	__le64 settings[SQSQ_DUMP_SETTINGS];
 	__le64 counters[SQSQ_DUMP_COUNTERS];
+};
+
+/* It follows the record of a queue that has this setting. */
+struct sqsq_dump_chaos {
+	struct sqsq_dump_head head;
+	__le64 chaos;
 };
 
 /* The name follows. @overtaken_below, @known_from and @missing are for a FIFO group. */

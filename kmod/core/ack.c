@@ -28,6 +28,8 @@ static __always_inline void delete_in_state(struct sqsq_queue *q, struct sqsq_ta
 
 	q->counters.deleted++;
 	trace_sqsq_delete(q, message);
+	if (!fifo && unlikely(q->settings.chaos) && sqsq_chaos_duplicate(q, message))
+		return;
 	if (fifo)
 		group->overtaken_below = max(group->overtaken_below, sqsq_sequence(message));
 	if (fifo && unlikely(!list_is_first(&message->in_group, &group->messages)))
@@ -140,16 +142,17 @@ static int release(struct sqsq_queue *q, struct sqsq_message *message,
 		   const struct sqsq_lease_op *op, struct recall *recall)
 {
 	bool uncounted = op->flags & SQSQ_LEASE_UNCOUNTED;
-	bool recalled = message->flags & SQSQ_RECALLED;
+	bool recalled = q->fifo && (message->flags & SQSQ_RECALLED);
 
 	if (recalled ? message->last_lease != op->handle.opaque[1] :
 		       !sqsq_handle_is_current(message, &op->handle))
 		return refuse_stale(q);
 	if (uncounted && message->receive_count && !--message->receive_count)
 		message->first_received_ns = 0;
-	message->flags &= ~SQSQ_RECALLED;
-	if (recalled)
+	if (recalled) {
+		message->flags &= ~SQSQ_RECALLED;
 		return SQSQ_DONE;
+	}
 
 	message->tries -= uncounted;
 	if (q->fifo && q->settings.rules != SQSQ_RULES_SQS)

@@ -40,6 +40,7 @@ struct sqsq_queue;
 #define SQSQ_MOVED	BIT(12)	/* it has an origin */
 #define SQSQ_INDEXED	BIT(13)	/* it has a history, and a handle can find it */
 #define SQSQ_RECALLED	BIT(14)	/* FIFO: its lease ended with that of an earlier message */
+#define SQSQ_DUPLICATED	SQSQ_RECALLED	/* standard: chaos has brought it back once */
 #define SQSQ_CAME_BACK	BIT(15)	/* standard: it was leased from before its tenant's @fresh */
 #define SQSQ_TO_RECALL	SQSQ_CAME_BACK	/* FIFO: its lease is about to be recalled */
 

@@ -25,6 +25,7 @@
 #define SQSQ_QUEUE_H
 
 #include <linux/kref.h>
+#include <linux/prandom.h>
 
 #include "core/dedup.h"
 #include "core/follow.h"
@@ -90,6 +91,7 @@ struct sqsq_queue {
 	u64 modified_ns;
 	struct sqsq_tags *tags;		/* a reference, or NULL */
 	unsigned long tag_bytes;
+	struct rnd_state dice;		/* chaos.c */
 
 	struct sqsq_waiters waiters;
 	struct sqsq_timer timer;
@@ -118,6 +120,14 @@ struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary, kuid_t ow
 void sqsq_queue_set_life(struct sqsq_queue *q, enum sqsq_life life);
 void sqsq_queue_tear_down(struct sqsq_queue *q);
 void sqsq_queue_put(struct sqsq_queue *q);
+
+/* chaos.c */
+bool sqsq_chaos_is_valid(u64 chaos, bool fifo);
+void sqsq_chaos_start(struct sqsq_queue *q);
+bool sqsq_chaos_duplicate(struct sqsq_queue *q, struct sqsq_message *message);
+void sqsq_chaos_reorder(struct sqsq_queue *q, struct sqsq_group *tenant);
+bool sqsq_chaos_redeliver(struct sqsq_queue *q, struct sqsq_message *message);
+bool sqsq_chaos_empty(struct sqsq_queue *q);
 
 /* purge.c and wait.c */
 void sqsq_queue_purge_and_unlock(struct sqsq_queue *q) __releases(&q->lock);

@@ -19,6 +19,9 @@
 #define CHUNK_IS_FULL	(-ENOSPC)
 #define ATTEMPT_CHANGED	(-ESTALE)
 
+/* A message was taken, but its group must not give the next one with it. */
+#define RUN_IS_OVER	1
+
 /* What the leases of one hold of the lock have in common. */
 struct step {
 	ktime_t end;
@@ -92,8 +95,13 @@ static noinline int take_any(struct sqsq_queue *q, struct sqsq_receive *receive,
 			     struct sqsq_message *message, ktime_t end, u64 now_ns,
 			     unsigned long left)
 {
-	return take(q, receive, (struct step){ end, now_ns, left }, message->group, message, false,
-		    q->fifo);
+	int err = take(q, receive, (struct step){ end, now_ns, left }, message->group, message,
+		       false, q->fifo);
+
+	if (err || likely(!q->settings.chaos))
+		return err;
+	/* Nothing of a FIFO group may get ahead of it. A tenant's next may have to be reordered. */
+	return sqsq_chaos_redeliver(q, message) || !q->fifo ? RUN_IS_OVER : 0;
 }
 
 /* Whether a group gives @next, after it has given @taken. */
@@ -124,8 +132,13 @@ static __always_inline int take_run(struct sqsq_queue *q, struct sqsq_receive *r
 			err = take(q, receive, *step, group, message, true, fifo);
 		else
 			err = take_any(q, receive, message, step->end, step->now_ns, step->left);
-		if (unlikely(err))
+		if (unlikely(err < 0))
 			break;
+		if (unlikely(err == RUN_IS_OVER)) {
+			only_one = true;
+			stop_at = step->left - 1;
+			err = 0;
+		}
 		taken = message;
 		message = fifo ? sqsq_group_after(taken) : group->next;
 	} while (--step->left != stop_at && message && follows(q, taken, message, fifo));
@@ -172,6 +185,8 @@ static __always_inline int take_some(struct sqsq_queue *q, struct sqsq_receive *
 
 		if (!group)
 			return 0;
+		if (!fifo && unlikely(q->settings.chaos))
+			sqsq_chaos_reorder(q, group);
 		if (!message)
 			message = fifo ? list_first_entry(&group->messages, typeof(*message),
 							  in_group) : group->next;
@@ -213,6 +228,14 @@ static noinline int repeat_some(struct sqsq_queue *q, struct sqsq_receive *recei
 	return 0;
 }
 
+/* Zero for a short poll. */
+static u64 wait_of(const struct sqsq_queue *q, const struct sqsq_receive *receive)
+{
+	if (receive->timeout.wait_ns || (receive->flags & SQSQ_WAIT_GIVEN))
+		return receive->timeout.wait_ns;
+	return q->settings.wait_ns;
+}
+
 /* Does what one hold of the lock allows. Returns 0 if there is no more to be had for now. */
 static __always_inline int take_step(struct sqsq_queue *q, struct sqsq_receive *receive)
 {
@@ -237,6 +260,8 @@ static __always_inline int take_step(struct sqsq_queue *q, struct sqsq_receive *
 	}
 	if (unlikely(q->paused || sqsq_queue_at_lease_limit(q)))
 		return 0;
+	if (unlikely(q->settings.chaos) && !count && !wait_of(q, receive) && sqsq_chaos_empty(q))
+		return 0;
 	if (unlikely(receive->has_attempt_id) &&
 	    !sqsq_pool_reserve(&q->pool, SQSQ_ATTEMPT_CLASS, sqsq_current_cgroup()))
 		return -ENOMEM;
@@ -250,7 +275,8 @@ static __always_inline int take_step(struct sqsq_queue *q, struct sqsq_receive *
 		       q->settings.max_in_flight - q->count[SQSQ_LEASED]);
 	step.left = min_t(u64, wanted, SQSQ_STEP);
 	step.now_ns = ktime_mono_to_real(q->now);
-	step.special = q->max_receives == 1 || current_user_ns() != &init_user_ns;
+	step.special = q->settings.chaos | (q->max_receives == 1) |
+		       (current_user_ns() != &init_user_ns);
 
 	err = q->fifo ? take_some(q, receive, &step, true) : take_some(q, receive, &step, false);
 	q->counters.received += receive->reply.count - count;
@@ -329,8 +355,7 @@ static int wait_or_give_up(struct sqsq_queue *q, struct sqsq_receive *receive, i
 		receive->was_limited = true;
 		q->counters.limited_receives++;
 	}
-	if (!receive->timeout.wait_ns && !(receive->flags & SQSQ_WAIT_GIVEN))
-		receive->timeout.wait_ns = q->settings.wait_ns;
+	receive->timeout.wait_ns = wait_of(q, receive);
 	receive->flags |= SQSQ_WAIT_GIVEN;
 	may_wait = sqsq_timeout_has_time(&receive->timeout, q->now);
 	/* A post wakes nobody, so producers have to send while this caller sleeps or polls. */

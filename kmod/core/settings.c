@@ -6,7 +6,7 @@
 #include "core/admin.h"
 
 #define DEFAULT_MAX_RECEIVES	10
-#define ALL_SETTINGS		(2 * SQSQ_SET_DURABILITY - 1)
+#define ALL_SETTINGS		(2 * SQSQ_SET_CHAOS - 1)
 #define FIFO_SETTINGS		(SQSQ_SET_DEDUP | SQSQ_SET_DEDUP_WINDOW | SQSQ_SET_DEDUP_SCOPE)
 /* For these zero means a default that depends on whether there is a dlq. */
 #define FOLLOW_THE_DLQ		(SQSQ_SET_MAX_RECEIVES | SQSQ_SET_ON_POISON)
@@ -38,6 +38,7 @@ static const struct setting numbers[] = {
 	SETTING(GID, gid, 0, U32_MAX),
 	SETTING(RULES, rules, SQSQ_RULES_NATIVE, SQSQ_RULES_SQS),
 	SETTING(DURABILITY, durability, SQSQ_DURABILITY_MEMORY, SQSQ_DURABILITY_SYNC),
+	SETTING(CHAOS, chaos, 0, U64_MAX),
 };
 
 static u64 *field(const struct sqsq_settings *values, const struct setting *setting)
@@ -104,7 +105,7 @@ int sqsq_settings_check(struct sqsq_settings *values, bool fifo)
 		if (!is_allowed(setting, value))
 			return -setting->error;
 	}
-	return 0;
+	return sqsq_chaos_is_valid(values->chaos, fifo) ? 0 : -SQSQ_E_CHAOS;
 }
 
 /* The work that a change causes is done, in steps, by the next sqsq_queue_lock(). */
@@ -147,6 +148,8 @@ int sqsq_settings_apply(struct sqsq_queue *q, const struct sqsq_change *change)
 	q->settings.given |= values->given;
 	if (values->given & SQSQ_SET_GID)
 		q->gid = change->gid;
+	if (values->given & SQSQ_SET_CHAOS)
+		sqsq_chaos_start(q);
 	if (values->given & SQSQ_SET_DLQ) {
 		sqsq_queue_put(q->dlq);
 		q->dlq = change->dlq ? sqsq_queue_get(change->dlq) : NULL;

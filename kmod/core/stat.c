@@ -18,6 +18,8 @@ void sqsq_queue_read_info(struct sqsq_queue *q, struct sqsq_queue_info *info)
 		info->flags |= SQSQ_QUEUE_PAUSED;
 	if (q->dlq && sqsq_queue_is_dead(q->dlq))
 		info->flags |= SQSQ_QUEUE_DLQ_GONE;
+	if (q->settings.chaos)
+		info->flags |= SQSQ_QUEUE_CHAOS;
 	if (READ_ONCE(q->minor))
 		info->flags |= SQSQ_QUEUE_PUBLISHED;
 	info->uid = from_kuid_munged(current_user_ns(), q->owner);

@@ -212,7 +212,8 @@ sqsq_message_lease(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_m
 		   struct sqsq_lease *lease, ktime_t end, u64 now_ns, bool untouched, bool fifo)
 {
 	u32 count = untouched ? 0 : message->receive_count, tries = untouched ? 0 : message->tries;
-	u32 flags = untouched ? 0 : message->flags & ~(SQSQ_RECALLED | SQSQ_CAME_BACK);
+	u32 flags = untouched ? 0 :
+		    message->flags & ~(fifo ? SQSQ_RECALLED | SQSQ_TO_RECALL : SQSQ_CAME_BACK);
 
 	sqsq_follow_change(q, message);
 	if (count)

@@ -134,6 +134,19 @@ int sqsq_decode_queue(struct sqsq_decoder *decoder, const struct sqsq_dump_queue
 	return err;
 }
 
+int sqsq_decode_chaos(struct sqsq_decoder *decoder, const struct sqsq_dump_chaos *record)
+{
+	struct sqsq_queue *q = decoder->q;
+
+	if (!sqsq_chaos_is_valid(le64_to_cpu(record->chaos), q->fifo))
+		return -SQSQ_E_DAMAGED;
+	sqsq_queue_lock(q);
+	q->settings.chaos = le64_to_cpu(record->chaos);
+	sqsq_chaos_start(q);
+	sqsq_queue_unlock(q);
+	return 0;
+}
+
 int sqsq_decode_kept(struct sqsq_decoder *decoder, const struct sqsq_dump_kept *record)
 {
 	u64 resumed_age = le64_to_cpu(record->resumed_age);

@@ -35,6 +35,17 @@ u32 sqsq_encode_queue_flags(const struct sqsq_queue *q)
 	       (dlq_gone ? SQSQ_DUMP_DLQ_GONE : 0) | (q->last_copied ? SQSQ_DUMP_FROM_COPY : 0);
 }
 
+static int encode_chaos(struct sqsq_stream *stream, u64 chaos)
+{
+	struct sqsq_dump_chaos *record = sqsq_stream_add(stream, sizeof(*record));
+
+	if (!record)
+		return -ENOMEM;
+	record->head = sqsq_dump_head(SQSQ_DUMP_CHAOS, sizeof(*record));
+	record->chaos = cpu_to_le64(chaos);
+	return 0;
+}
+
 int sqsq_encode_queue_record(struct sqsq_stream *stream, const struct sqsq_queue *q,
 			     const struct sqsq_counters *counters)
 {
@@ -64,7 +75,7 @@ int sqsq_encode_queue_record(struct sqsq_stream *stream, const struct sqsq_queue
 	put_numbers(record->dedup_key, q->dedup.key.key, ARRAY_SIZE(record->dedup_key));
 	put_numbers(record->settings, &q->settings, SQSQ_DUMP_SETTINGS);
 	put_numbers(record->counters, counters, SQSQ_DUMP_COUNTERS);
-	return 0;
+	return q->settings.chaos ? encode_chaos(stream, q->settings.chaos) : 0;
 }
 
 /* Writes the queue's own record, and readies @encoder for sqsq_encode_next(). */

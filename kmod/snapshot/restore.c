@@ -97,6 +97,8 @@ static int apply(struct sqsq_transfer *transfer, struct sqsq_dump_head *head, si
 		return -SQSQ_E_DAMAGED;
 	if (type == SQSQ_DUMP_KEPT && size == sizeof(struct sqsq_dump_kept))
 		return add_kept(transfer, record);
+	if (type == SQSQ_DUMP_CHAOS && size == sizeof(struct sqsq_dump_chaos))
+		return sqsq_decode_chaos(decoder, record);
 	decoder->has_records = true;
 	if (type == SQSQ_DUMP_GROUP && size >= sizeof(struct sqsq_dump_group))
 		return sqsq_decode_group(decoder, record, size);

@@ -165,6 +165,7 @@ void sqsq_commit_end(struct sqsq_transfer *transfer);
 
 int sqsq_decode_queue(struct sqsq_decoder *decoder, const struct sqsq_dump_queue *record,
 		      u32 version);
+int sqsq_decode_chaos(struct sqsq_decoder *decoder, const struct sqsq_dump_chaos *record);
 int sqsq_decode_kept(struct sqsq_decoder *decoder, const struct sqsq_dump_kept *record);
 int sqsq_decode_tag(struct sqsq_decoder *decoder, const struct sqsq_dump_head *head, size_t size);
 int sqsq_decode_group(struct sqsq_decoder *decoder, const struct sqsq_dump_group *record,

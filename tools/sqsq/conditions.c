@@ -11,6 +11,7 @@
 #include "conditions.h"
 #include "queue.h"
 #include "report.h"
+#include "settings.h"
 
 /* Fewer events than this say nothing about a ratio. */
 #define EVENTS_MIN		5
@@ -405,6 +406,15 @@ static enum verdict judge_full(const struct patient *patient, struct finding *fi
 	return LIKELY;
 }
 
+static enum verdict judge_chaos(const struct patient *patient, struct finding *finding)
+{
+	if (!HAS_FLAG(SQSQ_QUEUE_CHAOS))
+		return ABSENT;
+	finding->evidence = format_text("chaos is %s", AS_TEXT(chaos_type, SETTING(chaos)));
+	finding->next = command_line("set", patient->name, "--chaos", "none");
+	return PRESENT;
+}
+
 const struct condition conditions[CONDITION_COUNT] = {
 	{ "no-consumers", "there is a backlog, and nobody receives", judge_no_consumers },
 	{ "lease-leak", "leases pile up and never end; a consumer does not delete", judge_leak },
@@ -424,4 +434,5 @@ const struct condition conditions[CONDITION_COUNT] = {
 	  judge_duplicates },
 	{ "dedup-memory", "dedup ids are filling max-bytes", judge_dedup_memory },
 	{ "full", "the queue is full, and senders are stuck", judge_full },
+	{ "chaos", "the queue misbehaves on purpose, to test its consumers", judge_chaos },
 };

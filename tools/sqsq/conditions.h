@@ -25,7 +25,7 @@ struct condition {
 	enum verdict (*judge)(const struct patient *patient, struct finding *finding);
 };
 
-#define CONDITION_COUNT 14
+#define CONDITION_COUNT 15
 extern const struct condition conditions[CONDITION_COUNT];
 
 #endif

@@ -51,7 +51,7 @@ const struct value_type queue_name_type = {
 const struct named_number queue_flags[] = {
 	{ "temporary", SQSQ_QUEUE_TEMPORARY }, { "paused", SQSQ_QUEUE_PAUSED },
 	{ "dlq-gone", SQSQ_QUEUE_DLQ_GONE }, { "published", SQSQ_QUEUE_PUBLISHED },
-	{ "stopped", SQSQ_QUEUE_STOPPED }, {}
+	{ "stopped", SQSQ_QUEUE_STOPPED }, { "chaos", SQSQ_QUEUE_CHAOS }, {}
 };
 
 const char *kind_name(const struct sqsq_queue_info *info)

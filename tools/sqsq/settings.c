@@ -66,6 +66,8 @@ const struct option_spec set_options[OPTIONS_MAX] = {
 		CHOICE("memory|lazy|sync", { "memory", SQSQ_DURABILITY_MEMORY },
 		       { "lazy", SQSQ_DURABILITY_LAZY }, { "sync", SQSQ_DURABILITY_SYNC }),
 		"a crash takes all, a second, or no send (lazy)"),
+	SETTING("chaos", chaos, SQSQ_SET_CHAOS, &chaos_type,
+		"for tests: duplicate, reorder, redeliver, empty; seed (none)"),
 };
 
 void put_setting(struct sqsq_settings *settings, const struct option_spec *setting,
@@ -118,7 +120,8 @@ json_t *setting_to_json(const struct option_spec *setting, const struct sqsq_set
 	memcpy(&number, field, sizeof(number));
 	if (!number && (setting->bit & fifo_only || word_for(setting->type, 0)))
 		return json_null();
-	if (setting->type == &mode_type || word_for(setting->type, number))
+	if (setting->type == &mode_type || setting->type == &chaos_type ||
+	    word_for(setting->type, number))
 		return json_string(format_value(setting->type, number, text));
 	return json_u64(number);
 }

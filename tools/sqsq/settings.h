@@ -23,4 +23,7 @@ struct sqsq_settings pick_settings(const struct sqsq_settings *settings, uint64_
 /* The value in force: a number, a word, or null where there is none. */
 json_t *setting_to_json(const struct option_spec *setting, const struct sqsq_settings *settings);
 
+/* chaos.c */
+extern const struct value_type chaos_type;
+
 #endif

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define VALUE_TEXT_SIZE 48
+#define VALUE_TEXT_SIZE 96
 
 struct named_number {
 	const char *name;

@@ -33,6 +33,12 @@ ktime_t ktime_mono_to_real(ktime_t time);
 void get_random_bytes(void *bytes, size_t len);
 u64 get_random_u64(void);
 
+struct rnd_state {
+};
+
+#define prandom_seed_state(state, seed)	shim_lacks("chaos")
+#define prandom_u32_state(state)	((u32)shim_lacks("chaos"))
+
 /* No timer fires. Whoever takes a queue's lock does all that is due, so no answer changes. */
 enum hrtimer_restart { HRTIMER_NORESTART };
 
