@@ -125,11 +125,11 @@ CLOCK_TEST(both, nothing_expires_while_it_is_stopped)
 /* The other queue is copied first, and takes longer than the lease lasts. */
 CLOCK_TEST(both, the_pause_for_a_copy_ends_no_lease)
 {
-	uint64_t lease_ns = 5 * SQSQ_MSEC, started;
+	uint64_t lease_ns = SQSQ_MSEC, started;
 	struct sqsq *later = create_like(self->queue, "z");
 	struct sqsq_transfer *transfer = new_transfer();
 
-	put_many(create(PREFIX "-a"), .count = 100000);
+	put_many(create(PREFIX "-a"), .count = 19000);
 	put(later, "a1");
 	ASSERT_STREQ("a1", take_all(later));
 	started = elapsed();

@@ -425,6 +425,67 @@ LARGE_TEST(standard, an_evacuation_of_busy_queues_has_each_message_once)
 	assert_consistent(_metadata, self->queue, new_witness());
 }
 
+/* Too many to freeze the queues for. The last of a batch leaves first, as out of turn as can be. */
+#define RUNNING_COUNT 24000
+
+static int reject_and_redrive(struct sqsq *queue, struct sqsq *dlq)
+{
+	struct sqsq_redrive_result moved[8];
+	struct sqsq_message messages[8];
+
+	for (;;) {
+		for (long left = must(sqsq_receive(queue, messages, 8, NULL)); left; left--)
+			must(sqsq_reject(queue, &messages[left - 1].handle));
+		must(sqsq_redrive(dlq, NULL, NULL, SQSQ_INCLUDE_OVERTAKEN, moved, 7));
+	}
+	return 0;
+}
+
+static void assert_groups_in_order(struct __test_metadata *_metadata, struct sqsq *queue)
+{
+	unsigned int next[100] = {};
+	struct sqsq_message message;
+
+	while (must(sqsq_receive(queue, &message, 1, NULL))) {
+		unsigned int number = number_of(&message);
+
+		ASSERT_LE(next[number % ARRAY_SIZE(next)], number);
+		next[number % ARRAY_SIZE(next)] = number + 1;
+		must(sqsq_delete(queue, &message.handle));
+	}
+}
+
+LARGE_TEST(both, a_copy_of_running_queues_has_each_message_once_and_restores)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 3), *queue;
+	unsigned int *tally = zeroed(RUNNING_COUNT, sizeof(*tally));
+	const char *name = name_of(self->queue), *dlq_name = name_of(dlq);
+	struct child mover;
+	struct dump dump;
+
+	put_many(self->queue, .count = RUNNING_COUNT, .groups = 100);
+	set_tag(self->queue, "team", "billing");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("absent")));
+	mover = spawn(reject_and_redrive(self->queue, dlq));
+	await(counters(dlq).redriven_out > 100);
+	dump = copy_of(NULL);
+	ASSERT_FALSE(has_ended(mover));
+	kill_child(mover);
+	record_in(dump, SQSQ_DUMP_KEPT);
+	count_bodies(dump, tally);
+	for (size_t i = 0; i < RUNNING_COUNT; i++) {
+		ASSERT_EQ(1, tally[i]);
+	}
+	destroy_test_queues();
+	must(try_restore_copy(dump));
+	queue = open_with(name, 0, NULL);
+	ASSERT_STREQ("team=billing", tags_of(queue));
+	ASSERT_EQ(1, gauges(queue).paused_groups);
+	ASSERT_EQ(RUNNING_COUNT, depth(queue) + depth(open_with(dlq_name, 0, NULL)));
+	if (variant->fifo)
+		assert_groups_in_order(_metadata, queue);
+}
+
 TEST_F(standard, a_copy_that_nobody_reads_holds_up_nobody)
 {
 	const char *large = repeated('1', 5000);

@@ -147,6 +147,25 @@ LARGE_TEST(standard, a_log_that_outgrows_its_limit_gives_way_to_a_rewrite)
 	ASSERT_STREQ("* last", save());
 }
 
+LARGE_TEST(standard, a_large_copy_in_the_middle_of_a_save_disturbs_neither)
+{
+	struct sqsq *large = create_like(self->queue, "large");
+	struct dump dump;
+
+	configure(large, .durability = SQSQ_DURABILITY_MEMORY);
+	put_many(large, .count = 24000);
+	follow();
+	put(self->queue, "1");
+	cut();
+	put(self->queue, "2");
+	dump = copy_of(NULL);
+	ASSERT_EQ(24002, le64toh(((struct sqsq_dump_start *)dump.bytes)->messages));
+	take(self->queue, 1);
+	finish(self->queue, "1");
+	ASSERT_STREQ("1", read_save(0));
+	ASSERT_STREQ("-1 2", save());
+}
+
 TEST_F(standard, memory_and_temporary_queues_give_no_messages_but_to_the_last_save)
 {
 	struct sqsq *temporary = open_with(PREFIX "-temporary", SQSQ_CREATE | SQSQ_TEMPORARY, NULL);

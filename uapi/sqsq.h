@@ -1222,9 +1222,9 @@ struct sqsq_read_args {
  * @count: up to SQSQ_BATCH_MAX; 0 for all queues but the temporary ones
  * @file: with SQSQ_MOVE, a file that has no name yet (O_TMPFILE), else zero
  *
- * Without SQSQ_MOVE the call copies the queues to kernel memory, and calls on
- * them wait meanwhile. With it, no queue is destroyed unless every record has
- * been read.
+ * Without SQSQ_MOVE the call copies the queues to kernel memory. Calls on them
+ * wait meanwhile, but in the first network namespace only if it is small.
+ * With it, no queue is destroyed unless every record has been read.
  *
  * Then SQSQ_IOC_DUMP_READ, with a struct sqsq_read_args, writes the next whole
  * records and returns their size: 0 at the end.

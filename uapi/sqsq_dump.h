@@ -12,11 +12,12 @@
  *		dedup ... (oldest first)
  *	end
  *
- * A queue that comes from the keeper's store has another order:
+ * A kept queue, which comes from the keeper's store or was copied while it ran, has
+ * another order:
  *
  *		queue, kept, tag ...
- *		message ... (each with its group's name, by sequence number)
- *		group ... (those that their messages do not describe)
+ *		message ... (each with its group's name), and among them
+ *		group ... (those that their messages do not describe; the last counts)
  *		dedup ...
  *
  * A save has no start and no end. For each queue that has changed it has these,

@@ -12,12 +12,12 @@ void sqsq_follow_cut(struct sqsq_queue *q, unsigned long cut)
 		q->follow.follower->cut(q);
 }
 
-/* Follows every message that the queue has. No message may be added under the same q->now. */
-void sqsq_follow_set_horizon(struct sqsq_queue *q)
+/* For a @horizon up to q->now. No message may be added before the clock is read again. */
+void sqsq_follow_set_horizon(struct sqsq_queue *q, ktime_t horizon)
 {
-	q->follow.horizon = q->now;
+	q->follow.horizon = horizon;
 	/* Only a coarse clock can still show the same time. */
-	while (ktime_get() <= q->follow.horizon)
+	while (ktime_get() <= horizon)
 		cpu_relax();
 }
 

@@ -2,9 +2,9 @@
 /**
  * DOC: Following a queue
  *
- * The keeper saves all queues as they were at one instant, a cut, without stopping
- * any. A cut only raises a number. Whoever next takes a queue's lock sees that, and
- * marks the cut in that queue before anything else. So if one call returned before
+ * A save, like a large dump, has its queues as they were at one instant, a cut, and
+ * stops none. A cut only raises a number. Whoever next takes a queue's lock sees that,
+ * and marks the cut in that queue before anything else. So if one call returned before
  * another began, no cut has the second without the first, whatever their queues.
  *
  * Messages are in the order of their arrival, so a time tells which of them a cut has:
@@ -38,15 +38,15 @@ struct sqsq_follow {
 	unsigned long cut;		/* the last that the queue has seen */
 	ktime_t horizon;		/* KTIME_MIN if no message is followed */
 	const struct sqsq_follower *follower;	/* or NULL */
-	struct sqsq_journal *journal;	/* the follower's own */
+	struct sqsq_journal *journals[2];	/* the follower's own */
 	bool saved;			/* it is on disk; also read without the lock */
 };
 
-/* The keeper alone writes it, once a save. */
+/* It rises once for each save or large dump, under the lock of the first registry. */
 extern unsigned long sqsq_cuts;
 
 void sqsq_follow_cut(struct sqsq_queue *q, unsigned long cut);
-void sqsq_follow_set_horizon(struct sqsq_queue *q);
+void sqsq_follow_set_horizon(struct sqsq_queue *q, ktime_t horizon);
 void sqsq_follow_group(struct sqsq_queue *q, struct sqsq_group *group);
 void sqsq_follow_loss(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next);
 void sqsq_follow_prepare_purge(struct sqsq_queue *q);

@@ -12,7 +12,8 @@
  * Lock order:
  *
  *	0. sqsq_file.extension_lock	a descriptor's dump or restore
- *	   and then the keeper's lock	its list of journals
+ *	   and then keeper_lock		the keeper's journals
+ *	   or copy_lock			those of a large dump; never both
  *	1. sqsq_registry.lock		the names of one network namespace
  *	   or publish_lock		the devices under /dev/sqs/; never both
  *	2. sqsq_rings.lock		the open rings of one queue

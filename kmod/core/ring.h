@@ -57,7 +57,7 @@ struct sqsq_rings {
 	/* The queue's lock. */
 	unsigned int count;		/* of the open ones; also read without the lock */
 	unsigned int closers;		/* while there is one, no ring opens */
-	unsigned long awaited_cut;	/* likewise, until the keeper has made this */
+	unsigned long awaited_cut;	/* likewise, until this cut has been made */
 	unsigned long granted;
 	bool refilling;			/* a post is waiting for memory */
 };

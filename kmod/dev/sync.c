@@ -43,11 +43,11 @@ void sqsq_sync_set_state(enum sqsq_keeper_state state)
 	wake_up_all(&progress);
 }
 
-/* For the save of the last cut, which was made at that @moment. */
-void sqsq_sync_note_saved(ktime_t moment, u64 unrestored)
+/* For the save of a @cut that was made at that @moment. */
+void sqsq_sync_note_saved(unsigned long cut, ktime_t moment, u64 unrestored)
 {
 	spin_lock(&sync_lock);
-	WRITE_ONCE(keeper.saved, sqsq_last_cut());
+	WRITE_ONCE(keeper.saved, cut);
 	if (!is_wanted())
 		WRITE_ONCE(keeper.wanted, keeper.saved);
 	WRITE_ONCE(keeper.state, SQSQ_KEEPER_RUNNING);

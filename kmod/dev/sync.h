@@ -18,7 +18,7 @@ bool sqsq_sync_await_disk(const struct sqsq_queue *q);
 /* For the keeper's side. */
 int sqsq_sync_await_demand(u64 wait_ns);
 void sqsq_sync_set_state(enum sqsq_keeper_state state);
-void sqsq_sync_note_saved(ktime_t moment, u64 unrestored);
+void sqsq_sync_note_saved(unsigned long cut, ktime_t moment, u64 unrestored);
 
 /* Zero if there has been no save. */
 u64 sqsq_sync_save_age(void);

@@ -216,9 +216,6 @@ static bool is_sound_group(const struct sqsq_queue *q, const struct sqsq_dump_gr
 
 	if (!sqsq_label_is_valid(name) || (flags & ~(SQSQ_DUMP_PAUSED | SQSQ_DUMP_GAP)))
 		return false;
-	if ((flags & SQSQ_DUMP_PAUSED) &&
-	    q->groups.listed[SQSQ_PAUSED_LIST] == SQSQ_PAUSED_GROUPS_MAX)
-		return false;
 	if (!name.len && (q->fifo || flags || le32_to_cpu(record->payer) != SQSQ_DUMP_NO_PAYER))
 		return false;
 	if (restart_age > SQSQ_DUMP_NUMBER_MAX && restart_age != SQSQ_DUMP_NO_AGE)
@@ -265,6 +262,9 @@ int sqsq_decode_group(struct sqsq_decoder *decoder, const struct sqsq_dump_group
 
 	sqsq_queue_lock(decoder->q);
 	group = add_group(q, name, decoder->kept.key);
+	if (!IS_ERR(group) && !group->paused && (le32_to_cpu(record->flags) & SQSQ_DUMP_PAUSED) &&
+	    q->groups.listed[SQSQ_PAUSED_LIST] == SQSQ_PAUSED_GROUPS_MAX)
+		group = ERR_PTR(-SQSQ_E_DAMAGED);
 	if (!IS_ERR(group)) {
 		sqsq_group_sponsor(q, group, payer);
 		group->overtaken_below = le64_to_cpu(record->overtaken_below);
@@ -276,8 +276,7 @@ int sqsq_decode_group(struct sqsq_decoder *decoder, const struct sqsq_dump_group
 			sqsq_retention_restart(q, group, sqsq_decode_age(decoder, restart_age));
 		decoder->group = group;
 		decoder->gap = le32_to_cpu(record->flags) & SQSQ_DUMP_GAP;
-		if (!decoder->kept.key)
-			decoder->last_untouched = 0;
+		decoder->last_untouched = 0;
 	}
 	sqsq_queue_unlock(decoder->q);
 	if (payer)
@@ -353,10 +352,11 @@ static int compare_times(void *steps, const struct list_head *a, const struct li
 /*
  * A dump has the messages group by group. A batch arrives at one time, so they are sorted
  * by sequence number first. That is their order, unless one came back from a dlq or a hold.
+ * With @regroup it becomes the order within each group too.
  */
-static int sort_by_arrival(struct list_head *messages, bool in_sequence)
+static int sort_by_arrival(struct list_head *messages, bool in_sequence, bool regroup)
 {
-	const struct sqsq_message *message, *previous = NULL;
+	struct sqsq_message *message, *previous = NULL;
 	unsigned int steps = 0;
 	bool in_order = true;
 
@@ -367,6 +367,8 @@ static int sort_by_arrival(struct list_head *messages, bool in_sequence)
 			return -SQSQ_E_DAMAGED;
 		in_order &= !previous || previous->arrived <= message->arrived;
 		previous = message;
+		if (regroup)
+			list_move_tail(&message->in_group, &message->group->messages);
 		give_way(&steps);
 	}
 	if (!in_order)
@@ -374,10 +376,25 @@ static int sort_by_arrival(struct list_head *messages, bool in_sequence)
 	return 0;
 }
 
+/* For a stopped queue, whose groups may have other heads now. */
+static void refile_groups(struct sqsq_queue *q)
+{
+	struct sqsq_message *message;
+	unsigned int steps = 0;
+
+	list_for_each_entry(message, &q->messages, in_queue) {
+		if (message == sqsq_group_head(message->group))
+			sqsq_group_update(q, message->group);
+		if (++steps % SQSQ_STEP == 0)
+			sqsq_queue_relock(q);
+	}
+}
+
 /* After the queue's last record. */
 int sqsq_decode_finish(struct sqsq_decoder *decoder)
 {
 	struct sqsq_queue *q = decoder->q;
+	bool regroup = decoder->kept.key && decoder->out_of_sequence && q->fifo;
 	LIST_HEAD(messages);
 	int err;
 
@@ -392,10 +409,12 @@ int sqsq_decode_finish(struct sqsq_decoder *decoder)
 	sqsq_queue_lock(q);
 	list_splice_init(&q->messages, &messages);
 	sqsq_queue_unlock(q);
-	err = sort_by_arrival(&messages, decoder->kept.key);
+	err = sort_by_arrival(&messages, !decoder->out_of_sequence, regroup);
 
 	sqsq_queue_lock(q);
 	list_splice(&messages, &q->messages);
+	if (regroup)
+		refile_groups(q);
 	q->dedup.other_scope = decoder->other_scope;
 	sqsq_expiry_start_over(q);
 	if (q->fifo && q->count[SQSQ_DELAYED])

@@ -97,9 +97,9 @@ static bool is_sound(struct sqsq_decoder *decoder, const struct parts *parts)
 		return is_sound_past(q, parts);
 	if (parts->origin || !q->fifo)
 		return !parts->origin && record->state == SQSQ_DUMP_READY;
-	/* Only a redrive puts a FIFO message out of sequence. */
+	/* Only a redrive puts a FIFO message out of sequence. A kept queue is sorted later. */
 	swap(sequence, decoder->last_untouched);
-	return sequence < decoder->last_untouched &&
+	return (sequence < decoder->last_untouched || decoder->kept.key) &&
 	       (record->state == SQSQ_DUMP_READY || record->state == SQSQ_DUMP_DELAYED);
 }
 
@@ -174,10 +174,13 @@ static void restore_state(struct sqsq_queue *q, struct sqsq_message *message,
 static struct sqsq_group *get_named_group(struct sqsq_queue *q, const struct parts *parts)
 {
 	struct sqsq_group *group = sqsq_group_get(q, parts->group);
+	u64 sequence = le64_to_cpu(parts->record->sequence);
 
-	if (group && group->place == SQSQ_IDLE) {
-		group->known_from = le64_to_cpu(parts->record->sequence);
-		group->overtaken_below = group->known_from;
+	if (!group || group->notable)
+		return group;
+	if (group->place == SQSQ_IDLE || sequence < group->known_from) {
+		group->known_from = sequence;
+		group->overtaken_below = sequence;
 	}
 	return group;
 }
@@ -188,6 +191,7 @@ static int add(struct sqsq_decoder *decoder, const struct parts *parts)
 	struct sqsq_queue *q = decoder->q;
 	struct sqsq_group *group = decoder->group ?: get_named_group(q, parts);
 	struct sqsq_message *message;
+	bool gap;
 
 	if (!group)
 		return -ENOMEM;
@@ -206,7 +210,13 @@ static int add(struct sqsq_decoder *decoder, const struct parts *parts)
 		message->flags |= SQSQ_MSG_RECOVERED;
 	if (decoder->kept.key && group->name_len)
 		sqsq_group_sponsor(q, group, parts->payer);
+	/* The record that told of a gap was about messages that are yet to be sent. */
+	gap = group->gap;
+	group->gap = false;
 	sqsq_message_add(q, group, message, &group->messages);
+	group->gap = gap;
+	decoder->out_of_sequence |= sqsq_sequence(message) < decoder->last_sequence;
+	decoder->last_sequence = sqsq_sequence(message);
 	restore_state(q, message, parts, decoder->kept.key);
 	sqsq_group_update(q, group);
 	return 0;
@@ -219,8 +229,10 @@ int sqsq_decode_message(struct sqsq_decoder *decoder, const struct sqsq_dump_mes
 	struct parts parts;
 	int err = 0;
 
-	/* A message follows its group's record, but in a kept queue it comes before any. */
-	if (!decoder->q || !decoder->group == !decoder->kept.key ||
+	/* A message follows its group's record, but in a kept queue it names its group. */
+	if (decoder->kept.key)
+		sqsq_decode_end_group(decoder);
+	if (!decoder->q || !(decoder->group || decoder->kept.key) ||
 	    !take_apart(&parts, record, size, decoder->kept.key) || !is_sound(decoder, &parts))
 		return -SQSQ_E_DAMAGED;
 	if (parts.origin) {

@@ -6,12 +6,18 @@
  * A copy encodes them at once, into kernel memory, and thaws each as it goes:
  * callers wait for the kernel alone, never for a disk or a stalled process. An
  * evacuation encodes stopped queues a piece at a time, and needs no memory to
- * speak of.
+ * speak of. A copy that is too large to freeze its queues for is left to copy.c.
  */
 #include <linux/list_sort.h>
 #include <linux/sched/signal.h>
 
-#include "snapshot/transfer.h"
+#include "snapshot/journal.h"
+
+/* The messages and dedup ids that a copy can encode in a few milliseconds. */
+#define FREEZE_MAX 20000
+
+/* A queue has room for one copier's journal. */
+static DEFINE_MUTEX(copy_lock);
 
 static struct sqsq_member *member_after(struct sqsq_transfer *transfer, struct list_head *link)
 {
@@ -19,48 +25,30 @@ static struct sqsq_member *member_after(struct sqsq_transfer *transfer, struct l
 	       list_entry(link->next, struct sqsq_member, link);
 }
 
-/* With the registry's lock, which keeps the queue from being stopped or destroyed meanwhile. */
-static int quiesce(struct sqsq_transfer *transfer, struct sqsq_queue *q)
+static int choose(struct sqsq_transfer *transfer, struct sqsq_queue *q)
 {
-	struct sqsq_member *member;
-	unsigned int state;
-
 	sqsq_transfer_at(transfer, q->info.name);
 	if (sqsq_queue_refusal(q))
 		return -SQSQ_E_STOPPED;
-	member = sqsq_transfer_add(transfer, q);
-	if (!member)
-		return -ENOMEM;
-
-	sqsq_queue_lock(q);
-	sqsq_rings_close(q);
-	member->quiesced = q->now;
-	for (state = 0; state < SQSQ_STATES; state++)
-		transfer->progress.messages += q->count[state];
-	if (transfer->file)
-		sqsq_queue_set_life(q, SQSQ_STOPPED);
-	else
-		sqsq_queue_set_life(q, SQSQ_FROZEN);
-	sqsq_queue_unlock(q);
 	transfer->progress.queues++;
-	return 0;
+	return sqsq_transfer_add(transfer, q) ? 0 : -ENOMEM;
 }
 
 /* A temporary queue belongs to a descriptor, which no restore could bring back. */
-static int quiesce_all(struct sqsq_transfer *transfer, struct sqsq_registry *registry)
+static int choose_all(struct sqsq_transfer *transfer, struct sqsq_registry *registry)
 {
 	struct sqsq_queue *q = sqsq_registry_find_after(registry, "");
 	int err = 0;
 
 	for (; q && !err; q = sqsq_registry_find_after(registry, q->info.name))
 		if (!(q->info.flags & SQSQ_QUEUE_TEMPORARY))
-			err = quiesce(transfer, q);
+			err = choose(transfer, q);
 	return err;
 }
 
 /* Every name is checked first, so that a misspelt one disturbs no queue. */
-static int quiesce_named(struct sqsq_transfer *transfer, struct sqsq_registry *registry,
-			 const char (*names)[SQSQ_NAME_SIZE], unsigned int count)
+static int choose_named(struct sqsq_transfer *transfer, struct sqsq_registry *registry,
+			const char (*names)[SQSQ_NAME_SIZE], unsigned int count)
 {
 	struct sqsq_queue *q;
 	unsigned int i;
@@ -77,7 +65,7 @@ static int quiesce_named(struct sqsq_transfer *transfer, struct sqsq_registry *r
 	for (i = 0; i < count && !err; i++) {
 		q = sqsq_registry_find(registry, names[i]);
 		if (!sqsq_transfer_has(transfer, q))
-			err = quiesce(transfer, q);
+			err = choose(transfer, q);
 	}
 	return err;
 }
@@ -86,6 +74,40 @@ static int compare_names(void *unused, const struct list_head *a, const struct l
 {
 	return strcmp(list_entry(a, struct sqsq_member, link)->q->info.name,
 		      list_entry(b, struct sqsq_member, link)->q->info.name);
+}
+
+static bool is_large(struct sqsq_transfer *transfer)
+{
+	struct sqsq_member *member;
+	u64 size = 0;
+
+	list_for_each_entry(member, &transfer->members, link) {
+		sqsq_queue_lock(member->q);
+		size += sqsq_queue_depth(member->q) + sqsq_table_count(&member->q->dedup.table) +
+			member->q->groups.listed[SQSQ_REMEMBERED_LIST];
+		sqsq_queue_unlock(member->q);
+	}
+	return size > FREEZE_MAX;
+}
+
+/* With the registry's lock, which keeps the queues from being stopped or destroyed meanwhile. */
+static int quiesce(struct sqsq_transfer *transfer)
+{
+	struct sqsq_member *member;
+
+	if (!transfer->file && sqsq_namespace_is_kept(transfer->net) && is_large(transfer))
+		return sqsq_copy_cut(transfer);
+	list_for_each_entry(member, &transfer->members, link) {
+		struct sqsq_queue *q = member->q;
+
+		sqsq_queue_lock(q);
+		sqsq_rings_close(q);
+		member->quiesced = q->now;
+		transfer->progress.messages += sqsq_queue_depth(q);
+		sqsq_queue_set_life(q, transfer->file ? SQSQ_STOPPED : SQSQ_FROZEN);
+		sqsq_queue_unlock(q);
+	}
+	return 0;
 }
 
 static int quiesce_queues(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args)
@@ -97,8 +119,9 @@ static int quiesce_queues(struct sqsq_transfer *transfer, const struct sqsq_dump
 	if (IS_ERR(names))
 		return PTR_ERR(names);
 	mutex_lock(&registry->lock);
-	err = args->count ? quiesce_named(transfer, registry, names, args->count) :
-			    quiesce_all(transfer, registry);
+	err = args->count ? choose_named(transfer, registry, names, args->count) :
+			    choose_all(transfer, registry);
+	err = err ?: quiesce(transfer);
 	mutex_unlock(&registry->lock);
 	kvfree(names);
 	list_sort(NULL, &transfer->members, compare_names);
@@ -107,6 +130,10 @@ static int quiesce_queues(struct sqsq_transfer *transfer, const struct sqsq_dump
 
 static void thaw(struct sqsq_member *member)
 {
+	if (member->journal)
+		sqsq_copy_end(member);
+	if (!member->quiesced)
+		return;
 	/* No holder could delete or extend meanwhile, so that time does not count. */
 	sqsq_leases_postpone(member->q, ktime_get() - member->quiesced);
 	sqsq_queue_resume(member->q);
@@ -148,7 +175,10 @@ static int encode_some(struct sqsq_transfer *transfer)
 	cond_resched();
 	if (fatal_signal_pending(current))
 		return -EINTR;
-	result = done ? sqsq_encode_next(encoder, &transfer->dump.stream) : 0;
+	if (done && done->journal)
+		result = sqsq_copy_queue(done, &transfer->dump.stream);
+	else
+		result = done ? sqsq_encode_next(encoder, &transfer->dump.stream) : 0;
 	if (result)
 		return min(result, 0);
 
@@ -160,24 +190,44 @@ static int encode_some(struct sqsq_transfer *transfer)
 	transfer->dump.member = next;
 	if (!next)
 		return encode_end(transfer);
+	if (next->journal)
+		return 0;
 	return sqsq_encode_queue(encoder, &transfer->dump.stream, next->q, next->quiesced);
+}
+
+static int begin(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args)
+{
+	int err = quiesce_queues(transfer, args);
+
+	if (err)
+		return err;
+	sqsq_transfer_at(transfer, "");
+	return encode_start(transfer);
+}
+
+static int copy(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args)
+{
+	struct sqsq_member *member;
+	int err;
+
+	if (mutex_lock_killable(&copy_lock))
+		return -EINTR;
+	err = begin(transfer, args);
+	while (!err && !transfer->dump.encoded)
+		err = encode_some(transfer);
+	list_for_each_entry(member, &transfer->members, link)
+		if (member->journal)
+			sqsq_copy_end(member);
+	mutex_unlock(&copy_lock);
+	return err;
 }
 
 int sqsq_dump_begin(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args)
 {
-	int err = 0;
-
 	transfer->stage = SQSQ_DUMPING;
-	if (args->call.flags & SQSQ_MOVE)
-		err = sqsq_transfer_set_file(transfer, args->file, 0);
-	err = err ?: quiesce_queues(transfer, args);
-	if (err)
-		return err;
-	sqsq_transfer_at(transfer, "");
-	err = encode_start(transfer);
-	while (!err && !transfer->file && !transfer->dump.encoded)
-		err = encode_some(transfer);
-	return err;
+	if (!(args->call.flags & SQSQ_MOVE))
+		return copy(transfer, args);
+	return sqsq_transfer_set_file(transfer, args->file, 0) ?: begin(transfer, args);
 }
 
 /* Returns how many bytes it wrote. */
@@ -216,7 +266,7 @@ void sqsq_dump_end(struct sqsq_transfer *transfer)
 	list_for_each_entry_safe(member, next, &transfer->members, link) {
 		if (saved)
 			sqsq_registry_evacuate(transfer->net, member->q);
-		else if (transfer->file)
+		else if (transfer->file && member->quiesced)
 			sqsq_queue_restart(transfer->net, member->q);
 		else
 			thaw(member);

@@ -14,11 +14,27 @@
 /* The sends to a memory queue cause a save only so seldom. A recovery skips far more. */
 #define MEMORY_SEQUENCE_SHIFT	30
 
+/* The number of each taker's last cut. */
+static unsigned long last_cuts[SQSQ_TAKERS];
+
+/* With the first registry's lock, and once all the taker's journals have marked its last cut. */
+unsigned long sqsq_make_cut(enum sqsq_taker taker)
+{
+	unsigned long cut = sqsq_cuts + 1;
+
+	WRITE_ONCE(last_cuts[taker], cut);
+	/* Pairs with mark_cuts(). */
+	smp_wmb();
+	/* Whoever takes a queue's lock after the taker has had it must see this. */
+	smp_store_mb(sqsq_cuts, cut);
+	return cut;
+}
+
 void sqsq_journal_lose_track(struct sqsq_queue *q)
 {
 	lockdep_assert_held(&q->lock);
-	if (q->follow.journal)
-		q->follow.journal->lost_track = true;
+	if (q->follow.journals[SQSQ_KEEPER])
+		q->follow.journals[SQSQ_KEEPER]->lost_track = true;
 }
 
 /* Returns room for a record, or NULL once the journal has lost track. */
@@ -62,8 +78,10 @@ static void log_sequence(struct sqsq_journal *journal, struct sqsq_log *log, u64
 
 static void note_change(struct sqsq_queue *q, struct sqsq_message *message)
 {
-	struct sqsq_journal *journal = q->follow.journal;
+	struct sqsq_journal *journal = q->follow.journals[SQSQ_KEEPER];
 
+	if (!sqsq_journal_covers(journal, message))
+		return;
 	/* A raised delay has caught it again, and it has no history to be found by. */
 	if (message->state == SQSQ_READY && q->expiry.delay_raised)
 		journal->lost_track = true;
@@ -72,9 +90,10 @@ static void note_change(struct sqsq_queue *q, struct sqsq_message *message)
 
 static void note_gap(struct sqsq_queue *q, struct sqsq_message *message)
 {
-	struct sqsq_journal *journal = q->follow.journal;
+	struct sqsq_journal *journal = q->follow.journals[SQSQ_KEEPER];
 
-	log_run(journal, &journal->removed, SQSQ_DUMP_GAPS, sqsq_sequence(message));
+	if (sqsq_journal_covers(journal, message))
+		log_run(journal, &journal->removed, SQSQ_DUMP_GAPS, sqsq_sequence(message));
 }
 
 static struct sqsq_message *message_at(struct sqsq_queue *q, struct list_head *link)
@@ -84,8 +103,13 @@ static struct sqsq_message *message_at(struct sqsq_queue *q, struct list_head *l
 
 static void note_leave(struct sqsq_queue *q, struct sqsq_message *message)
 {
-	struct sqsq_journal *journal = q->follow.journal;
+	struct sqsq_journal *journal = q->follow.journals[SQSQ_KEEPER];
+	struct sqsq_journal *copier = q->follow.journals[SQSQ_COPIER];
 
+	if (sqsq_journal_covers(copier, message) && copier->save.next)
+		sqsq_save_note_leave(copier, message);
+	if (!sqsq_journal_covers(journal, message))
+		return;
 	if (journal->save.next)
 		sqsq_save_note_leave(journal, message);
 	if (journal->last_saved == message)
@@ -98,10 +122,15 @@ static void note_leave(struct sqsq_queue *q, struct sqsq_message *message)
 /* A busy group changes with every delete, so its latest record is written over. */
 static void note_group(struct sqsq_queue *q, struct sqsq_group *group)
 {
-	struct sqsq_journal *journal = q->follow.journal;
-	struct sqsq_dump_group **recent = &journal->recent[group->node.key % SQSQ_RECENT_GROUPS];
+	struct sqsq_journal *journal = q->follow.journals[SQSQ_KEEPER];
+	struct sqsq_dump_group **recent;
 
+	if (q->follow.journals[SQSQ_COPIER])
+		sqsq_save_note_group(q->follow.journals[SQSQ_COPIER], group);
+	if (!journal || !sqsq_journal_has_messages(journal))
+		return;
 	sqsq_save_note_group(journal, group);
+	recent = &journal->recent[group->node.key % SQSQ_RECENT_GROUPS];
 	if (!*recent || le32_to_cpu((*recent)->name_len) != group->name_len ||
 	    memcmp(*recent + 1, group->name, group->name_len))
 		*recent = log_add(journal, &journal->removed, sqsq_dump_group_size(group));
@@ -115,7 +144,7 @@ static void note_group(struct sqsq_queue *q, struct sqsq_group *group)
 /* Returns whether it differs from the last. */
 static bool take_summary(struct sqsq_journal *journal, struct sqsq_queue *q)
 {
-	bool with_messages = sqsq_follows_messages(q);
+	bool with_messages = sqsq_journal_has_messages(journal);
 	bool ages = with_messages && (sqsq_queue_oldest(q) || q->dedup.oldest);
 	struct sqsq_summary summary;
 
@@ -149,21 +178,18 @@ static void cut_logs(struct sqsq_journal *journal)
 }
 
 /* It takes a constant time and needs no memory, as any caller may be the one to run it. */
-static void cut(struct sqsq_queue *q)
+static void mark_cut(struct sqsq_journal *journal, struct sqsq_queue *q)
 {
-	struct sqsq_journal *journal = q->follow.journal;
-	bool with_messages = q->settings.durability != SQSQ_DURABILITY_MEMORY || journal->stopping;
+	bool with_messages = q->settings.durability != SQSQ_DURABILITY_MEMORY || journal->whole;
 	struct sqsq_message *last = with_messages ? message_at(q, q->messages.prev) : NULL;
 
-	journal->rewrite |= journal->lost_track || with_messages != sqsq_follows_messages(q);
+	journal->rewrite |= journal->lost_track ||
+			    with_messages != sqsq_journal_has_messages(journal);
 	journal->lost_track = false;
-	if (with_messages) {
-		sqsq_follow_set_horizon(q);
-	} else {
-		q->follow.horizon = KTIME_MIN;
+	journal->horizon = with_messages ? q->now : KTIME_MIN;
+	if (!with_messages)
 		journal->dedup_saved = (struct sqsq_dedup_position){};
-	}
-	journal->due |= take_summary(journal, q) || journal->rewrite || journal->stopping ||
+	journal->due |= take_summary(journal, q) || journal->rewrite || journal->whole ||
 			journal->logged || last != journal->last_cut;
 	if (!journal->due)
 		return;
@@ -176,14 +202,56 @@ static void cut(struct sqsq_queue *q)
 	sqsq_save_begin(journal);
 }
 
+static void update_horizon(struct sqsq_queue *q)
+{
+	ktime_t horizon = KTIME_MIN;
+	enum sqsq_taker taker;
+
+	for (taker = 0; taker < SQSQ_TAKERS; taker++)
+		if (q->follow.journals[taker])
+			horizon = max(horizon, q->follow.journals[taker]->horizon);
+	sqsq_follow_set_horizon(q, horizon);
+}
+
+static void mark_cuts(struct sqsq_queue *q)
+{
+	enum sqsq_taker taker;
+
+	/* Pairs with sqsq_make_cut(). */
+	smp_rmb();
+	for (taker = 0; taker < SQSQ_TAKERS; taker++) {
+		struct sqsq_journal *journal = q->follow.journals[taker];
+		unsigned long cut = READ_ONCE(last_cuts[taker]);
+
+		/* A cut that is newer than the one that the caller has seen is for the next. */
+		if (!journal || journal->cut == cut || (long)(cut - q->follow.cut) > 0)
+			continue;
+		journal->cut = cut;
+		mark_cut(journal, q);
+	}
+	update_horizon(q);
+}
+
+static bool is_saving(const struct sqsq_journal *journal)
+{
+	return journal && journal->save.stage != SQSQ_SAVE_DONE;
+}
+
 /* A purge frees messages without a word, so it first encodes those that a save still needs. */
 static void prepare_purge(struct sqsq_queue *q)
 {
 	struct sqsq_journal *journal;
 
-	while ((journal = q->follow.journal) && journal->save.stage != SQSQ_SAVE_DONE)
-		sqsq_save_step(q);
-	if (!journal || !sqsq_follows_messages(q))
+	for (;;) {
+		journal = q->follow.journals[SQSQ_KEEPER];
+		if (is_saving(journal))
+			sqsq_save_step(q, SQSQ_KEEPER);
+		else if (is_saving(q->follow.journals[SQSQ_COPIER]))
+			sqsq_save_step(q, SQSQ_COPIER);
+		else
+			break;
+	}
+	if (!journal || !sqsq_journal_has_messages(journal))
 		return;
 	journal->lost_track = true;
 	journal->last_saved = NULL;
@@ -191,7 +259,7 @@ static void prepare_purge(struct sqsq_queue *q)
 }
 
 static const struct sqsq_follower follower = {
-	.cut = cut,
+	.cut = mark_cuts,
 	.change = note_change,
 	.gap = note_gap,
 	.leave = note_leave,
@@ -215,32 +283,36 @@ static struct sqsq_journal *allocate(struct sqsq_queue *q, u64 key, ktime_t cloc
 		.q = sqsq_queue_get(q), .now = clock_zero, .kept = true,
 	};
 	journal->key = key;
+	journal->horizon = KTIME_MIN;
 	init_log(&journal->removed);
 	init_log(&journal->changed);
 	sqsq_stream_init(&journal->save.stream, true);
+	INIT_LIST_HEAD(&journal->save.contents);
 	journal->save.stage = SQSQ_SAVE_DONE;
 	return journal;
 }
 
-/* With the keeper's lock, so that no cut is made meanwhile. The queue sees only later ones. */
-static void attach(struct sqsq_queue *q, struct sqsq_journal *journal)
+/* The taker makes no cut meanwhile, and the journal marks only later ones. */
+static void attach(struct sqsq_queue *q, struct sqsq_journal *journal, enum sqsq_taker taker)
 {
 	lockdep_assert_held(&q->lock);
-	q->follow.cut = sqsq_last_cut();
 	q->follow.follower = &follower;
-	q->follow.journal = journal;
+	q->follow.journals[taker] = journal;
+	journal->taker = taker;
+	journal->cut = last_cuts[taker];
+	journal->whole = taker == SQSQ_COPIER;
 	journal->due = true;
 }
 
-/* For a queue that the store does not have. Returns NULL without memory. */
-struct sqsq_journal *sqsq_journal_create(struct sqsq_queue *q)
+/* For a queue that the taker has nothing of. Returns NULL without memory. */
+struct sqsq_journal *sqsq_journal_create(struct sqsq_queue *q, enum sqsq_taker taker)
 {
 	struct sqsq_journal *journal = allocate(q, get_random_u64() ?: 1,
 						ktime_get() + CLOCK_START);
 
 	if (journal) {
 		spin_lock(&q->lock);
-		attach(q, journal);
+		attach(q, journal, taker);
 		spin_unlock(&q->lock);
 	}
 	return journal;
@@ -257,8 +329,9 @@ struct sqsq_journal *sqsq_journal_adopt(const struct sqsq_member *member)
 		return NULL;
 	journal->recovered = le64_to_cpu(member->kept.recovered);
 	spin_lock(&q->lock);
-	attach(q, journal);
-	sqsq_follow_set_horizon(q);
+	attach(q, journal, SQSQ_KEEPER);
+	journal->horizon = q->now;
+	update_horizon(q);
 	journal->lost_track = member->replaced;
 	journal->last_saved = message_at(q, q->messages.prev);
 	journal->last_cut = journal->last_saved;
@@ -278,10 +351,11 @@ void sqsq_journal_end_save(struct sqsq_journal *journal, bool stored)
 	/* If the keeper has given up early, this marks the cut. */
 	sqsq_queue_lock(q);
 	sqsq_stream_move(&journal->save.stream, &pieces);
+	list_splice_init(&journal->save.contents, &pieces);
 	journal->save.stage = SQSQ_SAVE_DONE;
 	journal->save.next = NULL;
 	journal->save.remembered = NULL;
-	journal->stopping = false;
+	journal->whole = false;
 	if (stored || journal->rewrite) {
 		list_splice_init(&journal->removed.cut, &pieces);
 		list_splice_init(&journal->changed.cut, &pieces);
@@ -304,7 +378,12 @@ void sqsq_journal_free(struct sqsq_journal *journal)
 	struct sqsq_queue *q = journal->encoder.q;
 
 	spin_lock(&q->lock);
-	q->follow = (struct sqsq_follow){ .horizon = KTIME_MIN };
+	q->follow.journals[journal->taker] = NULL;
+	if (journal->taker == SQSQ_KEEPER)
+		WRITE_ONCE(q->follow.saved, false);
+	if (!q->follow.journals[SQSQ_KEEPER] && !q->follow.journals[SQSQ_COPIER])
+		q->follow.follower = NULL;
+	update_horizon(q);
 	spin_unlock(&q->lock);
 	cut_logs(journal);
 	sqsq_pieces_free(&journal->removed.cut);

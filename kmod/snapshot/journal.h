@@ -14,6 +14,8 @@
  * that is to leave before its turn is encoded at once, so the save has exactly the
  * messages of its cut. Their histories and the queue's settings may be a little newer.
  *
+ * A large dump gives each queue a second journal, which makes one rewrite and has no log.
+ *
  * Nothing is forgotten until the keeper says that a save is on disk, and repeating a
  * change is harmless. So after a failure, or a new keeper, the next save has it all.
  */
@@ -23,6 +25,13 @@
 #include "snapshot/transfer.h"
 
 #define SQSQ_RECENT_GROUPS 32
+
+/* Whose a journal is, and its index in sqsq_follow.journals. */
+enum sqsq_taker {
+	SQSQ_KEEPER,
+	SQSQ_COPIER,
+	SQSQ_TAKERS,
+};
 
 struct sqsq_log {
 	struct sqsq_stream stream;	/* since the last cut */
@@ -57,6 +66,7 @@ enum sqsq_save_stage {
 struct sqsq_journal {
 	/* Constant. */
 	struct sqsq_encoder encoder;	/* its queue is a reference */
+	enum sqsq_taker taker;
 	u64 key;
 	u64 recovered;
 
@@ -65,7 +75,9 @@ struct sqsq_journal {
 	bool gone;			/* the queue had ended before the last cut */
 
 	/* The queue's lock, for all the rest. */
-	bool stopping;			/* the next save is the last */
+	unsigned long cut;		/* the last of its taker's that has been marked */
+	ktime_t horizon;		/* of that cut, or KTIME_MIN if it has no messages */
+	bool whole;			/* the next cut has messages even of a memory queue */
 	struct sqsq_message *last_saved, *last_cut;	/* NULL is before the oldest */
 	struct sqsq_dedup_position dedup_saved;
 	struct sqsq_log removed;	/* and gaps and groups: records for the keeper */
@@ -85,6 +97,7 @@ struct sqsq_journal {
 		enum sqsq_save_stage stage;
 		int error;
 		struct sqsq_stream stream;
+		struct list_head contents;	/* a dump's pieces that go after the queue's own */
 		struct list_head *piece;	/* of @changed.cut */
 		u32 offset;			/* in that piece, or in the tags */
 		u64 done;			/* of the run at that offset */
@@ -95,7 +108,8 @@ struct sqsq_journal {
 };
 
 /* journal.c. The last needs the queue's lock. */
-struct sqsq_journal *sqsq_journal_create(struct sqsq_queue *q);
+unsigned long sqsq_make_cut(enum sqsq_taker taker);
+struct sqsq_journal *sqsq_journal_create(struct sqsq_queue *q, enum sqsq_taker taker);
 struct sqsq_journal *sqsq_journal_adopt(const struct sqsq_member *member);
 void sqsq_journal_end_save(struct sqsq_journal *journal, bool stored);
 void sqsq_journal_free(struct sqsq_journal *journal);
@@ -105,7 +119,7 @@ void sqsq_journal_lose_track(struct sqsq_queue *q);
 void sqsq_save_begin(struct sqsq_journal *journal);
 void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *message);
 void sqsq_save_note_group(struct sqsq_journal *journal, struct sqsq_group *group);
-void sqsq_save_step(struct sqsq_queue *q);
+void sqsq_save_step(struct sqsq_queue *q, enum sqsq_taker taker);
 
 /* keeper.c */
 int sqsq_keeper_attach(struct sqsq_keep_args *args);
@@ -116,10 +130,22 @@ int sqsq_keeper_read(const struct sqsq_buffer *buffer, u32 __user *needed);
 int sqsq_keeper_saved(const struct sqsq_saved_args *args);
 void sqsq_keeper_exit(void);
 
+/* copy.c. The first needs the registry's lock. */
+int sqsq_copy_cut(struct sqsq_transfer *transfer);
+int sqsq_copy_queue(struct sqsq_member *member, struct sqsq_stream *stream);
+void sqsq_copy_end(struct sqsq_member *member);
+
 /* Whether the last cut has the queue's messages, or only its settings. */
-static inline bool sqsq_follows_messages(const struct sqsq_queue *q)
+static inline bool sqsq_journal_has_messages(const struct sqsq_journal *journal)
 {
-	return q->follow.horizon != KTIME_MIN;
+	return journal->horizon != KTIME_MIN;
+}
+
+/* Whether the message had arrived by the last cut. @journal may be NULL. */
+static inline bool sqsq_journal_covers(const struct sqsq_journal *journal,
+				       const struct sqsq_message *message)
+{
+	return journal && message->arrived <= journal->horizon;
 }
 
 #endif

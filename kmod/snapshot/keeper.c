@@ -19,6 +19,7 @@ static struct {
 
 	/* The save under way */
 	bool saving, stopping;
+	unsigned long cut;
 	ktime_t moment;
 	int error;
 	struct sqsq_journal *journal;	/* that is being read; NULL after the last */
@@ -77,7 +78,7 @@ int sqsq_keeper_adopt(struct sqsq_transfer *transfer)
 	    !sqsq_namespace_is_kept(transfer->net))
 		return err;
 	mutex_lock(&keeper_lock);
-	if (keeper.attached && !keeper.saving && !member->q->follow.journal) {
+	if (keeper.attached && !keeper.saving && !member->q->follow.journals[SQSQ_KEEPER]) {
 		journal = sqsq_journal_adopt(member);
 		if (journal)
 			list_add_tail(&journal->link, &keeper.journals);
@@ -87,16 +88,16 @@ int sqsq_keeper_adopt(struct sqsq_transfer *transfer)
 	return err;
 }
 
-/* Only the keeper changes q->follow.journal, so it needs no queue's lock to read it. */
+/* Only the keeper gives a queue its journal, so it needs no queue's lock to look for one. */
 static int follow_new_queues(struct sqsq_registry *registry)
 {
 	struct sqsq_journal *journal;
 	struct sqsq_queue *q;
 
 	for (q = sqsq_registry_next(registry, NULL); q; q = sqsq_registry_next(registry, q)) {
-		if (q->follow.journal || (q->info.flags & SQSQ_QUEUE_TEMPORARY))
+		if (q->follow.journals[SQSQ_KEEPER] || (q->info.flags & SQSQ_QUEUE_TEMPORARY))
 			continue;
-		journal = sqsq_journal_create(q);
+		journal = sqsq_journal_create(q, SQSQ_KEEPER);
 		if (!journal)
 			return -ENOMEM;
 		list_add_tail(&journal->link, &keeper.journals);
@@ -120,7 +121,7 @@ static int stop_queues(void)
 		sqsq_queue_lock(q);
 		sqsq_rings_close(q);
 		sqsq_queue_set_life(q, SQSQ_STOPPED);
-		journal->stopping = true;
+		journal->whole = true;
 		sqsq_queue_unlock(q);
 	}
 	return 0;
@@ -141,8 +142,7 @@ static int make_cut(bool last)
 		list_for_each_entry(journal, &keeper.journals, link)
 			sqsq_rings_close_for_cut(journal->encoder.q);
 		keeper.moment = ktime_get();
-		/* Whoever takes a queue's lock after the keeper has had it must see this. */
-		smp_store_mb(sqsq_cuts, sqsq_cuts + 1);
+		keeper.cut = sqsq_make_cut(SQSQ_KEEPER);
 	}
 	mutex_unlock(&registry->lock);
 	return err;
@@ -220,7 +220,7 @@ static int encode_some(struct sqsq_journal *journal)
 	int err;
 
 	sqsq_queue_lock(q);
-	sqsq_save_step(q);
+	sqsq_save_step(q, SQSQ_KEEPER);
 	keeper.encoded = journal->save.stage == SQSQ_SAVE_DONE;
 	if (keeper.encoded)
 		sqsq_stream_move(stream, &keeper.stream.sealed);
@@ -322,7 +322,7 @@ int sqsq_keeper_saved(const struct sqsq_saved_args *args)
 		keeper.mark = args->mark;
 		/* So that no sender returns before its queue shows as saved. */
 		end_save(true);
-		sqsq_sync_note_saved(keeper.moment, args->unrestored);
+		sqsq_sync_note_saved(keeper.cut, keeper.moment, args->unrestored);
 	} else {
 		end_save(false);
 		sqsq_sync_set_state(SQSQ_KEEPER_FAILING);

@@ -8,14 +8,11 @@
 void sqsq_save_begin(struct sqsq_journal *journal)
 {
 	struct sqsq_queue *q = journal->encoder.q;
-	bool with_messages = sqsq_follows_messages(q);
-	unsigned int state;
+	bool with_messages = sqsq_journal_has_messages(journal);
 
 	journal->counters = q->counters;
 	journal->last_sequence = with_messages ? q->last_sequence : 0;
-	journal->messages = 0;
-	for (state = 0; with_messages && state < SQSQ_STATES; state++)
-		journal->messages += q->count[state];
+	journal->messages = with_messages ? sqsq_queue_depth(q) : 0;
 
 	journal->save.stage = journal->rewrite ? SQSQ_SAVE_ARRIVALS : SQSQ_SAVE_CHANGED;
 	journal->save.error = 0;
@@ -57,7 +54,7 @@ static void pass_message(struct sqsq_journal *journal)
 	struct sqsq_queue *q = journal->encoder.q;
 	struct sqsq_message *next = sqsq_queue_after(q, journal->save.next);
 
-	journal->save.next = next && next->arrived <= q->follow.horizon ? next : NULL;
+	journal->save.next = next && sqsq_journal_covers(journal, next) ? next : NULL;
 }
 
 static void pass_remembered(struct sqsq_journal *journal)
@@ -69,10 +66,21 @@ static void pass_remembered(struct sqsq_journal *journal)
 				   NULL : list_next_entry(group, in_place);
 }
 
-/* One of the same batch as the next may have had its turn. A second record does no harm. */
+/* The time of arrival tells, but for the messages of one batch, which share it. */
+static bool is_still_to_come(struct sqsq_journal *journal, const struct sqsq_message *message)
+{
+	struct sqsq_message *next = journal->save.next;
+
+	if (message->arrived != next->arrived)
+		return message->arrived > next->arrived;
+	while (next && next != message && next->arrived == message->arrived)
+		next = sqsq_queue_after(journal->encoder.q, next);
+	return next == message;
+}
+
 void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *message)
 {
-	if (message->arrived >= journal->save.next->arrived)
+	if (is_still_to_come(journal, message))
 		journal->save.error = journal->save.error ?: add_message(journal, message);
 	if (message == journal->save.next)
 		pass_message(journal);
@@ -109,7 +117,7 @@ static int add_changed(struct sqsq_journal *journal)
 		journal->save.offset = 0;
 		journal->save.piece = journal->save.piece->next;
 	}
-	if (!message || !sqsq_message_is_followed(q, message))
+	if (!message || !sqsq_journal_covers(journal, message))
 		return 1;
 	return add_message(journal, message) ?: 1;
 }
@@ -133,7 +141,7 @@ static int add_empty_groups(struct sqsq_journal *journal)
 		pass_remembered(journal);
 		return add_group(journal, group) ?: 1;
 	}
-	if (!journal->rewrite || !sqsq_follows_messages(q))
+	if (!journal->rewrite || !sqsq_journal_has_messages(journal))
 		return 0;
 	/* These are few enough for one step. */
 	list_for_each_entry(group, &q->groups.lists[SQSQ_PAUSED_LIST], in_place)
@@ -181,6 +189,8 @@ static int add_queue(struct sqsq_journal *journal)
 	const struct sqsq_queue *q = encoder->q;
 	struct sqsq_dump_kept *kept = NULL;
 
+	if (journal->taker == SQSQ_COPIER)
+		sqsq_stream_move(&journal->save.stream, &journal->save.contents);
 	if (!sqsq_encode_queue_record(&journal->save.stream, q, &journal->counters))
 		kept = sqsq_stream_add(&journal->save.stream, sizeof(*kept));
 	if (!kept)
@@ -248,7 +258,7 @@ static void fill_piece(struct sqsq_journal *journal)
 }
 
 /* Takes the queue, because by the time that it has the lock again there may be no journal. */
-void sqsq_save_step(struct sqsq_queue *q)
+void sqsq_save_step(struct sqsq_queue *q, enum sqsq_taker taker)
 	__must_hold(&q->lock)
 {
 	struct sqsq_journal *journal;
@@ -258,7 +268,7 @@ void sqsq_save_step(struct sqsq_queue *q)
 	spare = sqsq_stream_make_spare();
 	cond_resched();
 	sqsq_queue_lock(q);
-	journal = q->follow.journal;
+	journal = q->follow.journals[taker];
 	if (journal && journal->save.stage != SQSQ_SAVE_DONE) {
 		if (!spare)
 			journal->save.error = -ENOMEM;

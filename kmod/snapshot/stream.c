@@ -20,7 +20,7 @@ struct sqsq_piece *sqsq_stream_make_spare(void)
 	return kmalloc(ATOMIC_PIECE_SIZE, GFP_KERNEL | __GFP_NOWARN);
 }
 
-static void close_piece(struct sqsq_stream *stream)
+void sqsq_stream_close_piece(struct sqsq_stream *stream)
 {
 	if (stream->open)
 		list_add_tail(&stream->open->link, &stream->sealed);
@@ -29,7 +29,7 @@ static void close_piece(struct sqsq_stream *stream)
 
 static bool open_piece(struct sqsq_stream *stream)
 {
-	close_piece(stream);
+	sqsq_stream_close_piece(stream);
 	swap(stream->open, stream->spare);
 	/* Whoever happens to hold the lock is not charged for the keeper's memory. */
 	if (!stream->open)
@@ -73,7 +73,7 @@ int sqsq_stream_seal(struct sqsq_stream *stream, struct sqsq_body *body)
 /* Moves all that has been written to the end of @pieces. */
 void sqsq_stream_move(struct sqsq_stream *stream, struct list_head *pieces)
 {
-	close_piece(stream);
+	sqsq_stream_close_piece(stream);
 	list_splice_tail_init(&stream->sealed, pieces);
 }
 
@@ -125,6 +125,6 @@ void sqsq_pieces_free(struct list_head *pieces)
 
 void sqsq_stream_clear(struct sqsq_stream *stream)
 {
-	close_piece(stream);
+	sqsq_stream_close_piece(stream);
 	sqsq_pieces_free(&stream->sealed);
 }

@@ -61,6 +61,8 @@ struct sqsq_decoder {
 	struct sqsq_group *group;	/* that messages go to; it may still be idle */
 	bool gap;			/* for @group, once it has all its messages */
 	u64 last_untouched;		/* the number of its last message without a history */
+	u64 last_sequence;		/* of the last message */
+	bool out_of_sequence;		/* a lower one has followed a higher */
 	u64 last_dedup_id;		/* the sequence number of that */
 	u64 other_scope;
 };
@@ -69,7 +71,8 @@ struct sqsq_decoder {
 struct sqsq_member {
 	struct list_head link;
 	struct sqsq_queue *q;		/* a reference */
-	ktime_t quiesced;		/* dump: when it was frozen or stopped */
+	ktime_t quiesced;		/* dump: when it was frozen or stopped, or zero */
+	struct sqsq_journal *journal;	/* dump: if it is copied while it runs */
 	bool published;			/* restore: it is to be */
 	struct sqsq_dump_kept kept;	/* restore: as in the decoder */
 	ktime_t decoded;		/* restore: the decoder's @now */
@@ -140,6 +143,7 @@ int sqsq_encode_dedup_ids(const struct sqsq_encoder *encoder, struct sqsq_stream
 u32 sqsq_encode_queue_flags(const struct sqsq_queue *q);
 void sqsq_stream_init(struct sqsq_stream *stream, bool atomic);
 struct sqsq_piece *sqsq_stream_make_spare(void);
+void sqsq_stream_close_piece(struct sqsq_stream *stream);
 void sqsq_stream_move(struct sqsq_stream *stream, struct list_head *pieces);
 int sqsq_piece_to_user(const struct sqsq_piece *piece, u8 __user *to);
 void sqsq_pieces_free(struct list_head *pieces);
@@ -186,6 +190,17 @@ static inline void sqsq_transfer_at(struct sqsq_transfer *transfer, const char *
 static inline struct sqsq_dump_head sqsq_dump_head(enum sqsq_dump_type type, size_t size)
 {
 	return (struct sqsq_dump_head){ cpu_to_le32(size), cpu_to_le32(type) };
+}
+
+/* Its messages, in any state. */
+static inline u64 sqsq_queue_depth(const struct sqsq_queue *q)
+{
+	unsigned int state;
+	u64 depth = 0;
+
+	for (state = 0; state < SQSQ_STATES; state++)
+		depth += q->count[state];
+	return depth;
 }
 
 /* The index after the block's last id. */
