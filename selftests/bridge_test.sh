@@ -82,6 +82,7 @@ test_pull_keeps_its_leases_while_the_local_queue_is_full() {
 	start_gateway
 	fill "$remote" 200
 	start_bridge pull --visibility 8
+	logged "the queue is full.*waiting"
 	eventually eval "[ \$(figure $remote extended) -gt 0 ]"
 	sqsq set "$near" --max-bytes 1M
 	eventually is_empty "$remote"

@@ -76,15 +76,17 @@ test_a_dry_run_changes_nothing() {
 test_every_mistake_has_its_place_and_nothing_changes() {
 	sqsq create "$q" --retention 1m
 	declare_queues "'@-good': {}, '@': {'delay': '2m', 'dedup': 'body', 'mode': 420, 'dlq': '@'},
+		'@-zero.fifo': {'dedup-window': 0},
 		'@.fifo': {'dlq': '@-good', 'tags': {'': 'x', 'n': 1}}, 'a b': {}, '/dev/null': {}, '@-x': 1"
 	exits 1 sqsq apply file
 	for place in "$q\", delay: a delay is" "$q\", dedup: only a FIFO" "$q\", mode: write it in octal" \
 		"$q\", dlq: the target is the queue itself" "$q.fifo\", dlq: messages move only" \
 		"$q.fifo\", tags: \"\": a tag has" "$q.fifo\", tags: \"n\" takes a string" \
+		"$q-zero.fifo\", dedup-window: a dedup window is" \
 		'a b": a queue name is' '/dev/null": a queue name is' "$q-x\": it takes an object"; do
 		matches "$err" "file: queue \"$place"
 	done
-	matches "$err" "10 mistakes, so nothing was changed"
+	matches "$err" "11 mistakes, so nothing was changed"
 	exits 1 sqsq stat "$q-good"
 }
 

@@ -10,7 +10,6 @@
  * SQS cannot take a delivery back. So while the local queue is full, the bridge keeps what
  * it has, renews the leases, and receives no more.
  */
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/queue.h>
@@ -163,9 +162,13 @@ static void on_room(evutil_socket_t fd, short what, void *context)
 static void wait_for_room(int error)
 {
 	bool can_poll = error == -SQSQ_E_FULL;
+	static int last_reported;
 
 	if (is_full)
 		return;
+	if (error != last_reported)
+		report("%s: %s; waiting", bridge.name, sqsq_strerror(error));
+	last_reported = error;
 	is_full = true;
 	if (event_base_once(bridge.events, can_poll ? sqsq_fd(bridge.queue) : -1,
 			    can_poll ? EV_WRITE : EV_TIMEOUT, on_room, NULL,
@@ -185,13 +188,10 @@ static void note_result(struct batch *batch, struct pulled *message, int status)
 		break;
 	case -SQSQ_E_NOT_TRIED:
 		break;
-	case -SQSQ_E_FULL:
-	case -SQSQ_E_USER_QUOTA:
-	case -SQSQ_E_MODULE_QUOTA:
-	case -SQSQ_E_STOPPED:
-	case -ENOMEM:
-	case -EINTR:
-		wait_for_room(status);
+	case -SQSQ_E_DESTROYED:
+	case -SQSQ_E_OTHER_OWNER:
+	case -SQSQ_E_DENIED:
+		lose_queue(status);
 		break;
 	case -SQSQ_E_TOO_BIG:
 	case -SQSQ_E_NEVER_FITS:
@@ -201,7 +201,7 @@ static void note_result(struct batch *batch, struct pulled *message, int status)
 		leave(batch, message, sqsq_strerror(status));
 		break;
 	default:
-		lose_queue(status);
+		wait_for_room(status);
 	}
 }
 

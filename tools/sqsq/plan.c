@@ -48,6 +48,9 @@ static void compare_settings(struct declaration *queue, const struct sqsq_stat *
 		else
 			from = setting_to_json(setting, &stat->settings);
 		to = setting_to_json(setting, &queue->settings);
+		/* A zero that stands for no default is left for the module to refuse. */
+		if (json_is_null(to) && !word_for(setting->type, 0))
+			to = json_integer(0);
 		/* Null asks for the default, in place of which stat shows the value in force. */
 		same = json_equal(from, to) ||
 		       (json_is_null(to) && !(stat->settings.given & setting->bit));
