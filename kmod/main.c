@@ -47,7 +47,7 @@ exit_digest:
 	return err;
 }
 
-/* Queues and descriptors each pin the module, so none is left. */
+/* Every queue and descriptor pins the module, so none exists by now. */
 static void __exit sqsq_exit(void)
 {
 	sqsq_device_unregister();

@@ -3,7 +3,7 @@
 #include "core/state.h"
 #include "core/trace.h"
 
-/* What one hold of the lock may do, in messages that it steps over. */
+/* The work allowed in one hold of the lock. The unit is stepping over one message. */
 #define WORK_TO_END_LEASE	16
 #define WORK_MAX		(SQSQ_STEP * WORK_TO_END_LEASE)
 
@@ -81,14 +81,17 @@ static struct sqsq_message *find(struct sqsq_queue *q, const struct sqsq_handle 
 	return sqsq_message_find(q, handle->opaque[0]) ?: ERR_PTR(-SQSQ_E_GONE);
 }
 
-/* A FIFO group with leases to recall, named in a way that lasts while the lock is dropped. */
+/* A FIFO group with leases to recall. It is named, as a pointer would not outlast an unlock. */
 struct recall {
 	char group[SQSQ_LABEL_SIZE + 8];
 	size_t group_len;	/* zero if there is none */
 	unsigned int work;	/* under this hold of the lock */
 };
 
-/* A group's leases all lie among its first SQSQ_BATCH_MAX messages, but not in sequence. */
+/*
+ * Marks the leases that follow @last_kept in its group. They all lie among the group's
+ * first SQSQ_BATCH_MAX messages, though a redrive may have put them out of sequence.
+ */
 static void mark_later_leases(struct sqsq_message *last_kept, struct recall *recall)
 {
 	struct sqsq_group *group = last_kept->group;
@@ -110,8 +113,8 @@ static void mark_later_leases(struct sqsq_message *last_kept, struct recall *rec
 }
 
 /*
- * Ends the marked leases. They never had their turn, so they do not count. Returns
- * false if it has ended some, and has to drop the lock before it looks for more.
+ * Ends the marked leases. Their messages were never worked on, so these deliveries do not
+ * count. Returns false if the lock has to be dropped before it goes on.
  */
 static bool recall_some(struct sqsq_queue *q, struct recall *recall)
 {
@@ -234,7 +237,7 @@ static int status_beforehand(const struct sqsq_queue *q, const struct sqsq_lease
 	return op->status ?: sqsq_queue_refusal(q);
 }
 
-/* While the group has leases it goes to nobody, so the lock can be dropped on the way. */
+/* Nobody can receive from the group while it has leases, so the lock may be dropped on the way. */
 static void recall_all(struct sqsq_queue *q, struct recall *recall)
 {
 	bool done;
@@ -259,7 +262,10 @@ static __always_inline void delete_each(struct sqsq_queue *q, struct sqsq_acks *
 	} while (++status < end);
 }
 
-/* For an exchange: all must name running leases. Returns the first error, which is its status. */
+/*
+ * Checks that all the deletes of an exchange name running leases. The first that does not
+ * gets the error as its status, and that error is returned.
+ */
 int sqsq_check_deletes(struct sqsq_queue *q, struct sqsq_acks *acks)
 {
 	unsigned int i;

@@ -22,7 +22,7 @@ bool sqsq_settings_restore(struct sqsq_queue *q, const struct sqsq_settings *val
 bool sqsq_settings_match(const struct sqsq_queue *q, const struct sqsq_change *change);
 void sqsq_settings_read(const struct sqsq_queue *q, struct sqsq_settings *values);
 
-/* Constant. */
+/* A queue's tags. They never change once they are made. */
 struct sqsq_tags {
 	refcount_t references;
 	u32 count;
@@ -44,7 +44,7 @@ int sqsq_tags_get(struct sqsq_queue *q, struct sqsq_tags **tags);
 void sqsq_tags_put(struct sqsq_tags *tags);
 void sqsq_tags_replace(struct sqsq_queue *q, struct sqsq_tags *tags);
 
-/* stat.c. The first needs the lock, if only the bare spinlock. */
+/* stat.c. The first needs the lock, and a plain spin_lock() is enough for it. */
 void sqsq_queue_read_info(struct sqsq_queue *q, struct sqsq_queue_info *info);
 int sqsq_queue_stat(struct sqsq_queue *q, struct sqsq_stat *stat);
 int sqsq_list_groups(struct sqsq_client *client, u32 flags, struct sqsq_group_info *infos,

@@ -38,7 +38,7 @@ static bool strikes(struct sqsq_queue *q, enum sqsq_fault fault)
 	return percent && prandom_u32_state(&q->dice) % 100 < percent;
 }
 
-/* For a message that has been deleted. Returns true if it is to come again, as it does once. */
+/* Called for a delete. Returns true if the message is to come again, which it does only once. */
 bool sqsq_chaos_duplicate(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	if ((message->flags & SQSQ_DUPLICATED) || !strikes(q, SQSQ_FAULT_DUPLICATE))
@@ -52,7 +52,7 @@ bool sqsq_chaos_duplicate(struct sqsq_queue *q, struct sqsq_message *message)
 	return true;
 }
 
-/* Before a receive takes from a tenant. */
+/* Called before a receive takes from a tenant, and may move a later message to its front. */
 void sqsq_chaos_reorder(struct sqsq_queue *q, struct sqsq_group *tenant)
 {
 	struct sqsq_message *message = tenant->next;
@@ -69,9 +69,9 @@ void sqsq_chaos_reorder(struct sqsq_queue *q, struct sqsq_group *tenant)
 }
 
 /*
- * For a message that has just been leased. Returns true if that lease is over already.
- * This spares all but a first delivery, so that a consumer gets on, and does not count
- * towards max_receives, so that it makes no dead letter.
+ * Called for a message that has just been leased. Returns true if it has ended the lease
+ * already. Only a first delivery is ended so, which lets a consumer make progress. It does
+ * not count towards max_receives, so it causes no dead letter.
  */
 bool sqsq_chaos_redeliver(struct sqsq_queue *q, struct sqsq_message *message)
 {
@@ -84,12 +84,12 @@ bool sqsq_chaos_redeliver(struct sqsq_queue *q, struct sqsq_message *message)
 	return true;
 }
 
-/* For a receive that may not wait. Returns true if it is to find nothing. */
+/* Called for a receive that may not wait. Returns true if it is to find nothing. */
 bool sqsq_chaos_empty(struct sqsq_queue *q)
 {
 	if (!sqsq_queue_ready_groups(q) || !strikes(q, SQSQ_FAULT_EMPTY))
 		return false;
-	/* Or else an edge-triggered poller would never hear of those messages again. */
+	/* Otherwise an edge-triggered poller would never hear of those messages again. */
 	q->waiters.newly_ready++;
 	return true;
 }

@@ -28,7 +28,7 @@ static int pause_group(struct sqsq_queue *q, struct sqsq_label name, bool paused
 		unsigned long cost = sqsq_group_cost(name.len);
 		int err;
 
-		/* Any one group makes nearly enough room for another, so this is short. */
+		/* Forgetting any one group makes nearly enough room, so this loop is short. */
 		do {
 			err = sqsq_queue_admit(q, cost);
 		} while (err == -SQSQ_E_FULL && sqsq_group_make_room(q, cost, NULL));
@@ -62,7 +62,7 @@ static int set_paused(struct sqsq_queue *q, const struct sqsq_selector *select, 
 	if (result > 0) {
 		sqsq_announce_all(q);
 		trace_sqsq_pause(q, select->group, paused);
-		/* This notes the deadlines afresh. */
+		/* Taking the lock again recomputes the deadlines. */
 		sqsq_queue_relock(q);
 	}
 	return result;
@@ -114,8 +114,8 @@ static bool takes_any_state(struct sqsq_queue *q, enum sqsq_action action,
 }
 
 /*
- * A replayed message arrived after those behind it, and must reach the dlq before
- * them. Held messages were leased once, so they are near the head.
+ * A replayed message arrived later than the messages behind it in its group, yet it must
+ * reach the dlq before them. A held message was leased once, so it is near the head.
  */
 static struct sqsq_message *first_held_of_group(struct sqsq_message *held)
 {
@@ -156,7 +156,7 @@ static int act_on_selected(struct sqsq_queue *q, enum sqsq_action action,
 			refills = 0;
 			count += count < INT_MAX;
 		}
-		/* Unless another was taken first, or moving it took the cursor past it. */
+		/* The cursor may be elsewhere: it steps over a message that leaves. */
 		if (cursor.next == message)
 			sqsq_cursor_advance(q, &cursor);
 	}

@@ -50,7 +50,7 @@ void sqsq_cursor_begin(struct sqsq_queue *q, struct sqsq_cursor *cursor,
 	sqsq_cursor_place(q, cursor, first, in_group);
 }
 
-/* For a call that takes SQSQ_CONTINUE among its @flags. */
+/* Starts the client's cursor over, unless @flags has SQSQ_CONTINUE. */
 int sqsq_client_begin_page(struct sqsq_client *client, u32 flags,
 			   const struct sqsq_selector *select)
 {
@@ -80,7 +80,7 @@ void sqsq_cursor_advance(struct sqsq_queue *q, struct sqsq_cursor *cursor)
 		sqsq_cursor_stop(q, cursor);
 }
 
-/* For a message that is about to leave its position in its group, or in the queue. */
+/* Moves cursors off a message that is about to leave its place in its group or queue. */
 void sqsq_cursors_step_over(struct sqsq_queue *q, struct sqsq_message *message, bool in_group)
 {
 	struct sqsq_cursor *cursor, *next;
@@ -132,7 +132,7 @@ struct sqsq_message *sqsq_cursor_next(struct sqsq_queue *q, struct sqsq_cursor *
 			return message;
 		*steps = 0;
 		sqsq_queue_relock(q);
-		/* This is bounded work, and starting it over at every signal could starve it. */
+		/* Only a fatal signal ends this. Starting over at every signal could starve it. */
 		if (fatal_signal_pending(current))
 			return ERR_PTR(-EINTR);
 	}

@@ -22,7 +22,7 @@ u64 sqsq_dedup_find_scoped(struct sqsq_queue *q, struct sqsq_fingerprint id,
 	return sqsq_dedup_look_up(sqsq_dedup_place(&q->dedup, id));
 }
 
-/* Takes a block that has been reserved, for an id that was @sent then. */
+/* Appends a block, which the caller has reserved, for an id that was sent at time @sent. */
 void sqsq_dedup_add_block(struct sqsq_queue *q, ktime_t sent)
 {
 	struct sqsq_dedup_block *block = sqsq_pool_take(&q->pool, SQSQ_CLASS_DEDUP_BLOCK);

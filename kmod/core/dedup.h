@@ -37,12 +37,12 @@ struct sqsq_dedup {
 	unsigned int unused;		/* the ids that @newest has room for */
 	unsigned long bytes;
 	unsigned long other_scope;	/* the oldest ids, from before a change of scope */
-	/* A purge clears all before this. */
+	/* A purge clears all the fields above. */
 	siphash_key_t key;		/* constant; for attempt ids too */
 	struct sqsq_table table;
 };
 
-/* Where an id is, or belongs. It holds until an id is added or forgotten. */
+/* Where an id is in the table, or would go. Valid until an id is added or forgotten. */
 struct sqsq_dedup_place {
 	struct sqsq_fingerprint key;
 	struct sqsq_table_node **bucket;

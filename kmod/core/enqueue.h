@@ -20,7 +20,7 @@ struct shape {
 	bool simple;	/* no attributes, large or empty body, body id, delay or earlier failure */
 };
 
-/* Where the group starts. The dedup id follows, and then packed attributes and body. */
+/* Returns the start of the group's name. The dedup id, attributes and body follow it. */
 static __always_inline const u8 *labels_of(const struct sqsq_send_record *record, bool simple)
 {
 	bool indirect = !simple && (record->flags & SQSQ_INDIRECT);
@@ -161,7 +161,7 @@ static __always_inline int reserve(struct sqsq_queue *q, const struct sqsq_draft
 	return likely(sqsq_pool_reserve(pool, plan->class, plan->cgroup)) ? 0 : -ENOMEM;
 }
 
-/* Returns 0, SQSQ_DUPLICATE or an error. It adds nothing that a caller could see. */
+/* Returns 0, SQSQ_DUPLICATE or an error. It changes nothing that a user could see. */
 static __always_inline int check(struct sqsq_send *send, struct sqsq_queue *q,
 				 struct sqsq_draft *draft, struct sqsq_plan *plan,
 				 struct shape shape)
@@ -211,7 +211,7 @@ static __always_inline void commit(struct sqsq_queue *q, struct sqsq_draft *draf
 	trace_sqsq_send(q, message);
 }
 
-/* What is done in place of the commit, for a duplicate. */
+/* A duplicate is counted and traced in place of the commit. */
 static __always_inline void note_duplicate(struct sqsq_queue *q, const struct sqsq_draft *draft,
 					   const struct sqsq_plan *plan)
 {

@@ -38,7 +38,7 @@ static void hold(struct sqsq_queue *q, struct sqsq_promise *promise)
 	q->dedup.unused -= !!plan->dedup.bucket;
 }
 
-/* The last that was held goes first. */
+/* Undoes hold(). Promises must be given back in the reverse order. */
 static void give_back(struct sqsq_queue *q, const struct sqsq_promise *promise)
 {
 	const struct sqsq_plan *plan = &promise->plan;
@@ -96,7 +96,10 @@ static int check_all(struct sqsq_exchange *exchange, struct progress *progress)
 	return err;
 }
 
-/* An earlier entry may have had the same dedup id, and may have moved its place in the table. */
+/*
+ * Commits one draft. It looks for a duplicate again, because an earlier entry of the
+ * exchange may have had the same dedup id, or may have made the table grow.
+ */
 static void keep_promise(struct sqsq_queue *q, struct sqsq_promise *promise)
 {
 	struct sqsq_draft *draft = promise->draft;
@@ -121,7 +124,7 @@ static int add_up_room(const struct sqsq_exchange *exchange, struct progress *pr
 	return sqsq_queue_refusal_of(q, progress->send->cost);
 }
 
-/* With all the locks. */
+/* Needs the locks of all the queues. */
 static int try_exchange(struct sqsq_exchange *exchange, struct progress *progress)
 {
 	int err = check_all(exchange, progress);

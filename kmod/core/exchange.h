@@ -5,13 +5,14 @@
  * An exchange deletes leased messages and sends to several queues, all or nothing. It
  * takes all their locks, checks every entry, and only then commits any.
  *
- * A send checks each message against a queue that has the ones before it. Here those
- * are not queued yet, so each holds the room and the objects that it will need, while
- * the later ones are checked. All is given back before the commits, which then find it,
- * since the locks are not dropped in between.
+ * A send checks each message against a queue that already has the earlier ones. In an
+ * exchange the earlier ones are not queued yet, so each of them holds the room and the
+ * objects that it will need while the later ones are checked. All of that is given back
+ * just before the commits. They are sure to find it, because the locks are not dropped in
+ * between.
  *
- * If a check fails for want of room, memory or a body's digest, the exchange drops every
- * lock, mends that as a send would, and starts again.
+ * If a check fails for lack of room, memory or a body's digest, the exchange drops every
+ * lock, gets what was missing as a send would, and starts again.
  */
 #ifndef SQSQ_EXCHANGE_H
 #define SQSQ_EXCHANGE_H

@@ -29,7 +29,7 @@ void sqsq_expiry_init(struct sqsq_queue *q)
 	sqsq_deadlines_init(&q->expiry.restarts);
 }
 
-/* For when the retention or the pause has changed, so that every message needs a new look. */
+/* Called when the retention or the pause has changed, so every message has to be checked again. */
 void sqsq_expiry_start_over(struct sqsq_queue *q)
 {
 	q->expiry.next = q->settings.retention_ns == SQSQ_FOREVER ? NULL : sqsq_queue_oldest(q);
@@ -55,7 +55,7 @@ static void expect_end(struct sqsq_queue *q, ktime_t start)
 	sqsq_timer_expect(q, end_of(q, start, q->settings.retention_ns), SQSQ_CLEANUP_SLACK);
 }
 
-/* For a new message, when every earlier one has been looked at. */
+/* Makes a new message the next to expire, when all the earlier ones have been checked. */
 void sqsq_retention_watch(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	q->expiry.next = message;
@@ -117,7 +117,7 @@ void sqsq_retention_apply(struct sqsq_queue *q, struct sqsq_message *message)
 	} else if (is_spared(q, message)) {
 		return;
 	} else if (has_restarted(message)) {
-		/* A deadline that has been taken off counts again if the period was raised. */
+		/* If the retention was raised, a deadline that had passed applies again. */
 		if (group->restart.place == SQSQ_UNLINKED)
 			sqsq_retention_restart(q, group, group->restart.at);
 	} else if (start_of(q, message) < message->arrived && origin->sent.place == SQSQ_UNLINKED) {
@@ -176,7 +176,7 @@ static bool advance_restarts(struct sqsq_queue *q)
 	return restart;
 }
 
-/* For a message that has just been linked in. A standard one takes a reserved lease. */
+/* Delays a message that has just been linked in. A standard one needs a reserved lease. */
 void sqsq_delay_start(struct sqsq_queue *q, struct sqsq_message *message, u64 delay_ns)
 {
 	ktime_t end = q->now + delay_ns;
@@ -192,7 +192,7 @@ void sqsq_delay_start(struct sqsq_queue *q, struct sqsq_message *message, u64 de
 	sqsq_timer_expect(q, end, 0);
 }
 
-/* After a FIFO queue's delay was raised: takes in one more of the messages that it covers. */
+/* After a FIFO queue's delay was raised, this delays one more of the messages that it covers. */
 static bool retime_one(struct sqsq_queue *q)
 {
 	struct sqsq_message *first = q->expiry.next_delayed;
@@ -204,7 +204,7 @@ static bool retime_one(struct sqsq_queue *q)
 		q->expiry.delay_raised = false;
 		return false;
 	}
-	/* One with a history has been received, or was moved here. */
+	/* A message that has been received, or was moved here, is not delayed again. */
 	if (message->state == SQSQ_READY && !(message->flags & SQSQ_INDEXED))
 		sqsq_message_park(q, message, SQSQ_DELAYED);
 	q->expiry.next_delayed = message;

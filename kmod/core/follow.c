@@ -4,7 +4,7 @@
 
 unsigned long sqsq_cuts __read_mostly;
 
-/* Before the clock is read for this hold of the lock. */
+/* Marks a new cut. It runs before the clock is read for this hold of the lock. */
 void sqsq_follow_cut(struct sqsq_queue *q, unsigned long cut)
 {
 	q->follow.cut = cut;
@@ -12,7 +12,10 @@ void sqsq_follow_cut(struct sqsq_queue *q, unsigned long cut)
 		q->follow.follower->cut(q);
 }
 
-/* For a @horizon up to q->now. No message may be added before the clock is read again. */
+/*
+ * @horizon is at most q->now. This waits until the clock has passed it, so that every
+ * later message arrives after it.
+ */
 void sqsq_follow_set_horizon(struct sqsq_queue *q, ktime_t horizon)
 {
 	q->follow.horizon = horizon;
@@ -31,7 +34,7 @@ static bool is_notable(const struct sqsq_queue *q, struct sqsq_group *group)
 			(q->fifo && sqsq_sequence(head) < group->overtaken_below));
 }
 
-/* For a group that is or was notable, and has changed. It is still in its old place. */
+/* Reports a change to a group that is or was notable, before the group is refiled. */
 void sqsq_follow_group(struct sqsq_queue *q, struct sqsq_group *group)
 {
 	group->notable = is_notable(q, group);
@@ -39,7 +42,7 @@ void sqsq_follow_group(struct sqsq_queue *q, struct sqsq_group *group)
 		q->follow.follower->group(q, group);
 }
 
-/* For a FIFO group that is about to lose the message before @next, which may be NULL. */
+/* Reports that a FIFO group is about to lose the message before @next, which may be NULL. */
 void sqsq_follow_loss(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
 {
 	group->notable = true;
@@ -47,7 +50,7 @@ void sqsq_follow_loss(struct sqsq_queue *q, struct sqsq_group *group, struct sqs
 		q->follow.follower->gap(q, next);
 }
 
-/* It may drop the lock. The purge has to follow under the same hold as its return. */
+/* This may drop and retake the lock. The caller must then purge before it drops the lock. */
 void sqsq_follow_prepare_purge(struct sqsq_queue *q)
 {
 	if (q->follow.follower)

@@ -2,19 +2,20 @@
 /**
  * DOC: Following a queue
  *
- * A save, like a large dump, has its queues as they were at one instant, a cut, and
- * stops none. A cut only raises a number. Whoever next takes a queue's lock sees that,
- * and marks the cut in that queue before anything else. So if one call returned before
- * another began, no cut has the second without the first, whatever their queues.
+ * A save or a large dump records its queues as they were at one instant, called a cut,
+ * without stopping any of them. To make a cut, it only increments a global number. The
+ * next task that takes a queue's lock sees the new number, and marks the cut in that queue
+ * before it does anything else. So if one call returned before another began, no cut
+ * includes the second without the first, even if they were on different queues.
  *
- * Messages are in the order of their arrival, so a time tells which of them a cut has:
- * the horizon. Only changes to those are reported. A send reports nothing, and neither
- * does the delete of a message that came after the last cut.
+ * Messages are listed in the order of their arrival, so one time, the horizon, tells which
+ * of them a cut includes. The follower is told only of changes to those messages. A send
+ * reports nothing, and neither does the delete of a message that came after the last cut.
  *
- * Most groups are described by their messages. One that is not is notable: it is paused,
- * misses a message, has an overtaken one, or has had its retention restarted. Whoever
- * may have made it so sets the flag, and each refiling reports it and clears the flag
- * once it is no longer true.
+ * Most groups can be rebuilt from their messages alone. The others are called notable:
+ * such a group is paused, misses a message, has an overtaken one, or has had its retention
+ * restarted. Code that may cause one of these sets the flag. From then on the group is
+ * reported whenever it is refiled, until none of them applies any more.
  */
 #ifndef SQSQ_FOLLOW_H
 #define SQSQ_FOLLOW_H
@@ -35,7 +36,7 @@ struct sqsq_follower {
 
 /* Under the lock of the queue. */
 struct sqsq_follow {
-	unsigned long cut;		/* the last that the queue has seen */
+	unsigned long cut;		/* the last cut that the queue has seen */
 	ktime_t horizon;		/* KTIME_MIN if no message is followed */
 	const struct sqsq_follower *follower;	/* or NULL */
 	struct sqsq_journal *journals[2];	/* the follower's own */

@@ -7,7 +7,7 @@
 /* Remembered groups may take this fraction of max_bytes. */
 #define REMEMBERED_SHARE 8
 
-/* Makes the group as if it were new. Its messages, if it had any, are the caller's. */
+/* Resets a group to the state of a new one. The caller deals with any messages that it had. */
 void sqsq_group_reset(struct sqsq_queue *q, struct sqsq_group *group)
 {
 	INIT_LIST_HEAD(&group->messages);
@@ -119,7 +119,7 @@ void sqsq_group_update(struct sqsq_queue *q, struct sqsq_group *group)
 	sqsq_group_refile(q, group, q->fifo);
 }
 
-/* For an idle group. */
+/* Frees a group, which must be idle. */
 void sqsq_group_free(struct sqsq_queue *q, struct sqsq_group *group)
 {
 	if (group->payer) {
@@ -160,8 +160,8 @@ static void forget(struct sqsq_queue *q, struct sqsq_group *group)
 }
 
 /*
- * For a caller that has met SQSQ_E_FULL. If remembered groups other than @keep are all
- * that is in the way of @cost, it forgets the oldest and returns true: try again.
+ * Called after SQSQ_E_FULL. If forgetting remembered groups other than @keep can make room
+ * for @cost, this forgets the oldest and returns true, and the caller tries again.
  */
 bool sqsq_group_make_room(struct sqsq_queue *q, unsigned long cost, struct sqsq_group *keep)
 {
@@ -181,7 +181,7 @@ static void remember(struct sqsq_queue *q, struct sqsq_group *group)
 	unsigned int forgotten;
 
 	sqsq_group_move(q, group, SQSQ_REMEMBERED_LIST, true);
-	/* Or else each dlq of a chain would keep one more copy of the group, free of quota. */
+	/* Otherwise each dlq of a chain could keep another copy of the group beyond the quota. */
 	if (sqsq_budget_is_over_quota(&q->budget))
 		room = min_t(u64, room, q->groups.remembered_bytes);
 	q->groups.remembered_bytes += group->cost;
@@ -198,7 +198,7 @@ void sqsq_group_set_aside(struct sqsq_queue *q, struct sqsq_group *group)
 		remember(q, group);
 }
 
-/* Counts the groups that have a message. Doing so here spares every message the upkeep. */
+/* Counts the groups that have a message. Computing it here saves a counter on the hot path. */
 unsigned long sqsq_groups_with_messages(const struct sqsq_queue *q)
 {
 	const struct sqsq_groups *groups = &q->groups;

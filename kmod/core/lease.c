@@ -26,7 +26,7 @@ void sqsq_leases_init(struct sqsq_queue *q)
 	sqsq_table_init(&leases->attempts, &q->pool);
 }
 
-/* A purge cannot visit every holder, so each one notices by itself. */
+/* A purge frees leases without visiting their holders, so each holder resets its own list. */
 static struct list_head *leases_of(const struct sqsq_queue *q, struct sqsq_holder *holder)
 {
 	if (unlikely(holder->purges != q->purges)) {
@@ -84,7 +84,7 @@ static __always_inline void unfile(struct sqsq_queue *q, struct sqsq_lease *leas
 		list_del(&lease->in_holder);
 }
 
-/* For a lease whose slots have all been given back. */
+/* Frees a lease whose slots have all been given back, unless its receive still needs it. */
 void sqsq_lease_free(struct sqsq_queue *q, struct sqsq_lease *lease)
 {
 	if (unlikely(lease->receiving))
@@ -95,7 +95,7 @@ void sqsq_lease_free(struct sqsq_queue *q, struct sqsq_lease *lease)
 	sqsq_pool_put(&q->pool, lease->class, lease, lease->cgroup);
 }
 
-/* Files it under the earliest end that it still has. */
+/* Sets the deadline of a lease to the earliest end of its remaining slots. */
 void sqsq_lease_refile(struct sqsq_queue *q, struct sqsq_lease *lease)
 {
 	ktime_t earliest = KTIME_MAX;
@@ -126,7 +126,10 @@ void sqsq_lease_renew(struct sqsq_queue *q, struct sqsq_lease *lease, ktime_t en
 static enum sqsq_position position_after_lease(const struct sqsq_queue *q,
 					       const struct sqsq_message *message, u32 reason)
 {
-	/* Poison stays in front, where the next receive disposes of it. */
+	/*
+	 * A message that has used up its deliveries stays in front, for the next receive
+	 * to remove.
+	 */
 	if (message->tries >= FAILURES_BEFORE_BACK && message->tries < q->max_receives)
 		return SQSQ_AT_BACK;
 	/* A holder's leases are released newest first. */
@@ -156,7 +159,7 @@ void sqsq_lease_forgive(struct sqsq_queue *q, struct sqsq_message *message)
 		message->tries--;
 }
 
-/* For a descriptor that is closing. Its leases become due, as soon as the queue runs. */
+/* Makes a closing descriptor's leases due. They end as soon as the queue is running. */
 void sqsq_leases_orphan(struct sqsq_queue *q, struct sqsq_holder *holder)
 {
 	if (list_empty(leases_of(q, holder)))
@@ -166,7 +169,7 @@ void sqsq_leases_orphan(struct sqsq_queue *q, struct sqsq_holder *holder)
 	sqsq_timer_recheck(q);
 }
 
-/* Ends the newest slot that the holder still had, or else is done with the lease. */
+/* Ends the newest slot that the closed holder still had, or else takes the lease off the list. */
 static void advance_orphan(struct sqsq_queue *q, struct sqsq_lease *lease)
 {
 	unsigned int i = lease->used;
@@ -189,7 +192,7 @@ static void advance_due(struct sqsq_queue *q, struct sqsq_lease *lease)
 {
 	struct sqsq_slot *slot;
 
-	/* Or else one receive with a short visibility could be given a message twice. */
+	/* Its receive is still running, and could otherwise be given a message twice. */
 	if (lease->receiving) {
 		sqsq_deadline_remove(&q->leases.deadlines, &lease->deadline);
 		file_under(q, lease, q->now + NSEC_PER_MSEC);
@@ -235,7 +238,10 @@ static void postpone(struct sqsq_lease *lease, ktime_t by)
 	cond_resched();
 }
 
-/* For a frozen queue, and so without the lock. All move alike, so their order holds. */
+/*
+ * Moves every lease's end by the same time, so their order holds. The queue is frozen, so
+ * this needs no lock.
+ */
 void sqsq_leases_postpone(struct sqsq_queue *q, ktime_t by)
 {
 	struct sqsq_deadlines *deadlines = &q->leases.deadlines;
@@ -286,7 +292,7 @@ struct sqsq_attempt *sqsq_attempt_find(struct sqsq_queue *q, struct sqsq_fingerp
 	return NULL;
 }
 
-/* Takes an object that has been reserved. It asks for no room, as a full queue must deliver. */
+/* Needs a reserved object. It ignores max_bytes, because a full queue must still deliver. */
 void sqsq_attempt_add(struct sqsq_queue *q, struct sqsq_fingerprint id, struct sqsq_lease *first,
 		      u32 count, u32 size)
 {

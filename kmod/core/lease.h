@@ -47,7 +47,7 @@ struct sqsq_lease {
 	u8 class;
 	u8 capacity;
 	u8 ended;			/* slots that have been given back */
-	bool receiving;			/* kept by a receive that has dropped the lock */
+	bool receiving;			/* its receive has dropped the lock, and still needs it */
 	bool repeated;			/* a later receive has been given it again */
 	u32 used;			/* slots that have been given out */
 	struct sqsq_slot slots[];
@@ -65,7 +65,7 @@ struct sqsq_attempt {
 /* The leases of a descriptor that releases them when it closes. */
 struct sqsq_holder {
 	struct list_head leases;	/* the newest first */
-	u64 purges;			/* a later purge has left the list dangling */
+	u64 purges;			/* as the queue had it; if that differs, @leases is stale */
 };
 
 /* A queue's leases. lease.c and state.h write this. */

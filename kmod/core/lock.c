@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Taking and dropping a queue's lock, and the upkeep of its memory that rides on the unlock. */
+/* Taking and dropping a queue's lock, and the memory upkeep that each unlock does. */
 #include "compat.h"
 #include "core/queue.h"
 
-/* How often one operation goes for memory before it gives up. */
+/* How often one operation drops the lock to allocate before it gives up. */
 #define REFILLS_MAX		8
 /* A pool that has grown shrinks again after this long without a send. */
 #define POOL_REVIEW		NSEC_PER_SEC
@@ -85,7 +85,7 @@ static void trim_spares(struct sqsq_queue *q)
 		return;
 	target = choose_spare_bytes(q);
 	if (spare_bytes(q) > target) {
-		/* A restore has a group in hand that may be idle. */
+		/* A restore may be filling an idle group, so a stopped queue keeps them. */
 		while (running && q->groups.idle_bytes > target / 2 && evictions++ < EVICTIONS_MAX)
 			sqsq_group_evict_idle(q);
 		sqsq_pool_trim(&q->pool, target / 4 * 3 - min(q->groups.idle_bytes, target / 2));
@@ -184,7 +184,7 @@ void sqsq_unlock_all(const struct sqsq_lock_set *set)
 		free_bodies(bodies[i]);
 }
 
-/* Lockdep has only eight subclasses. So the first lock has one, and vouches for the others. */
+/* Lockdep has only eight subclasses, so the first lock takes one and the others nest in it. */
 static bool try_to_lock_all(const struct sqsq_lock_set *set)
 {
 	struct sqsq_queue *const *queues = set->queues;
@@ -241,7 +241,10 @@ bool sqsq_queue_refill(struct sqsq_queue *q, unsigned int *refills)
 	return ++*refills <= REFILLS_MAX && refill(q, SQSQ_GFP);
 }
 
-/* Likewise, for a post. This takes a cgroup past its limit, and kills nothing in it. */
+/*
+ * Likewise for a post, which must not fail. It may take a cgroup past its limit, but kills
+ * nothing.
+ */
 void sqsq_queue_refill_by_force(struct sqsq_queue *q)
 	__must_hold(&q->lock)
 {

@@ -48,7 +48,7 @@ struct sqsq_message *sqsq_message_clone(struct sqsq_queue *q, const struct sqsq_
 	return clone;
 }
 
-/* Links in what one of those two has made. The caller updates the group. */
+/* Links in a message from sqsq_message_create() or _clone(). The caller updates the group. */
 void sqsq_message_add(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *message,
 		      struct list_head *before)
 {
@@ -96,7 +96,7 @@ static void count_origin(struct sqsq_queue *q, struct sqsq_message *message, lon
 		sqsq_retention_watch_origin(q, origin);
 }
 
-/* For a large or moved message that enters the queue (@sign is 1) or leaves it (-1). */
+/* Accounts for the body and origin of a message that enters (@sign is 1) or leaves (-1). */
 void sqsq_message_count_extras(struct sqsq_queue *q, struct sqsq_message *message, long sign)
 {
 	struct sqsq_body *body = sqsq_message_body(message);
@@ -112,7 +112,7 @@ void sqsq_message_count_extras(struct sqsq_queue *q, struct sqsq_message *messag
 		sqsq_pool_put_body(&q->pool, body);
 }
 
-/* The entry that a tenant's messages that are not ready go before. */
+/* A tenant's messages that are not ready are inserted before this entry. */
 static struct list_head *before_ready(struct sqsq_group *tenant)
 {
 	return tenant->next ? &tenant->next->in_group : &tenant->messages;
@@ -138,7 +138,7 @@ static void change_state(struct sqsq_queue *q, struct sqsq_message *message, uns
 	sqsq_state_enter(q, message->group, message, state, q->fifo);
 }
 
-/* For a message in any state. In a FIFO group its place never changes. */
+/* Makes a message ready, whatever its state. In a FIFO group its place never changes. */
 void sqsq_message_make_ready(struct sqsq_queue *q, struct sqsq_message *message,
 			     enum sqsq_position position)
 {
@@ -158,7 +158,7 @@ void sqsq_message_make_ready(struct sqsq_queue *q, struct sqsq_message *message,
 	sqsq_group_update(q, group);
 }
 
-/* Takes a message out of circulation. If @state has a slot, the caller sees to that. */
+/* Makes a message delayed, held or leaving. If @state has a slot, the caller provides it. */
 void sqsq_message_park(struct sqsq_queue *q, struct sqsq_message *message, unsigned int state)
 {
 	bool was_ready = message->state == SQSQ_READY;
@@ -196,7 +196,7 @@ void sqsq_message_remove(struct sqsq_queue *q, struct sqsq_message *message)
 	sqsq_group_update(q, group);
 }
 
-/* Likewise, for one that has not been deleted. That leaves a gap in a FIFO group. */
+/* Frees a message that no consumer has deleted, which leaves a gap in a FIFO group. */
 void sqsq_message_lose(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	struct sqsq_message *next = sqsq_group_after(message);

@@ -135,7 +135,7 @@ struct sqsq_group {
 	u8 place;			/* enum sqsq_place */
 	bool paused;
 	bool gap;			/* FIFO: the next message to arrive follows a gap */
-	bool notable;			/* its messages may not tell all of it: see follow.h */
+	bool notable;			/* a save needs more than its messages: see follow.h */
 	u8 name_len;
 	u8 name_words;
 	char name[] __aligned(8);	/* as a field */
@@ -150,7 +150,7 @@ struct sqsq_groups {
 	struct list_head idle;		/* the oldest first */
 	struct hlist_head heavy;	/* tenants that may be noisy */
 	unsigned int passed_over;	/* picks since the busy list had a turn */
-	/* A purge clears all before this. */
+	/* A purge clears all the fields above. */
 	u64 last_visit;			/* see sqsq_group.visit */
 	struct sqsq_group *shared;	/* constant: the tenant of messages without a group */
 	hsiphash_key_t key;		/* constant */
@@ -222,7 +222,7 @@ static inline struct sqsq_body *sqsq_message_body(const struct sqsq_message *mes
 	return *(struct sqsq_body **)(message->fields + sqsq_message_inline_size(message));
 }
 
-/* NULL unless it has been moved. */
+/* NULL unless the message came from another queue. */
 static inline struct sqsq_origin *sqsq_message_origin(const struct sqsq_message *message)
 {
 	if (likely(!(message->flags & SQSQ_MOVED)))

@@ -23,7 +23,7 @@ static void hold(struct sqsq_queue *q, struct sqsq_message *message)
 	trace_sqsq_hold(q, message);
 }
 
-/* Fails only with -ENOMEM, and only for a message that has no slot. */
+/* Marks a message as bound for the dlq. Only one that has no slot can fail, with -ENOMEM. */
 int sqsq_poison_send_away(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	struct sqsq_lease *lease;
@@ -81,7 +81,10 @@ static struct sqsq_origin origin_in_dlq(const struct sqsq_queue *q, const struct
 		.after_gap = message->flags & SQSQ_MSG_AFTER_GAP,
 	};
 
-	/* Whoever paid goes on paying, or one user's failures could use up another's quota. */
+	/*
+	 * The source's owner goes on paying, or one user's failures could use up another's
+	 * quota.
+	 */
 	if (!origin.payer && q->budget.account != dlq->budget.account)
 		origin.payer = q->budget.account;
 	/* An operator skips a message in order to keep it, however old it is. */
@@ -90,7 +93,7 @@ static struct sqsq_origin origin_in_dlq(const struct sqsq_queue *q, const struct
 	return origin;
 }
 
-/* With both locks. Fails only with -ENOMEM, for the dlq's pool. */
+/* Needs both locks. Fails only with -ENOMEM, if the pool of the dlq is empty. */
 static int dead_letter(struct sqsq_queue *q, struct sqsq_queue *dlq, struct sqsq_message *message)
 {
 	struct sqsq_group *group = sqsq_group_get(dlq, sqsq_group_name(message->group));
@@ -171,7 +174,7 @@ void sqsq_poison_move(struct sqsq_queue *q)
 		sqsq_timer_expect(q, q->now, 0);
 }
 
-/* For the worker. If even that finds no memory, holding at least shows the message. */
+/* For the queue's worker. Without memory it holds the messages, so that an operator sees them. */
 void sqsq_poison_move_or_hold(struct sqsq_queue *q)
 {
 	while (!move_all(q) && first_leaving(q))

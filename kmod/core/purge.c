@@ -103,7 +103,7 @@ static void free_object(struct remains *remains, unsigned int class, void *objec
 		cond_resched();
 }
 
-/* For what another user's dead letters had brought. */
+/* Refunds the other user who paid for a dead letter or its group, if there is one. */
 static void refund_sponsor(struct remains *remains, struct sqsq_account *payer, long cost)
 {
 	if (!payer)

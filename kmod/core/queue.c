@@ -57,11 +57,12 @@ struct sqsq_queue *sqsq_queue_create(const char *name, bool temporary, kuid_t ow
 }
 
 /*
- * Needs only the bare spinlock. Everything that adds to a queue looks at its life
- * under the lock, so a dead queue can only shrink. That is teardown's first step.
+ * A plain spin_lock() is enough for this. Everything that adds to a queue checks its life
+ * under the lock, so a dead queue can only shrink. Marking it dead is the first step of
+ * the teardown.
  *
- * A queue that is in a registry starts to refuse calls only under that one's lock
- * too, so whoever holds the registry's lock can rely on a refusal of 0.
+ * A queue in a registry starts to refuse calls only while the registry's lock is held too.
+ * So a task that holds that lock and sees no refusal can rely on it.
  */
 void sqsq_queue_set_life(struct sqsq_queue *q, enum sqsq_life life)
 {

@@ -174,14 +174,14 @@ static inline bool sqsq_queue_is_sync(const struct sqsq_queue *q)
 	return data_race(q->settings.durability) == SQSQ_DURABILITY_SYNC;
 }
 
-/* Without the lock, at the start of a call. */
+/* Queues what has been posted so far. Every call starts with this, without the lock. */
 static inline void sqsq_queue_take_posts(struct sqsq_queue *q)
 {
 	if (unlikely(READ_ONCE(q->rings.count)))
 		sqsq_rings_take_in(q);
 }
 
-/* It may die at any moment after this, as only its own lock holds that off. */
+/* The dlq can be destroyed at any moment after this, unless the caller holds its lock. */
 static inline struct sqsq_queue *sqsq_live_dlq(const struct sqsq_queue *q)
 {
 	return q->dlq && !sqsq_queue_is_dead(q->dlq) ? q->dlq : NULL;
@@ -209,7 +209,7 @@ static inline unsigned long sqsq_queue_bytes(const struct sqsq_queue *q)
 	return q->budget.used + q->pool.footprint.surcharge;
 }
 
-/* Why a queue that has no room for @cost refuses it. */
+/* The error for a queue that lacks room for @cost: either it is full, or it is too small. */
 static inline int sqsq_queue_refusal_of(const struct sqsq_queue *q, unsigned long cost)
 {
 	return cost + q->tag_bytes > q->settings.max_bytes ? -SQSQ_E_NEVER_FITS : -SQSQ_E_FULL;
@@ -225,7 +225,7 @@ static __always_inline int sqsq_queue_admit(struct sqsq_queue *q, unsigned long 
 	return 0;
 }
 
-/* Remembered groups give way to messages, so they count as room. */
+/* Remembered groups are forgotten when a message needs their room, so they count as free. */
 static inline bool sqsq_queue_has_room(const struct sqsq_queue *q, unsigned long cost)
 {
 	return sqsq_queue_bytes(q) - q->groups.remembered_bytes + cost <= q->settings.max_bytes;
@@ -282,14 +282,14 @@ static inline bool sqsq_message_is_followed(const struct sqsq_queue *q,
 	return unlikely(message->arrived <= q->follow.horizon);
 }
 
-/* For a message whose state or history changes under this hold of the lock. */
+/* Tells the follower that the state or history of a message is about to change. */
 static inline void sqsq_follow_change(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	if (sqsq_message_is_followed(q, message))
 		q->follow.follower->change(q, message);
 }
 
-/* For a message that is about to leave its place in the order of arrival. */
+/* Tells the follower that a message is about to leave the order of arrival. */
 static inline void sqsq_follow_leave(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	if (sqsq_message_is_followed(q, message))

@@ -7,9 +7,9 @@
 #include "core/trace.h"
 
 /*
- * A tenant that holds leases lets this many picks for each of them go to those
- * that hold none, up to a limit. So it cannot starve, yet slow work gains one
- * more consumer ever more slowly.
+ * A tenant that holds leases waits while tenants that hold none get this many picks for
+ * each of its leases, up to a limit. So it never starves, but the more consumers it
+ * occupies, the longer it waits for another.
  */
 #define YIELD_PER_LEASE	8
 #define YIELD_MAX	256
@@ -19,7 +19,7 @@
 #define CHUNK_IS_FULL	(-ENOSPC)
 #define ATTEMPT_CHANGED	(-ESTALE)
 
-/* A message was taken, but its group must not give the next one with it. */
+/* A message was taken, but this receive must not take the next one of its group with it. */
 #define RUN_IS_OVER	1
 
 /* What the leases of one hold of the lock have in common. */
@@ -27,7 +27,7 @@ struct step {
 	ktime_t end;
 	u64 now_ns;			/* on the wall clock */
 	unsigned long left;		/* messages that it may still take */
-	u64 special;			/* not zero if no delivery is a plain first one */
+	u64 special;			/* not zero if every delivery needs take_any() */
 };
 
 static struct sqsq_holder *holder_of(struct sqsq_client *client)
@@ -40,7 +40,7 @@ static __always_inline struct sqsq_group *pick_group(struct sqsq_queue *q, u64 v
 	struct sqsq_group *ready = sqsq_group_first(q, SQSQ_READY_LIST);
 	struct sqsq_group *busy = fifo ? NULL : sqsq_group_first(q, SQSQ_BUSY_LIST);
 
-	/* A tenant goes to the back after its turn, so if this one has had it, all have. */
+	/* A tenant goes to the back after its turn, so if the first has had one, all have. */
 	if (!busy || (visit && busy->visit == visit))
 		return ready;
 	if (ready && q->groups.passed_over++ < min(YIELD_PER_LEASE * (u64)busy->count[SQSQ_LEASED],
@@ -100,17 +100,23 @@ static noinline int take_any(struct sqsq_queue *q, struct sqsq_receive *receive,
 
 	if (err || likely(!q->settings.chaos))
 		return err;
-	/* Nothing of a FIFO group may get ahead of it. A tenant's next may have to be reordered. */
+	/*
+	 * No later message may overtake a FIFO message that comes again, and a tenant's
+	 * next message may have to be reordered.
+	 */
 	return sqsq_chaos_redeliver(q, message) || !q->fifo ? RUN_IS_OVER : 0;
 }
 
-/* Whether a group gives @next, after it has given @taken. */
+/* Whether a receive that has taken @taken may take @next from the same group. */
 static __always_inline bool follows(const struct sqsq_queue *q, const struct sqsq_message *taken,
 				    const struct sqsq_message *next, bool fifo)
 {
 	if (!fifo)
 		return next->tries < q->max_receives;
-	/* A last delivery is made alone, so that no message is given up for another's fault. */
+	/*
+	 * A last delivery is made alone, so that no message is dead-lettered for another's
+	 * fault.
+	 */
 	return next->state == SQSQ_READY && taken->tries < q->max_receives &&
 	       next->tries + 1 < q->max_receives;
 }
@@ -200,7 +206,7 @@ static __always_inline int take_some(struct sqsq_queue *q, struct sqsq_receive *
 	return err;
 }
 
-/* Gives the same messages and handles as before: all of them, or none. */
+/* Repeats an earlier receive, with the same messages and handles: all of them, or none. */
 static noinline int repeat_some(struct sqsq_queue *q, struct sqsq_receive *receive,
 				struct sqsq_attempt *attempt, ktime_t end)
 {
@@ -228,7 +234,7 @@ static noinline int repeat_some(struct sqsq_queue *q, struct sqsq_receive *recei
 	return 0;
 }
 
-/* Zero for a short poll. */
+/* How long the receive may wait: zero for a short poll. */
 static u64 wait_of(const struct sqsq_queue *q, const struct sqsq_receive *receive)
 {
 	if (receive->timeout.wait_ns || (receive->flags & SQSQ_WAIT_GIVEN))
@@ -309,7 +315,7 @@ static int between_steps(struct sqsq_queue *q, struct sqsq_receive *receive, int
 	return err ?: fatal_signal_pending(current) ? -EINTR : 0;
 }
 
-/* For a receive that has made leases, and has an attempt id or has dropped the lock. */
+/* Completes the leases of a receive that has an attempt id, or has dropped the lock on the way. */
 static noinline void finish_leases(struct sqsq_queue *q, struct sqsq_receive *receive)
 {
 	const struct sqsq_chunk *oldest = receive->reply.chunk;
@@ -370,7 +376,10 @@ static int wait_or_give_up(struct sqsq_queue *q, struct sqsq_receive *receive, i
 	return 0;
 }
 
-/* After a step that ended with @err, or gave nothing. Returns 1 for another, or else as below. */
+/*
+ * After a step that ended with @err, or gave nothing. Returns 1 if another step follows,
+ * and otherwise the result of the receive.
+ */
 static noinline int after_step(struct sqsq_queue *q, struct sqsq_receive *receive, int err)
 {
 	bool goes_on = err == STEP_IS_OVER || err == CHUNK_IS_FULL || err == ATTEMPT_CHANGED;
@@ -382,7 +391,7 @@ static noinline int after_step(struct sqsq_queue *q, struct sqsq_receive *receiv
 		if (!err)
 			return 1;
 	}
-	/* What has been leased is delivered, but a repeat is nothing unless it is whole. */
+	/* New leases are delivered even after an error, but a repeat must be complete. */
 	return receive->repeated ? err : 0;
 }
 

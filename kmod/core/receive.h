@@ -88,7 +88,7 @@ static inline void sqsq_chunk_init(struct sqsq_chunk *chunk, size_t size, struct
 	chunk->room_at_start = room;
 }
 
-/* Nothing is written past the head of @memory yet, so the deletes may lie there. */
+/* This writes only the head of @memory, so the deletes of the call may be stored after it. */
 static inline void sqsq_reply_init(struct sqsq_reply *reply, void *memory, size_t size, u32 room)
 {
 	sqsq_chunk_init(memory, size, NULL, room);
@@ -97,7 +97,7 @@ static inline void sqsq_reply_init(struct sqsq_reply *reply, void *memory, size_
 	reply->count = 0;
 }
 
-/* Whether it is only records in the caller's memory, so that there is nothing to clear. */
+/* Whether the reply has neither further chunks nor large bodies, and so nothing to free. */
 static inline bool sqsq_reply_is_plain(const struct sqsq_reply *reply)
 {
 	return !reply->chunk->older && reply->chunk->refs == reply->chunk->refs_end;

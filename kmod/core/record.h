@@ -7,7 +7,7 @@
 
 #include "core/receive.h"
 
-/* Without any large body. */
+/* The size of a message's record, not counting a large body. */
 static __always_inline size_t sqsq_record_size(const struct sqsq_group *group,
 					       const struct sqsq_message *message)
 {
@@ -44,7 +44,7 @@ static __always_inline u32 sqsq_record_flags(const struct sqsq_queue *q,
 	if (first)
 		return flags;
 	flags |= message->flags & (SQSQ_HISTORY_FLAGS | SQSQ_MSG_OVERTAKEN);
-	/* A gap is forgotten once all that made it have come back. */
+	/* A gap is forgotten once all the missing messages have come back. */
 	if (group->missing)
 		flags |= message->flags & SQSQ_MSG_AFTER_GAP;
 	if (message->state == SQSQ_LEASED && message->tries >= q->max_receives)
@@ -53,9 +53,10 @@ static __always_inline u32 sqsq_record_flags(const struct sqsq_queue *q,
 }
 
 /*
- * After sqsq_reply_check(). It writes every byte of the record, with the handle of lease
- * @number unless that is 0. @first says that this is the first delivery, and not the last,
- * of a message that was untouched, and to a reader in the initial user namespace.
+ * Call this after sqsq_reply_check(). It writes every byte of the record, with a handle
+ * for lease @number unless that is 0. @first tells the compiler of the common case: the
+ * message has no history, this is not its last delivery, and the reader is in the initial
+ * user namespace.
  */
 static __always_inline void sqsq_reply_add(struct sqsq_reply *reply, const struct sqsq_queue *q,
 					   const struct sqsq_group *group,

@@ -28,9 +28,9 @@ static struct sqsq_message *pass_leases(struct sqsq_group *group, u64 sequence, 
 }
 
 /*
- * Finds the message that @sequence goes before, from *@next on. Dead letters mostly
- * return in order, so if that is not near, the search jumps to the last one. A long
- * search leaves its place there too, and returns -EAGAIN.
+ * Finds the message that @sequence goes before, starting at *@next. Dead letters mostly
+ * return in order, so after a few steps the search jumps to the one that was replayed
+ * last. A long search saves its position in the same field, and returns -EAGAIN.
  */
 static int find_place(struct sqsq_group *group, u64 sequence, struct sqsq_message **next)
 {
@@ -83,17 +83,18 @@ static int check_in_dlq(const struct sqsq_redrive *redrive, const struct sqsq_me
 	if (sqsq_group_in_flight(group) || group->count[SQSQ_HELD])
 		return -SQSQ_E_IN_USE;
 	/*
-	 * New messages keep the order in which they come, and the cursor meets one that
-	 * was replayed into this queue after those behind it.
+	 * Messages that are sent as new keep the order in which they are moved. But the
+	 * cursor meets a message that was replayed into this queue later than those behind
+	 * it.
 	 */
 	if (redrive->as_new && !(redrive->flags & SQSQ_DRY_RUN) &&
 	    !sqsq_selects_id(redrive->select) && message != sqsq_group_head(group))
 		return -SQSQ_E_BEHIND;
-	/* The mark means that one of its messages has had to stay. A later redrive's counts too. */
+	/* A mark from this redrive or a later one means that an earlier message had to stay. */
 	return group->visit >= redrive->client->cursor.visit ? -SQSQ_E_BEHIND : 0;
 }
 
-/* For a return to the source. In a FIFO @group the message goes before *@next, if any. */
+/* Checks a return to the source. In a FIFO @group the message goes before *@next, if any. */
 static int check_return(const struct sqsq_redrive *redrive, struct sqsq_group *group, u64 sequence,
 			struct sqsq_message **next)
 {
@@ -160,7 +161,11 @@ static struct sqsq_message *copy_to_source(struct sqsq_queue *target,
 		.sent.at = target->now,
 	};
 
-	/* A copy that was never received cannot be found, so this one steps aside for it. */
+	/*
+	 * The target was restored from a copy, and may have this message already. One that
+	 * was never received cannot be looked up, so take a new sequence number to be
+	 * safe.
+	 */
 	if (!target->fifo && sequence <= target->last_copied)
 		sequence = target->last_sequence + 1;
 	copy = sqsq_message_clone(target, message,
@@ -174,7 +179,7 @@ static struct sqsq_message *copy_to_source(struct sqsq_queue *target,
 	return copy;
 }
 
-/* For a FIFO message that is about to go back in before @next, which may be NULL. */
+/* Updates the gap for a FIFO message that is about to return before @next, which may be NULL. */
 static void fill_gap(struct sqsq_group *group, struct sqsq_message *message,
 		     struct sqsq_message *next)
 {
@@ -226,7 +231,7 @@ static int move(const struct sqsq_redrive *redrive, struct sqsq_message *message
 	return SQSQ_DONE;
 }
 
-/* A later message of the group that went ahead of this one would overtake it. */
+/* Whether a message that stays for this reason must keep the rest of its group back too. */
 static bool must_keep_order(int status)
 {
 	return status != -SQSQ_E_OVERTAKEN && status != -SQSQ_E_NO_SOURCE &&

@@ -38,7 +38,10 @@ static size_t queue_records(struct sqsq_poster *poster, const u8 *records, size_
 	while (done < len &&
 	       (used = sqsq_send_prepare(&send, records + done, len - done,
 					 min(poster->records_left, SQSQ_STEP + 0U)))) {
-		/* Its pointers mean nothing in the task that runs this. */
+		/*
+		 * An indirect record points into the producer's memory, but any task may
+		 * run this.
+		 */
 		if (send.has_indirect)
 			return 0;
 		sqsq_send_commit(&send);
@@ -122,8 +125,8 @@ bool sqsq_rings_close(struct sqsq_queue *q)
 }
 
 /*
- * A cut that has a call must have every post that returned before that call. So the
- * rings stay closed until the next cut, which the caller has to make at once.
+ * A cut that includes a call must include every post that returned before that call. So
+ * the rings stay closed until the next cut, which the caller has to make at once.
  */
 void sqsq_rings_close_for_cut(struct sqsq_queue *q)
 {

@@ -7,11 +7,12 @@
  * the open rings hold, through the same steps as a send. The producer can change that
  * memory at any moment, so records are copied out before they are looked at.
  *
- * Only an open ring takes posts. A send opens it, empty, and sets aside room in the
- * queue for all that it can hold. It is closed as soon as no call might come to empty
- * it: before a receiver sleeps, before the queue stops or its settings change, and in
- * any case after post_ms. So an idle ring costs nothing, and its producer's next message
- * is an ordinary send, which wakes whoever sleeps. One word settles the race:
+ * Only an open ring takes posts. A send opens it, and sets aside room in the queue for all
+ * that the ring can hold. The ring is closed whenever it is possible that no call will
+ * come to empty it: before a receiver sleeps, before the queue stops or its settings
+ * change, and in any case after post_ms. So an idle ring costs nothing. Its producer's
+ * next message is an ordinary send, which wakes any sleeper. The race between a post and a
+ * close is settled by one word:
  *
  *	producer				whoever closes the ring
  *	write the record
@@ -45,7 +46,7 @@ struct sqsq_poster {
 	unsigned long granted;		/* bytes of the queue's budget */
 	unsigned long last_request;	/* to open it, in jiffies */
 	kuid_t sender;			/* whoever last opened it */
-	struct mem_cgroup *memcg;	/* that one's, which pays: a reference, or NULL */
+	struct mem_cgroup *memcg;	/* the sender's, which pays: a reference, or NULL */
 	bool broken;			/* it has held a bad record, and never opens again */
 };
 

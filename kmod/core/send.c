@@ -153,7 +153,7 @@ static __always_inline struct sqsq_draft *enqueue(struct sqsq_send *send, struct
 			 enqueue_simple_standard(send, draft, err);
 }
 
-/* Does the rest of the round too, so that the lock is dropped only once. */
+/* Hashes the bodies of all the remaining drafts, so that the lock is dropped only once. */
 static void derive_body_ids(struct sqsq_send *send, struct sqsq_draft *draft)
 {
 	send->simple = false;
@@ -187,7 +187,10 @@ static int wait_for_room(struct sqsq_send *send, unsigned long cost)
 	return err;
 }
 
-/* After a check has failed with @err: returns 0 if, with the lock dropped, that was mended. */
+/*
+ * Called after a check has failed with @err. It may drop the lock to get what was missing,
+ * and returns 0 if the check is worth repeating.
+ */
 int sqsq_send_overcome(struct sqsq_send *send, struct sqsq_draft *draft, int err,
 		       unsigned int *refills)
 	__must_hold(&send->client->queue->lock)
@@ -261,7 +264,10 @@ static noinline struct sqsq_draft *enqueue_rest(struct sqsq_send *send, struct s
 	return draft;
 }
 
-/* A look-up in a table that outgrows the CPU's caches waits twice. A batch can overlap that. */
+/*
+ * In a table that outgrows the CPU's caches, a look-up waits for memory twice: for the
+ * bucket and for the entry. A batch can overlap those waits.
+ */
 static noinline void prefetch_look_ups(struct sqsq_send *send, struct sqsq_queue *q)
 {
 	struct sqsq_draft *draft;

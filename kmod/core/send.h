@@ -15,7 +15,7 @@
 
 #include "core/queue.h"
 
-/* A record on its way in. */
+/* A record that has been prepared, and is yet to be checked and committed. */
 struct sqsq_draft {
 	const struct sqsq_send_record *record;	/* 8 bytes after its end are readable */
 	struct sqsq_body *large;	/* of an indirect record, until a message takes it */

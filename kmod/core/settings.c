@@ -123,7 +123,7 @@ static void react(struct sqsq_queue *q, const struct sqsq_settings *old)
 	sqsq_wake_all_senders(q);
 }
 
-/* Needs only the bare spinlock, and works on a stopped queue too. */
+/* A plain spin_lock() is enough for this. It works on a stopped queue too. */
 int sqsq_settings_apply(struct sqsq_queue *q, const struct sqsq_change *change)
 {
 	const struct sqsq_settings *values = change->values;
@@ -198,7 +198,7 @@ int sqsq_settings_change(struct sqsq_queue *q, const struct sqsq_change *change,
 	return result;
 }
 
-/* For a new queue: takes every number of @values, if a queue of its kind could have them. */
+/* Gives a restored queue every number of @values. Returns false if one is not valid for it. */
 bool sqsq_settings_restore(struct sqsq_queue *q, const struct sqsq_settings *values)
 {
 	u64 applicable = ALL_SETTINGS & ~(q->fifo ? 0 : FIFO_SETTINGS);

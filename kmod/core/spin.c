@@ -20,12 +20,15 @@
 
 #include "core/wait.h"
 
-/* An epoch is 4 ms: enough to earn a few spins, yet a hiccup costs few round trips. */
+/*
+ * An epoch is 4 ms: long enough to earn a few spins, and short enough that an interruption
+ * costs few round trips.
+ */
 #define EPOCH_SHIFT		22
 /* The cost of sleeping is measured afresh this often, which takes two sleeps in a row. */
 #define EPOCHS_A_MEASUREMENT	16
 #define SLEEPS_TO_MEASURE	2
-/* The budget can be saved up for this many of the longest spins, to outlast a hiccup. */
+/* The budget can be saved up for this many of the longest spins, to outlast an interruption. */
 #define SPINS_SAVED_MAX		10
 
 /* Longer than a wake-up takes, or two peers that sleep would never both start to spin. */

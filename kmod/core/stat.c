@@ -144,7 +144,7 @@ static void describe_group(struct sqsq_queue *q, struct sqsq_group *group,
 	info->holder_pid = holder_pid(head);
 }
 
-/* No message leads to these, so they come last. Their number is bounded. */
+/* Lists the paused groups that are empty. No message leads to them, so they come last. */
 static unsigned int list_empty_paused(struct sqsq_queue *q, struct sqsq_cursor *cursor,
 				      struct sqsq_group_info *infos, unsigned int max)
 {
@@ -163,7 +163,7 @@ static unsigned int list_empty_paused(struct sqsq_queue *q, struct sqsq_cursor *
 	return count;
 }
 
-/* The order of arrival meets the groups' heads oldest first, with no sorting. */
+/* Going through the messages in the order of arrival finds the oldest groups first with no sort. */
 int sqsq_list_groups(struct sqsq_client *client, u32 flags, struct sqsq_group_info *infos,
 		     unsigned int max)
 {

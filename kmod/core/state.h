@@ -43,7 +43,7 @@ static __always_inline struct sqsq_group *sqsq_group_look_up(struct sqsq_queue *
 	return NULL;
 }
 
-/* Only for sqsq_group_refile(), and for the places that it leaves to group.c. */
+/* Moves a group between lists. Most callers need sqsq_group_refile(), which picks the list. */
 static __always_inline void sqsq_group_move(struct sqsq_queue *q, struct sqsq_group *group,
 					    enum sqsq_place to, bool fifo)
 {
@@ -79,7 +79,7 @@ static __always_inline void sqsq_group_move(struct sqsq_queue *q, struct sqsq_gr
 	}
 }
 
-/* For a group that has messages. */
+/* Whether a receive could take from the group, which must not be empty. */
 static __always_inline bool sqsq_group_can_deliver(const struct sqsq_queue *q,
 						   struct sqsq_group *group, bool fifo)
 {
@@ -91,13 +91,16 @@ static __always_inline bool sqsq_group_can_deliver(const struct sqsq_queue *q,
 	       SQSQ_READY;
 }
 
-/* Files the group where it now belongs. That may free it, if it is empty, or another. */
+/*
+ * Puts the group on the list where it now belongs. If the group is empty, this may free
+ * it, or free an older remembered group.
+ */
 static __always_inline void sqsq_group_refile(struct sqsq_queue *q, struct sqsq_group *group,
 					      bool fifo)
 {
 	bool empty = list_empty(&group->messages);
 
-	/* Whatever is paused or misses a message is notable, so one test serves for all. */
+	/* A group that is paused or misses a message is notable, so one test covers all. */
 	if (unlikely(group->notable)) {
 		sqsq_follow_group(q, group);
 		if (group->paused || (empty && group->missing)) {
@@ -177,7 +180,7 @@ static __always_inline void sqsq_tenant_step_over(struct sqsq_group *group,
 		group->fresh = after;
 }
 
-/* Leaves any slot to the caller. */
+/* If the state has a slot, the caller has to give that back. */
 static __always_inline void sqsq_state_leave(struct sqsq_queue *q, struct sqsq_group *group,
 					     struct sqsq_message *message, unsigned int state,
 					     bool fifo)

@@ -28,7 +28,7 @@ static const char *take_string(struct sqsq_strings *strings, size_t max)
 	return start;
 }
 
-/* Of a key, its value and their NULs. */
+/* The size of a key, its value and their NULs. */
 size_t sqsq_tag_size(const char *key)
 {
 	size_t key_size = strlen(key) + 1;
@@ -148,7 +148,7 @@ static int swap_in(struct sqsq_queue *q, const struct sqsq_tags *old, struct sqs
 		sqsq_tags_put(tags);
 	else
 		sqsq_tags_replace(q, tags);
-	/* What they wait to send may no longer fit at all. */
+	/* A message that a sender waits with may no longer fit at all. */
 	sqsq_wake_all_senders(q);
 	sqsq_queue_unlock(q);
 	return err;

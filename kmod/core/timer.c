@@ -4,7 +4,7 @@
 #include "core/queue.h"
 #include "core/trace.h"
 
-/* Between runs, so that a row of close deadlines cannot buy a storm of them. */
+/* The least time between two runs, so that many close deadlines cannot keep a CPU busy. */
 #define REST (200 * NSEC_PER_USEC)
 
 static struct workqueue_struct *workqueue;
@@ -109,7 +109,7 @@ static enum hrtimer_restart timer_fired(struct hrtimer *hrtimer)
 
 	/* The watcher may be exiting already, but a task outlives an RCU reader. */
 	rcu_read_lock();
-	/* Only a guess: it spares an idle receiver the runs that just free memory. */
+	/* Only a guess. It avoids waking an idle receiver for a run that just frees memory. */
 	if (data_race(q->count[SQSQ_LEASED] || q->count[SQSQ_DELAYED]))
 		watcher = xchg(&q->timer.watcher, NULL);
 	if (watcher)
@@ -138,7 +138,10 @@ void sqsq_timer_arm(struct sqsq_queue *q, ktime_t at)
 	hrtimer_start(&q->timer.hrtimer, at, HRTIMER_MODE_ABS);
 }
 
-/* For a dead queue, which nothing arms again. The timer queues the work, so it goes first. */
+/*
+ * The queue is dead, so nothing arms the timer again. The timer queues the work, so it is
+ * stopped first.
+ */
 void sqsq_timer_stop(struct sqsq_queue *q)
 {
 	hrtimer_cancel(&q->timer.hrtimer);

@@ -29,13 +29,13 @@
 
 #include "core/message.h"
 
-/* Under the lock of the queue, but for @watcher. */
+/* Guarded by the lock of the queue, except for @watcher. */
 struct sqsq_timer {
 	ktime_t due;			/* nothing falls due before this */
 	ktime_t armed;			/* when the hrtimer fires, or KTIME_MAX */
 	ktime_t not_before;		/* it rests between runs */
 	bool catching_up;		/* more was due than one step could deal with */
-	struct task_struct *watcher;	/* only ever exchanged */
+	struct task_struct *watcher;	/* changed only by atomic exchanges */
 	struct hrtimer hrtimer;
 	struct work_struct work;
 };
@@ -54,7 +54,7 @@ struct sqsq_cursor {
 	unsigned int paused_seen;	/* the group listing ends with the paused list */
 };
 
-/* Each cursor adds a little to every delete, so those that can be left standing are bounded. */
+/* Each cursor slows every delete a little, so users can leave only this many unfinished. */
 #define SQSQ_CURSORS_MAX 64
 
 /* Retention and a FIFO queue's delay. Under the lock of the queue. */

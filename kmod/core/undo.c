@@ -72,7 +72,7 @@ void sqsq_receive_undo(struct sqsq_receive *receive)
 {
 	const struct sqsq_chunk *chunk;
 
-	/* Those of a repeated attempt were delivered the first time. */
+	/* The messages of a repeated attempt were delivered the first time, so they stay leased. */
 	for (chunk = receive->reply.chunk; chunk && !receive->repeated; chunk = chunk->older)
 		undo_chunk(receive->client->queue, chunk);
 }

@@ -48,10 +48,10 @@ static unsigned long count_deliverable(const struct sqsq_queue *q)
 		     q->settings.max_in_flight - q->count[SQSQ_LEASED]);
 }
 
-/* A poller is not known to sleep, but it has no reason to while there is a message. */
+/* There is no telling whether a poller sleeps, but it has no reason to while there is a message. */
 bool sqsq_receiver_may_be_asleep(struct sqsq_queue *q)
 {
-	/* It has subscribed before it looked, under the lock that the caller has now. */
+	/* A poller subscribes before it takes the lock to look, so this cannot miss one. */
 	bool has_poller = waitqueue_active(&q->waiters.readable);
 
 	return !list_empty(&q->waiters.receivers) || (has_poller && !count_deliverable(q));
@@ -71,7 +71,7 @@ static void wake_receivers(struct sqsq_queue *q, unsigned long deliverable,
 	}
 }
 
-/* All of them: each needs a different amount, and those still short ask again. */
+/* Wakes every poller for room. Each needs a different amount, and asks again if it is short. */
 static void wake_writable(struct sqsq_queue *q)
 {
 	q->waiters.poller_cost = 0;
@@ -125,7 +125,7 @@ void sqsq_unlock_and_wake(struct sqsq_queue *q)
 	rcu_read_unlock();
 }
 
-/* For when the rules have changed, and each must look again. */
+/* Called when the settings have changed, so that each sender has to check again. */
 void sqsq_wake_all_senders(struct sqsq_queue *q)
 {
 	struct sqsq_waiter *waiter, *next;
@@ -168,7 +168,7 @@ static void sleep_until_woken(struct sqsq_waiter *waiter, ktime_t deadline,
 		sqsq_timer_end_watch(watch);
 }
 
-/* With the lock again. A signal wins even over a wake-up: a dying task must lease nothing. */
+/* Needs the lock. A signal wins even over a wake-up, because a dying task must lease nothing. */
 static int stop_waiting(struct sqsq_waiter *waiter, unsigned long *promised)
 {
 	if (waiter->woken)

@@ -21,9 +21,10 @@
  *
  * Each side writes before it reads, so at least one sees the other.
  *
- * Whoever is woken takes the lock first thing, so the waker drops it before it wakes
- * the pollers and the first waiter. By then that task may have left and even exited,
- * but RCU keeps its memory, and every sleep in the kernel bears a stray wake-up.
+ * A woken task takes the lock at once, so the waker drops the lock before it wakes the
+ * pollers and the first waiter. By then that task may have stopped waiting, and even
+ * exited. That is safe: RCU keeps its task_struct, and all kernel code that sleeps has to
+ * tolerate a spurious wake-up.
  */
 #ifndef SQSQ_WAIT_H
 #define SQSQ_WAIT_H
@@ -42,7 +43,7 @@ struct sqsq_waiters {
 	unsigned int receiver_count, sender_count;
 	unsigned int poller_cost;	/* the least room that a poller waits for, or 0 */
 	unsigned int least_cost;	/* no listed sender needs less */
-	unsigned int newly_ready;	/* under this hold of the lock */
+	unsigned int newly_ready;	/* messages that became ready under this hold of the lock */
 	wait_queue_head_t readable;	/* pollers */
 	wait_queue_head_t writable;
 };
@@ -62,7 +63,7 @@ struct sqsq_client {
 	struct sqsq_queue *queue;	/* written once; holds a reference */
 	struct sqsq_account *account;	/* constant: it pays for bodies in transit */
 
-	/* No lock: they only ever turn on. */
+	/* These need no lock, because they only change from false to true. */
 	bool release_on_close;
 	bool no_spin;
 

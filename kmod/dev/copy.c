@@ -78,7 +78,7 @@ static __always_inline int chunk_to_user(const struct sqsq_chunk *chunk, u8 __us
 	return from < chunk->next && copy_to_user(to, from, chunk->next - from) ? -EFAULT : 0;
 }
 
-/* The bodies and chunks that a stalled copy would keep are charged, though never refused. */
+/* A copy can stall for ever, so its bodies and chunks are charged meanwhile, but never refused. */
 static noinline int chunks_to_user(struct sqsq_file *file, const struct sqsq_reply *reply,
 				   const struct sqsq_buffer *buffer)
 {

@@ -77,7 +77,7 @@ static __poll_t sqsq_poll(struct file *filp, poll_table *table)
 
 	if (!q)
 		return EPOLLERR;
-	/* Only readers, or an exclusive wake-up could be spent on one that cannot act. */
+	/* Only readers wait here, or an exclusive wake-up could go to one that cannot receive. */
 	if (file->rights & SQSQ_READ)
 		poll_wait(filp, &q->waiters.readable, table);
 	/* Anyone else listens here, if only for the hang-up. */

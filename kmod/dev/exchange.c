@@ -149,7 +149,10 @@ static int read_entries(struct call *call, void *memory)
 		return -EFAULT;
 	exchange->deletes.ops = ops;
 	exchange->deletes.count = count;
-	/* All or nothing leaves no entry to pass over, so an array can be reused as it is. */
+	/*
+	 * An exchange never skips an entry, so old statuses are ignored and an array can
+	 * be reused.
+	 */
 	for (i = 0; i < count; i++) {
 		ops[i].status = SQSQ_PENDING;
 		exchange->deletes.statuses[i] = SQSQ_PENDING;
@@ -280,7 +283,7 @@ int sqsq_ioctl_exchange(struct sqsq_file *file, union sqsq_args *args, union sqs
 	result = sqsq_ioctl_receive(file, args, user);
 	if (likely(result >= 0))
 		return result;
-	/* A restart would make the exchange again, so even a signal only ends the receive. */
+	/* A restart would repeat the exchange, so a signal only ends the receive. */
 	if (result == -ERESTARTSYS)
 		put_user(0, &user->receive.resume);
 	sqsq_report_error(user, result);

@@ -34,7 +34,7 @@ struct sqsq_file {
 	bool destroy_on_close;
 
 	struct sqsq_poster *poster;	/* written once, by mmap() */
-	void *scratch;			/* only ever exchanged: NULL while a call has it */
+	void *scratch;			/* changed by xchg(); NULL while a call has it */
 
 	struct mutex extension_lock;	/* guards the next field, and all that it points to */
 	void *extension_state;
@@ -169,8 +169,9 @@ static inline void sqsq_scratch_put(struct sqsq_file *file, void *scratch)
 }
 
 /*
- * A signal may restart the call, which must not prolong its wait. And a caller may not
- * know that it was restarted, yet must be able to reuse its argument.
+ * A signal may restart the call, and that must not prolong its wait, so the deadline is
+ * saved in the argument. It is cleared at the end, since the caller may not know of the
+ * restart and may use the argument again.
  */
 static inline int sqsq_update_resume(u64 __user *user, u64 resume,
 				     const struct sqsq_timeout *timeout, int result)

@@ -72,7 +72,7 @@ int sqsq_mmap(struct file *filp, struct vm_area_struct *vma)
 	return err ?: -EBUSY;
 }
 
-/* What a producer posted is queued here at the latest, however it has died. */
+/* However a producer has died, its posts are queued here at the latest. */
 void sqsq_file_free_ring(struct sqsq_file *file)
 {
 	if (!file->poster)

@@ -78,7 +78,7 @@ static int answer_batch(struct sqsq_file *file, const struct sqsq_lease_args *ar
 
 	if (err || !tally.failed)
 		return err ?: args->count;
-	/* A status that came in with an entry may be any number, which no call returns. */
+	/* An entry may come in with any number as its status, which must not become the result. */
 	err = tally.first_error;
 	if (err > -SQSQ_E_SIZE || err < -MAX_ERRNO)
 		err = -EINVAL;
@@ -180,7 +180,10 @@ int sqsq_ioctl_receive(struct sqsq_file *file, union sqsq_args *call, union sqsq
 	if (unlikely(result))
 		return result;
 	memory = fits_stack ? stack : sqsq_scratch_get(file);
-	/* The deletes stand whatever becomes of the receive, even without memory. */
+	/*
+	 * The deletes are done whatever becomes of the receive, even if there is no memory
+	 * for it.
+	 */
 	early = args->delete_count - min(args->delete_count, memory ? SQSQ_ACKS_MAX : 0U);
 	if (unlikely(early))
 		result = run_ops(file->client.queue, deletes, early, sqsq_delete,

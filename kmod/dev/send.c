@@ -57,7 +57,7 @@ void sqsq_free_unsent_bodies(struct sqsq_send *send)
 		sqsq_body_put(send->drafts[i].large);
 }
 
-/* Makes a round of the one entry whose record could not be had. */
+/* Makes a round of one failed entry, for a record that could not be read. */
 static noinline void prepare_failure(struct sqsq_send *send, int err)
 {
 	send->drafts[0] = (struct sqsq_draft){ .status = err };

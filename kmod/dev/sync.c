@@ -86,7 +86,7 @@ static bool is_saved(unsigned long cut)
 	return !is_after(cut, READ_ONCE(keeper.saved));
 }
 
-/* The keeper's last save has all of it, and no other follows. */
+/* The keeper's last save includes all of an evacuated queue, and no other save follows. */
 static bool is_evacuated(const struct sqsq_queue *q)
 {
 	return READ_ONCE(q->life) == SQSQ_EVACUATED;
@@ -102,7 +102,7 @@ static bool is_saving(void)
 	return is_running() && !READ_ONCE(keeper.overdue);
 }
 
-/* Before a send: one that could not be confirmed is refused while it has changed nothing. */
+/* Waits for a keeper before a send, so that a send that could not be saved queues nothing. */
 int sqsq_sync_await_keeper(struct sqsq_file *file)
 {
 	long timeout = sqsq_file_may_wait(file) ? nsecs_to_jiffies(SQSQ_SYNC_WAIT) : 0;

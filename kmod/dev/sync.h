@@ -2,9 +2,9 @@
 /**
  * DOC: Waiting for the disk
  *
- * A save has all that happened before its cut. So a caller that needs its work on disk
- * asks for the cut after the last one, and sleeps until a save with that number or a
- * later one is stored. All who ask while the keeper is busy share its next save.
+ * A save includes all that happened before its cut. So a caller that needs its work on
+ * disk asks for the next cut, and sleeps until a save with that number or a later one is
+ * stored. All callers who ask while the keeper is busy share its next save.
  */
 #ifndef SQSQ_SYNC_H
 #define SQSQ_SYNC_H

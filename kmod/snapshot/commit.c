@@ -7,8 +7,9 @@
 #include "snapshot/journal.h"
 
 /*
- * The original of a copy went on numbering messages. No queue takes one in so
- * few nanoseconds, so skipping that many numbers gives none out twice.
+ * The queue that a copy was made of went on numbering messages. No queue accepts a message
+ * in this few nanoseconds, so skipping one number for each such period gives none out
+ * twice.
  */
 #define NS_PER_SEQUENCE 4
 
@@ -27,7 +28,7 @@ static int check_replaceable(struct sqsq_queue *old, const struct sqsq_queue *q)
 	return 0;
 }
 
-/* What the commit would say of @q now, so that a restore in vain ends early. */
+/* Makes the check of the commit early, so that a restore that will be refused ends soon. */
 int sqsq_commit_foresee(struct net *net, const struct sqsq_queue *q)
 {
 	struct sqsq_registry *registry = sqsq_registry_of(net);
@@ -115,7 +116,7 @@ static int take_names(struct sqsq_transfer *transfer, bool copy)
 	return err;
 }
 
-/* For a stopped queue, whose messages stay where they are while the lock is dropped. */
+/* The queue is stopped, so its messages stay where they are while the lock is dropped. */
 static void mark_overtaken(struct sqsq_queue *q)
 {
 	struct sqsq_message *message;
@@ -128,7 +129,10 @@ static void mark_overtaken(struct sqsq_queue *q)
 	}
 }
 
-/* What has happened to @old since the dump must not be undone, or go unsaid. Both are stopped. */
+/*
+ * Keeps the settings that @old was given after the dump, and flags the restored messages
+ * as overtaken if it has had a delete since. Both queues are stopped.
+ */
 static int take_newer_state(struct sqsq_queue *q, const struct sqsq_queue *old)
 {
 	u64 deleted_before = old->info.id == q->info.id ? q->counters.deleted : 0;
@@ -176,8 +180,9 @@ static int publish(struct sqsq_transfer *transfer)
 			continue;
 		sqsq_transfer_at(transfer, member->q->info.name);
 		/*
-		 * Whoever was given another user's device must not get this queue by it. Nor
-		 * could removing it be taken back, so that device keeps the name.
+		 * A user who was granted the device of another user's queue must not reach
+		 * this queue through it. Removing that device could not be undone, so it
+		 * keeps the name.
 		 */
 		if (member->replaced && uid_eq(member->replaced->owner, member->q->owner))
 			member->took_device = sqsq_hand_device_over(member->replaced, member->q);
@@ -242,7 +247,7 @@ static void relink(struct sqsq_registry *registry, struct sqsq_transfer *transfe
 	sqsq_queue_unlock(q);
 }
 
-/* For a queue that was stopped in vain. Its dlq may have been restored meanwhile. */
+/* Lets a queue run again after a failed transfer. Its dlq may have been restored meanwhile. */
 void sqsq_queue_restart(struct net *net, struct sqsq_queue *q)
 {
 	struct sqsq_registry *registry = sqsq_registry_of(net);
@@ -264,7 +269,7 @@ static void go_on(struct sqsq_transfer *transfer, struct sqsq_registry *registry
 		relink(registry, transfer, member->q, true);
 	}
 	for (q = sqsq_registry_next(registry, NULL); q; q = sqsq_registry_next(registry, q))
-		/* The keeper comes here for each of its queues, so it takes few locks. */
+		/* The keeper restores its queues one by one, so avoid locking each every time. */
 		if (data_race(q->dlq))
 			relink(registry, transfer, q, false);
 	/* Before the unlock, or another restore could pass over them as stopped. */

@@ -376,7 +376,7 @@ static int sort_by_arrival(struct list_head *messages, bool in_sequence, bool re
 	return 0;
 }
 
-/* For a stopped queue, whose groups may have other heads now. */
+/* Refiles the groups of a stopped queue, since sorting may have changed their heads. */
 static void refile_groups(struct sqsq_queue *q)
 {
 	struct sqsq_message *message;
@@ -399,7 +399,7 @@ int sqsq_decode_finish(struct sqsq_decoder *decoder)
 	int err;
 
 	sqsq_decode_end_group(decoder);
-	/* A save reads this after the moment that its ids are from. */
+	/* A save reads this count later than its cut, so it may exceed the ids that were saved. */
 	if (decoder->kept.key)
 		decoder->other_scope = min_t(u64, decoder->other_scope,
 					     sqsq_table_count(&q->dedup.table));

@@ -6,7 +6,7 @@
 #define MESSAGE_FLAGS	(SQSQ_DUMP_HAS_HISTORY | SQSQ_DUMP_HAS_ORIGIN | SQSQ_DUMP_AFTER_GAP | \
 			 SQSQ_DUMP_OVERTAKEN | SQSQ_DUMP_RECOVERED)
 
-/* A record's parts, and what has been got for it before the lock is taken. */
+/* A record's parts, and the objects that are allocated for it before the lock is taken. */
 struct parts {
 	const struct sqsq_dump_message *record;
 	const struct sqsq_dump_history *history;	/* or NULL */
@@ -136,7 +136,7 @@ static struct sqsq_message *create(const struct sqsq_decoder *decoder, const str
 	});
 }
 
-/* For a message that has been linked in as ready. */
+/* Gives a message that was linked in as ready its saved state and history. */
 static void restore_state(struct sqsq_queue *q, struct sqsq_message *message,
 			  const struct parts *parts, bool kept)
 {
@@ -170,7 +170,7 @@ static void restore_state(struct sqsq_queue *q, struct sqsq_message *message,
 	}
 }
 
-/* Until a record says more, a group is as if its first message had made it. */
+/* Unless a group's own record says otherwise, the group began with its first message. */
 static struct sqsq_group *get_named_group(struct sqsq_queue *q, const struct parts *parts)
 {
 	struct sqsq_group *group = sqsq_group_get(q, parts->group);
@@ -210,7 +210,7 @@ static int add(struct sqsq_decoder *decoder, const struct parts *parts)
 		message->flags |= SQSQ_MSG_RECOVERED;
 	if (decoder->kept.key && group->name_len)
 		sqsq_group_sponsor(q, group, parts->payer);
-	/* The record that told of a gap was about messages that are yet to be sent. */
+	/* The group's saved gap applies to the next message that is sent, and not to this one. */
 	gap = group->gap;
 	group->gap = false;
 	sqsq_message_add(q, group, message, &group->messages);

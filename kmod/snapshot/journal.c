@@ -17,7 +17,10 @@
 /* The number of each taker's last cut. */
 static unsigned long last_cuts[SQSQ_TAKERS];
 
-/* With the first registry's lock, and once all the taker's journals have marked its last cut. */
+/*
+ * Needs the lock of the first namespace's registry. All of the taker's journals must have
+ * marked its previous cut.
+ */
 unsigned long sqsq_make_cut(enum sqsq_taker taker)
 {
 	unsigned long cut = sqsq_cuts + 1;
@@ -82,7 +85,7 @@ static void note_change(struct sqsq_queue *q, struct sqsq_message *message)
 
 	if (!sqsq_journal_covers(journal, message))
 		return;
-	/* A raised delay has caught it again, and it has no history to be found by. */
+	/* A raised delay has delayed it again, and without a history no look-up can find it. */
 	if (message->state == SQSQ_READY && q->expiry.delay_raised)
 		journal->lost_track = true;
 	log_sequence(journal, &journal->changed, sqsq_sequence(message));
@@ -141,7 +144,7 @@ static void note_group(struct sqsq_queue *q, struct sqsq_group *group)
 		(*recent)->flags |= cpu_to_le32(SQSQ_DUMP_PLAIN);
 }
 
-/* Returns whether it differs from the last. */
+/* Updates the journal's summary of the queue, and returns whether it has changed. */
 static bool take_summary(struct sqsq_journal *journal, struct sqsq_queue *q)
 {
 	bool with_messages = sqsq_journal_has_messages(journal);
@@ -223,7 +226,7 @@ static void mark_cuts(struct sqsq_queue *q)
 		struct sqsq_journal *journal = q->follow.journals[taker];
 		unsigned long cut = READ_ONCE(last_cuts[taker]);
 
-		/* A cut that is newer than the one that the caller has seen is for the next. */
+		/* A cut that is newer than the caller has seen is left to the next caller. */
 		if (!journal || journal->cut == cut || (long)(cut - q->follow.cut) > 0)
 			continue;
 		journal->cut = cut;
@@ -237,7 +240,7 @@ static bool is_saving(const struct sqsq_journal *journal)
 	return journal && journal->save.stage != SQSQ_SAVE_DONE;
 }
 
-/* A purge frees messages without a word, so it first encodes those that a save still needs. */
+/* A purge does not report each message, so it first encodes those that a save still needs. */
 static void prepare_purge(struct sqsq_queue *q)
 {
 	struct sqsq_journal *journal;
@@ -318,7 +321,7 @@ struct sqsq_journal *sqsq_journal_create(struct sqsq_queue *q, enum sqsq_taker t
 	return journal;
 }
 
-/* For one that has just been restored from the store, and so need not be written again. */
+/* Makes the journal of a queue that came from the store, and so need not be written again. */
 struct sqsq_journal *sqsq_journal_adopt(const struct sqsq_member *member)
 {
 	struct sqsq_queue *q = member->q;
@@ -372,7 +375,7 @@ void sqsq_journal_end_save(struct sqsq_journal *journal, bool stored)
 	sqsq_pieces_free(&pieces);
 }
 
-/* Between saves. */
+/* No save may be under way. */
 void sqsq_journal_free(struct sqsq_journal *journal)
 {
 	struct sqsq_queue *q = journal->encoder.q;

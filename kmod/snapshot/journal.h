@@ -26,7 +26,7 @@
 
 #define SQSQ_RECENT_GROUPS 32
 
-/* Whose a journal is, and its index in sqsq_follow.journals. */
+/* Who owns a journal. It is also the journal's index in sqsq_follow.journals. */
 enum sqsq_taker {
 	SQSQ_KEEPER,
 	SQSQ_COPIER,
@@ -39,7 +39,7 @@ struct sqsq_log {
 	struct list_head cut;		/* pieces up to the last cut, which only the keeper frees */
 };
 
-/* After the dedup id that was sent with @sequence. It holds until that id has expired. */
+/* The position after the id that was sent with @sequence. Valid until that id expires. */
 struct sqsq_dedup_position {
 	const struct sqsq_dedup_block *block;
 	unsigned int index;
@@ -75,7 +75,7 @@ struct sqsq_journal {
 	bool gone;			/* the queue had ended before the last cut */
 
 	/* The queue's lock, for all the rest. */
-	unsigned long cut;		/* the last of its taker's that has been marked */
+	unsigned long cut;		/* its taker's last cut that has been marked */
 	ktime_t horizon;		/* of that cut, or KTIME_MIN if it has no messages */
 	bool whole;			/* the next cut has messages even of a memory queue */
 	struct sqsq_message *last_saved, *last_cut;	/* NULL is before the oldest */

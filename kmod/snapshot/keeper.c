@@ -105,7 +105,7 @@ static int follow_new_queues(struct sqsq_registry *registry)
 	return 0;
 }
 
-/* A queue that another dump or restore has stopped is that one's to end. */
+/* Fails if another dump or restore has stopped a queue, since only that one may end it. */
 static int stop_queues(void)
 {
 	struct sqsq_journal *journal;

@@ -43,7 +43,10 @@ static int add_message(struct sqsq_journal *journal, const struct sqsq_message *
 {
 	int err = sqsq_encode_message(&journal->encoder, &journal->save.stream, message);
 
-	/* A rewrite has no log to tell of groups, and no list has them all. */
+	/*
+	 * A rewrite has no log of groups, and no list has them all, so each goes with its
+	 * messages.
+	 */
 	if (!err && journal->rewrite && message->group->notable)
 		err = add_group(journal, message->group);
 	return err;
@@ -66,7 +69,10 @@ static void pass_remembered(struct sqsq_journal *journal)
 				   NULL : list_next_entry(group, in_place);
 }
 
-/* The time of arrival tells, but for the messages of one batch, which share it. */
+/*
+ * Whether the save has yet to encode @message. The times of arrival tell that, except
+ * among the messages of one batch, which share one time.
+ */
 static bool is_still_to_come(struct sqsq_journal *journal, const struct sqsq_message *message)
 {
 	struct sqsq_message *next = journal->save.next;
@@ -150,7 +156,7 @@ static int add_empty_groups(struct sqsq_journal *journal)
 	return 0;
 }
 
-/* Of the oldest id. Those that come later have a higher one. */
+/* The sequence number of the oldest dedup id. Every later id has a higher one. */
 static u64 first_dedup_sequence(const struct sqsq_queue *q)
 {
 	const struct sqsq_dedup *dedup = &q->dedup;
@@ -257,7 +263,7 @@ static void fill_piece(struct sqsq_journal *journal)
 	}
 }
 
-/* Takes the queue, because by the time that it has the lock again there may be no journal. */
+/* This takes the queue and not the journal, which may be freed while the lock is dropped. */
 void sqsq_save_step(struct sqsq_queue *q, enum sqsq_taker taker)
 	__must_hold(&q->lock)
 {

@@ -35,7 +35,7 @@ bool sqsq_transfer_has(struct sqsq_transfer *transfer, const struct sqsq_queue *
 	return false;
 }
 
-/* For a queue that is frozen or stopped. Catching up is left to others, as more may be waiting. */
+/* Lets a frozen or stopped queue run. It does not catch up, as other queues may be waiting. */
 void sqsq_queue_resume(struct sqsq_queue *q)
 {
 	spin_lock(&q->lock);

@@ -21,7 +21,7 @@ static unsigned int order_of(const struct sqsq_segment *segment)
 	return get_order(sizeof(*segment) + segment->len);
 }
 
-/* Returns the segment after it. */
+/* Frees a segment, and returns the next one of its chain. */
 static struct sqsq_segment *free_segment(struct sqsq_segment *segment)
 {
 	struct sqsq_segment *next = segment->next;
@@ -50,13 +50,13 @@ static struct sqsq_segment *reuse_segment(struct sqsq_segment **chain, unsigned 
 	return segment;
 }
 
-/* Gets the most pages that @len bytes fill, or else one page. */
+/* Gets the largest block of pages that @len bytes can fill, or else a single page. */
 static struct sqsq_segment *get_segment(size_t len, struct sqsq_body *spare)
 {
 	unsigned int order = min(ilog2(len / PAGE_SIZE ?: 1), PAGE_ALLOC_COSTLY_ORDER);
 	struct sqsq_segment *segment = spare ? reuse_segment(&spare->first.next, order) : NULL;
 
-	/* Several pages at once are cheaper, but not worth a struggle. */
+	/* Several pages at once are cheaper, but are not worth reclaiming memory for. */
 	if (!segment && order)
 		segment = (void *)__get_free_pages(SQSQ_GFP_NOWAIT | __GFP_COMP, order);
 	if (!segment) {
@@ -148,7 +148,7 @@ int sqsq_digest_bytes(const void *bytes, size_t len, char id[SQSQ_BODY_ID_LEN])
 	return err;
 }
 
-/* Leaves the attributes out. May sleep. */
+/* Hashes the body without its attributes. May sleep. */
 int sqsq_digest_body(const struct sqsq_body *body, char id[SQSQ_BODY_ID_LEN])
 {
 	SHASH_DESC_ON_STACK(state, sha256_algorithm);

@@ -20,7 +20,7 @@
 /* The dedup id of a message that is deduplicated by its body: the SHA-256, in hex. */
 #define SQSQ_BODY_ID_LEN (2 * SHA256_DIGEST_SIZE)
 
-/* Its bytes follow it. */
+/* The header of a segment. The data follows it directly. */
 struct sqsq_segment {
 	struct sqsq_segment *next;
 	size_t len;
@@ -32,7 +32,7 @@ struct sqsq_body {
 	u32 body_len;
 	u32 cost;			/* the memory that all segments take */
 	unsigned int class;		/* of this object */
-	u32 cgroup;			/* that all of it is charged to */
+	u32 cgroup;			/* the one that all segments are charged to */
 	struct sqsq_body *next;		/* in a pool, once it has no reference */
 	struct sqsq_segment first;
 };
@@ -65,7 +65,7 @@ static inline void sqsq_body_put(struct sqsq_body *body)
 		sqsq_body_free(body);
 }
 
-/* The room that it takes in a record. */
+/* The bytes that the attributes and body take in a received record. */
 static inline u32 sqsq_body_fields_size(const struct sqsq_body *body)
 {
 	return SQSQ_FIELD_SIZE(body->attributes_len) + SQSQ_FIELD_SIZE(body->body_len);

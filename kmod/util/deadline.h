@@ -13,7 +13,7 @@
 #include <linux/list.h>
 #include <linux/rbtree.h>
 
-/* Both are under the lock of their queue. */
+/* Both structures are guarded by the lock of their queue. */
 struct sqsq_deadline {
 	ktime_t at;
 	union {
@@ -54,7 +54,7 @@ static inline void sqsq_deadline_add(struct sqsq_deadlines *deadlines,
 	}
 }
 
-/* Harmless if @deadline is not linked. It keeps its time. */
+/* Harmless if @deadline is not linked. Its time, deadline->at, stays as it is. */
 static inline void sqsq_deadline_remove(struct sqsq_deadlines *deadlines,
 					struct sqsq_deadline *deadline)
 {

@@ -9,7 +9,7 @@
 
 #define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
 
-/* What tells SipHash's 128-bit output from its 64-bit one, and its halves apart. */
+/* SipHash's constants for a 128-bit output, and for the second half of that output. */
 #define SIP_WIDE	0xee
 #define SIP_HIGH_HALF	0xdd
 
@@ -41,7 +41,7 @@ static __always_inline u64 sip_squeeze(struct sip_state *s)
 	return s->v0 ^ s->v1 ^ s->v2 ^ s->v3;
 }
 
-/* Has a byte's top bit set somewhere if any byte is below 0x21 or above 0x7e. */
+/* Sets the top bit of some byte of the result if any byte is below 0x21 or above 0x7e. */
 static __always_inline u64 unprintable(u64 word)
 {
 	return (word + EACH_BYTE(1)) | (word - EACH_BYTE(0x21));

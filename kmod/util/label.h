@@ -11,13 +11,13 @@
 
 #include "../uapi/sqsq.h"
 
-/* It is read in whole words, so 8 bytes after the text must be readable too. */
+/* A label is read in whole words, so the 8 bytes after its text must be readable too. */
 struct sqsq_label {
 	const char *text;
 	size_t len;	/* zero for none */
 };
 
-/* Stands for a label. Under a secret key, two labels share one at odds of 2^-128. */
+/* A keyed hash that is stored in place of a label. Two labels collide at odds of 2^-128. */
 struct sqsq_fingerprint {
 	u64 low, high;
 };
@@ -36,7 +36,7 @@ static __always_inline u64 sqsq_load_word(const void *from)
 
 extern const u64 sqsq_tail_masks[8];
 
-/* Keeps the bytes of a word that belong to the last word of @len bytes. */
+/* The mask for the last, partial word of a text of @len bytes. */
 static __always_inline u64 sqsq_tail_mask(size_t len)
 {
 	return sqsq_tail_masks[len % 8];
@@ -85,7 +85,7 @@ static __always_inline size_t sqsq_field_words(size_t len)
 	return len ? len / 8 + 1 : 0;
 }
 
-/* For a field of the same length as the label. */
+/* The caller has checked that the field and the label have the same length. */
 static __always_inline bool sqsq_field_equals(const void *field, struct sqsq_label label)
 {
 	size_t at = round_down(label.len, 8);

@@ -6,7 +6,7 @@
 /* Objects come and go in bulk, which shares out the allocator's cost. */
 #define BULK_BYTES	8192
 #define BULK_MAX	32
-/* One trim frees no more than this many times over, as it runs under the queue's lock. */
+/* A trim runs under the queue's lock, so it frees at most this many bulks. */
 #define TRIM_BULKS_MAX	16
 
 static void count_objects(struct sqsq_pool *pool, unsigned int class, long objects)
@@ -15,11 +15,11 @@ static void count_objects(struct sqsq_pool *pool, unsigned int class, long objec
 	sqsq_account_count(pool->account, class, objects);
 }
 
-/* For objects that the queue has come by. */
+/* Counts objects that the queue has newly allocated, or has been given. */
 void sqsq_pool_note_growth(struct sqsq_pool *pool, unsigned int class, long objects)
 {
 	count_objects(pool, class, objects);
-	/* A queue that is being drained needs leases too. */
+	/* Leases are no sign of growth, since a queue that is being drained needs them too. */
 	if (class > SQSQ_CLASS_LEASE)
 		pool->shrinking = false;
 }
@@ -44,7 +44,7 @@ bool sqsq_pool_fill(struct sqsq_pool *pool, unsigned int class)
 	u32 cgroup = sqsq_current_cgroup();
 	unsigned int count = 1;
 
-	/* A spare of another cgroup is on top. The two take turns, an object at a time. */
+	/* If another cgroup's spare is on top, free that one and allocate only one in its place. */
 	if (pool->spares[class])
 		sqsq_pool_free(pool, class, sqsq_pool_take(pool, class));
 	else if (sqsq_pool_recycles() && pool->bytes + BULK_BYTES <= pool->limit)
@@ -121,7 +121,10 @@ static void free_bulk(struct sqsq_pool *pool, unsigned int class)
 	pool->shrinking = true;
 }
 
-/* Takes a bounded step towards @bytes. It frees every size alike, so that none lingers. */
+/*
+ * Takes a bounded step towards keeping only @bytes of spares. It frees from every size
+ * class in turn, so that no class keeps its slabs for ever.
+ */
 void sqsq_pool_trim(struct sqsq_pool *pool, unsigned long bytes)
 {
 	unsigned int class, bulks = 0;

@@ -38,8 +38,8 @@ struct sqsq_pool {
 	unsigned long bytes;		/* in spares */
 	unsigned long limit;
 	struct sqsq_account *account;	/* constant; the queue holds the reference */
-	unsigned int missed_class;	/* of the last object that could not be had */
-	bool shrinking;			/* it was last trimmed or reset, and not filled */
+	unsigned int missed_class;	/* of the last allocation that failed */
+	bool shrinking;			/* it has not allocated since its last trim or reset */
 	struct sqsq_spare *spares[SQSQ_CLASSES];
 	struct sqsq_body *bodies;	/* spare too; also read without the lock, as a guess */
 	struct sqsq_body *bodies_to_free;	/* after the unlock, since that takes a while */

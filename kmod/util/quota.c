@@ -55,7 +55,10 @@ void __exit sqsq_quota_exit(void)
 	WARN_ON_ONCE(atomic_long_read(&module_bytes) || !hash_empty(ledger));
 }
 
-/* Whoever makes a user namespace pays for all in it, or more uids would be more quota. */
+/*
+ * The user who made a user namespace pays for everyone in it. Otherwise anyone could
+ * multiply their quota by mapping more uids.
+ */
 kuid_t sqsq_paying_user(void)
 {
 	struct user_namespace *ns = current_user_ns();
@@ -142,7 +145,7 @@ void sqsq_account_count(struct sqsq_account *account, unsigned int class, long o
 	spin_unlock(&account->footprint_lock);
 }
 
-/* Whether quota can be spent on speed, which must not be what makes a send fail. */
+/* Whether there is quota to spare for larger pools, which must never make a send fail. */
 bool sqsq_account_has_plenty(const struct sqsq_account *account)
 {
 	return atomic_long_read(&account->bytes) < READ_ONCE(user_bytes) / 4 &&
@@ -172,14 +175,17 @@ int sqsq_account_charge(struct sqsq_account *account, unsigned long bytes)
 	return 0;
 }
 
-/* Only what is never refused, such as a dead letter, takes either past its limit. */
+/*
+ * Whether the owner or the module is past its limit. Only charges that are never refused,
+ * such as a dead letter's, can cause that.
+ */
 bool sqsq_budget_is_over_quota(const struct sqsq_budget *budget)
 {
 	return atomic_long_read(&budget->account->bytes) > READ_ONCE(user_bytes) ||
 	       atomic_long_read(&module_bytes) > READ_ONCE(total_bytes);
 }
 
-/* By more than dead letters, which are never refused, can account for. */
+/* Whether the module is so far past its limit that dead letters cannot explain it. */
 bool sqsq_quota_is_far_exceeded(void)
 {
 	return atomic_long_read(&module_bytes) / 3 * 2 > READ_ONCE(total_bytes);
@@ -209,7 +215,7 @@ int sqsq_budget_open(struct sqsq_budget *budget, unsigned long overhead, kuid_t 
 	return 0;
 }
 
-/* Leaves the reference to the account, which goes with the queue's memory. */
+/* Keeps the reference to the account, which is dropped when the queue is freed. */
 void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead)
 {
 	WARN_ON_ONCE(budget->used);
@@ -218,7 +224,7 @@ void sqsq_budget_close(struct sqsq_budget *budget, unsigned long overhead)
 	atomic_dec(&budget->account->queues);
 }
 
-/* Draws enough credit for @cost more bytes, and a step beyond if there is any. */
+/* Draws enough credit for @cost more bytes, and one step more if the quotas allow. */
 int sqsq_budget_cover(struct sqsq_budget *budget, unsigned long cost)
 {
 	unsigned long needed = budget->used + cost - budget->covered;

@@ -20,7 +20,7 @@
 
 #define SQSQ_CREDIT_STEP (64 * 1024UL)
 
-/* Up to this much in transit is like a thread's stack, and is not counted. */
+/* A call may hold this much uncounted, which is about what its thread's stack costs. */
 #define SQSQ_FREE_TRANSIT (32 * 1024UL)
 
 struct sqsq_account;
@@ -60,7 +60,7 @@ static inline unsigned long sqsq_transit_cost(unsigned long bytes)
 	return bytes > SQSQ_FREE_TRANSIT ? bytes : 0;
 }
 
-/* Too much credit, or (as the difference wraps) a debt from a forced charge. */
+/* Whether the budget has too much credit, or a debt, for which the difference wraps. */
 static inline bool sqsq_budget_is_unbalanced(const struct sqsq_budget *budget)
 {
 	return budget->covered - budget->used > 2 * SQSQ_CREDIT_STEP;

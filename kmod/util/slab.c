@@ -91,7 +91,7 @@ long sqsq_footprint_add(struct sqsq_footprint *footprint, unsigned int class, lo
 	pinned = max(footprint->pinned[class], live);
 	if (objects < 0)
 		pinned = min(pinned, live * most_objects_in_slab(size));
-	/* A lease for many may have one message left, which has paid for a small one. */
+	/* A large lease may have only one message left, and that has paid for a small lease. */
 	footprint->live_bytes += objects *
 				 (class == SQSQ_CLASS_LEASE ? SQSQ_SMALL_LEASE_SIZE : size);
 	footprint->pinned_bytes += (pinned - footprint->pinned[class]) * size;

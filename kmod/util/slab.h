@@ -57,11 +57,11 @@ void sqsq_slab_exit(void);
 struct kmem_cache *sqsq_slab_cache(unsigned int class);
 long sqsq_footprint_add(struct sqsq_footprint *footprint, unsigned int class, long objects);
 
-/* The tag of the caller's memory cgroup. It needs RCU, for which a queue's lock stands in. */
+/* The tag of the caller's memory cgroup. It needs RCU, which holding a spinlock provides. */
 static inline u32 sqsq_current_cgroup(void)
 {
 #ifdef CONFIG_MEMCG
-	/* A task that takes in another's posts allocates in that one's name. */
+	/* A task that queues another's posts allocates in the producer's cgroup. */
 	if (unlikely(current->active_memcg))
 		return current->active_memcg->css.serial_nr;
 	return task_css(current, memory_cgrp_id)->serial_nr;

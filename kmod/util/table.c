@@ -113,7 +113,7 @@ static unsigned long resize(struct sqsq_table *table, long by)
 	return table->buckets;
 }
 
-/* Adds more buckets than one entry needs, so a table that lacked memory catches up. */
+/* Adds several buckets at once, so a table that once lacked the memory to grow catches up. */
 void sqsq_table_grow(struct sqsq_table *table)
 {
 	struct sqsq_table_node **old_buckets, **new_buckets;

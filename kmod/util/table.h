@@ -32,8 +32,8 @@ struct sqsq_table_node {
 
 /* Under the lock of its queue. */
 struct sqsq_table {
-	long room;		/* for entries, until there are two to a bucket */
-	long room_max;		/* with more, it shrinks */
+	long room;		/* how many more entries fit before it grows */
+	long room_max;		/* it shrinks when @room is larger than this */
 	unsigned long buckets;
 	unsigned long mask;	/* the fewest low bits that can index every bucket */
 	unsigned int shift;	/* of the index bits that the root resolves */
@@ -81,7 +81,7 @@ static inline void **sqsq_table_slot(struct sqsq_table *table, unsigned long ind
 	return &slots[(index >> level_shift) % SQSQ_TABLE_FANOUT];
 }
 
-/* The result holds until an entry is added or removed. */
+/* Returns the bucket of @key. The pointer is valid until an entry is added or removed. */
 static __always_inline struct sqsq_table_node **sqsq_table_bucket(struct sqsq_table *table, u64 key)
 {
 	unsigned long index = sqsq_table_hash(table, key) & table->mask;
