@@ -26,7 +26,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 CFLAGS ?= -O2 -g
 # A newer compiler's new warning must not stop a user, so only the checks set WERROR.
 WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
-SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ilib -I$(BUILD)/include \
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ilib -Itools -I$(BUILD)/include \
 	-isystem $(BUILD)/kselftest -DSQSQ_VERSION='"$(VERSION)"'
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -46,6 +46,7 @@ link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ \
 
 UAPI_LINKS := $(patsubst uapi/%,$(BUILD)/include/linux/%,$(wildcard uapi/*.h))
 STATIC_LIB := $(BUILD)/lib/libsqsq.a
+COMMON_LIB := $(BUILD)/obj/tools/common.a
 SONAME := libsqsq.so.1
 SHARED_LIB := $(BUILD)/lib/libsqsq.so
 TOOLS := $(addprefix $(BUILD)/bin/,sqsq sqsq-demo)
@@ -64,7 +65,7 @@ $(BUILD)/obj/%.o: %.c Makefile | $(UAPI_LINKS)
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(PIC) -MMD -MP -c -o $@ $<
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
 
 $(UAPI_LINKS):
 	@mkdir -p $(@D)
@@ -73,6 +74,9 @@ $(UAPI_LINKS):
 $(call objects,lib/*.c): PIC := -fPIC -fno-semantic-interposition
 
 $(STATIC_LIB): $(call objects,lib/*.c)
+# From an archive, each tool takes only the parts of tools/common that it uses.
+$(COMMON_LIB): $(call objects,tools/common/*.c tools/common/*/*.c)
+$(STATIC_LIB) $(COMMON_LIB):
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) rcs $@ $^
 
@@ -90,7 +94,7 @@ $(BUILD)/bin/example-%: $(BUILD)/obj/lib/examples/%.o $(SHARED_LIB)
 	$(link)
 
 $(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto libxxhash)
-$(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c) $(STATIC_LIB)
+$(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
 $(BUILD)/bin/sqsq-demo: LIBS = $(shell pkg-config --libs jansson)

@@ -4,7 +4,7 @@
 #include <openssl/crypto.h>
 #include <stdio.h>
 
-#include "../../tools/gateway/digest.h"
+#include "common/sqs/digest.h"
 
 /* The second test case of RFC 4231. */
 #define KEY	"Jefe"

@@ -5,7 +5,7 @@
 
 #include <netinet/in.h>
 
-#include "../gateway/digest.h"
+#include "common/sqs/digest.h"
 #include "channel.h"
 
 #define SQS_KEY_ID	"BENCH"

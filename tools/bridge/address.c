@@ -3,8 +3,8 @@
 #include <regex.h>
 #include <stdlib.h>
 
-#include "../gateway/text.h"
-#include "../sqsq/report.h"
+#include "common/report.h"
+#include "common/sqs/text.h"
 #include "address.h"
 #include "profile.h"
 

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "../sqsq/command.h"
+#include "common/command.h"
 
 struct address {
 	const char *queue_url;

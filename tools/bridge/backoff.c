@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../sqsq/clock.h"
-#include "../sqsq/report.h"
+#include "common/clock.h"
+#include "common/report.h"
 #include "backoff.h"
 #include "bridge.h"
 #include "credentials.h"

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "../sqsq/report.h"
+#include "common/report.h"
 #include "bridge.h"
 #include "http.h"
 #include "process.h"

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "../gateway/text.h"
-#include "../sqsq/clock.h"
-#include "../sqsq/report.h"
+#include "common/clock.h"
+#include "common/report.h"
+#include "common/sqs/text.h"
 #include "backoff.h"
 #include "credentials.h"
 #include "process.h"

@@ -2,9 +2,9 @@
 #include <openssl/evp.h>
 #include <stdlib.h>
 
-#include "../gateway/attribute.h"
-#include "../gateway/text.h"
-#include "../sqsq/report.h"
+#include "common/report.h"
+#include "common/sqs/attribute.h"
+#include "common/sqs/text.h"
 #include "bridge.h"
 #include "encode.h"
 

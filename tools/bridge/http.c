@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "../sqsq/report.h"
+#include "common/report.h"
 #include "bridge.h"
 #include "credentials.h"
 #include "http.h"

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../sqsq/output.h"
-#include "../sqsq/report.h"
+#include "common/output.h"
+#include "common/report.h"
 #include "backoff.h"
 #include "bridge.h"
 #include "credentials.h"

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../sqsq/report.h"
+#include "common/report.h"
 #include "bridge.h"
 #include "process.h"
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "../gateway/text.h"
-#include "../sqsq/input.h"
-#include "../sqsq/report.h"
+#include "common/input.h"
+#include "common/report.h"
+#include "common/sqs/text.h"
 #include "profile.h"
 
 static const char *const key_names[PROFILE_KEYS] = {

@@ -14,8 +14,8 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 
-#include "../gateway/text.h"
-#include "../sqsq/report.h"
+#include "common/report.h"
+#include "common/sqs/text.h"
 #include "backoff.h"
 #include "bridge.h"
 #include "decode.h"

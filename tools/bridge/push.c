@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "../sqsq/report.h"
+#include "common/report.h"
 #include "backoff.h"
 #include "bridge.h"
 #include "encode.h"

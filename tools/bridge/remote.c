@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../gateway/text.h"
-#include "../sqsq/report.h"
+#include "common/report.h"
+#include "common/sqs/text.h"
 #include "backoff.h"
 #include "bridge.h"
 #include "credentials.h"

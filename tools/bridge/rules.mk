@@ -4,11 +4,9 @@
 
 TOOLS += $(BUILD)/bin/sqsq-bridge
 
-# SQS's rules for a message are the gateway's; options and reports are the command's.
 $(BUILD)/bin/sqsq-bridge: LIBS = $(shell pkg-config --libs libcurl libevent_core libcjson jansson \
 	libcrypto)
-$(BUILD)/bin/sqsq-bridge: $(call objects,tools/bridge/*.c tools/gateway/attribute.c \
-		tools/gateway/text.c) $(BUILD)/obj/tools/sqsq/parts.a $(STATIC_LIB)
+$(BUILD)/bin/sqsq-bridge: $(call objects,tools/bridge/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
 $(BUILD)/clients/moto/.complete:

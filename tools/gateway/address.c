@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "common/sqs/text.h"
 #include "address.h"
 #include "reply.h"
-#include "text.h"
 
 /* ElasticMQ's URLs have this in place of an account, and programs have them written out. */
 #define QUEUE_FOLDER "queue/"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The entries of a batch, in and out. */
+#include "common/sqs/text.h"
 #include "batch.h"
-#include "text.h"
 
 #define ID_MAX 80
 

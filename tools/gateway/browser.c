@@ -11,9 +11,9 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 
+#include "common/sqs/text.h"
 #include "address.h"
 #include "browser.h"
-#include "text.h"
 
 /* Node.js sends Sec-Fetch-Mode too, so that one tells nothing. */
 static const char *const browser_headers[] = { "Origin", "Referer", "Sec-Fetch-Site" };

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "attribute.h"
+#include "common/sqs/attribute.h"
+#include "common/sqs/text.h"
 #include "change.h"
 #include "task.h"
-#include "text.h"
 
 #define RETENTION_MIN	60
 #define RETENTION_MAX	1209600

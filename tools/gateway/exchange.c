@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/sqs/text.h"
 #include "browser.h"
 #include "exchange.h"
 #include "query.h"
-#include "text.h"
 #include "xml.h"
 
 #define JSON_TYPE	"application/x-amz-json-1.0"

@@ -11,8 +11,8 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size)
 #endif
 
+#include "common/sqs/text.h"
 #include "input.h"
-#include "text.h"
 
 /* There is room for this many values. The largest proper request has about 700. */
 #define VALUES_MAX	4096

@@ -2,8 +2,8 @@
 /* The first piece of a value has the key aws:sqsq:NAME, and the next aws:sqsq:NAME:1. */
 #include <stdio.h>
 
+#include "common/sqs/text.h"
 #include "kept.h"
-#include "text.h"
 
 static char *format_key(char key[KEPT_KEY_SIZE], const char *name, unsigned int piece)
 {

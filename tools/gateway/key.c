@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/sqs/text.h"
 #include "key.h"
 #include "options.h"
-#include "text.h"
 
 #define KEY_FILE(field) \
 	"[default]\naws_access_key_id = " field "\naws_secret_access_key = " field "\n"

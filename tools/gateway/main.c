@@ -15,7 +15,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "digest.h"
+#include "common/sqs/digest.h"
 #include "loop.h"
 #include "mover.h"
 #include "server.h"

@@ -4,10 +4,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "attribute.h"
+#include "common/sqs/attribute.h"
+#include "common/sqs/text.h"
 #include "change.h"
 #include "request.h"
-#include "text.h"
 
 #define LIST_MAX 1000
 #define SQS_RETENTION_NS (4 * SQSQ_DAY)

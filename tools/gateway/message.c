@@ -7,8 +7,8 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
-#include "attribute.h"
-#include "digest.h"
+#include "common/sqs/attribute.h"
+#include "common/sqs/digest.h"
 #include "message.h"
 
 /* SQS's have 20 digits, and some programs compare them as strings. */

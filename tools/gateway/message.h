@@ -3,11 +3,11 @@
 #ifndef MESSAGE_H
 #define MESSAGE_H
 
+#include "common/sqs/text.h"
 #include "address.h"
 #include "input.h"
 #include "queue.h"
 #include "reply.h"
-#include "text.h"
 
 /* Which attributes a receive asks for. */
 struct selection {

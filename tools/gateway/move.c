@@ -6,11 +6,11 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "common/sqs/text.h"
 #include "address.h"
 #include "mover.h"
 #include "request.h"
 #include "task.h"
-#include "text.h"
 
 #define RATE_MAX 500
 

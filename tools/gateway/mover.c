@@ -9,9 +9,9 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "common/sqs/text.h"
 #include "mover.h"
 #include "task.h"
-#include "text.h"
 
 #define MOVERS_MAX	100
 #define PAGE_MAX	256

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/sqs/text.h"
 #include "options.h"
-#include "text.h"
 
 #define EXIT_USAGE 2
 

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/sqs/text.h"
 #include "change.h"
 #include "request.h"
-#include "text.h"
 
 #define LABEL_MAX	80
 #define ACTIONS_MAX	7

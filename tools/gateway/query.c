@@ -9,9 +9,9 @@
  */
 #include <stdlib.h>
 
+#include "common/sqs/text.h"
 #include "form.h"
 #include "query.h"
-#include "text.h"
 
 /* No parameter of SQS has a longer path. */
 #define PARTS_MAX 7

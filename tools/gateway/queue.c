@@ -7,10 +7,10 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "common/sqs/text.h"
 #include "options.h"
 #include "queue.h"
 #include "tags.h"
-#include "text.h"
 
 #define CACHED_MAX 256
 /* An open descriptor pins the module, and keeps a buffer as large as its largest receive. */

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/sqs/text.h"
 #include "change.h"
-#include "text.h"
 
 #define SOURCES_MAX 10
 

@@ -4,8 +4,8 @@
 #include <openssl/evp.h>
 #include <stdio.h>
 
+#include "common/sqs/text.h"
 #include "reply.h"
-#include "text.h"
 
 /* All that needs an escape in text by SQS's rules, and the letter for each. */
 static const char specials[] = "\"\\\n\r\t", escapes[] = "\"\\nrt";

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From an action's name and parameters to its reply. */
+#include "common/sqs/text.h"
 #include "receive.h"
 #include "request.h"
-#include "text.h"
 
 /* The busiest come first. */
 static const struct action actions[] = {

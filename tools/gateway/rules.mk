@@ -11,7 +11,7 @@ GATEWAY_LIBS = $(shell pkg-config --libs libmicrohttpd libevent_core libevent_ex
 SOURCE_FLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libxml-2.0 2>/dev/null))
 
 $(BUILD)/bin/sqsq-gateway: LIBS = $(GATEWAY_LIBS)
-$(BUILD)/bin/sqsq-gateway: $(call objects,tools/gateway/*.c) $(STATIC_LIB)
+$(BUILD)/bin/sqsq-gateway: $(call objects,tools/gateway/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
 gateway:
@@ -40,8 +40,7 @@ test-boto3 test-debian-clients test-opentofu:
 	@selftests/gateway/run $(@:test-%=%)
 
 $(BUILD)/selftests/gateway/hmac_check: LIBS = $(shell pkg-config --libs libcrypto)
-$(BUILD)/selftests/gateway/hmac_check: $(call objects,selftests/gateway/hmac_check.c \
-		tools/gateway/digest.c tools/gateway/text.c)
+$(BUILD)/selftests/gateway/hmac_check: $(call objects,selftests/gateway/hmac_check.c) $(COMMON_LIB)
 	$(link)
 
 test-old-openssl: $(BUILD)/selftests/gateway/hmac_check $(BUILD)/clients/old-openssl/.complete
@@ -50,10 +49,11 @@ test-old-openssl: $(BUILD)/selftests/gateway/hmac_check $(BUILD)/clients/old-ope
 # The fuzzer has a stand-in for the calls of libsqsq that reach the module.
 
 FUZZED := $(filter-out %/main.c %/server.c %/key.c,$(wildcard tools/gateway/*.c)) \
-	$(wildcard selftests/gateway/fuzz/*.c) lib/attribute.c lib/error.c lib/text.c
+	$(wildcard tools/common/sqs/*.c selftests/gateway/fuzz/*.c) \
+	lib/attribute.c lib/error.c lib/text.c
 
-$(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*.h selftests/gateway/fuzz/*.h) \
-		| $(BUILD)/include/linux/sqsq.h
+$(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*.h tools/common/sqs/*.h \
+		selftests/gateway/fuzz/*.h) | $(BUILD)/include/linux/sqsq.h
 	@mkdir -p $(@D)
 	clang $(SOURCE_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-o $@ $(FUZZED) $(GATEWAY_LIBS) $(shell pkg-config --libs jansson)

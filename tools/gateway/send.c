@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* SendMessage and SendMessageBatch. */
-#include "attribute.h"
+#include "common/sqs/attribute.h"
+#include "common/sqs/digest.h"
 #include "batch.h"
-#include "digest.h"
 #include "message.h"
 #include "settings.h"
 

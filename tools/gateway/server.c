@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "common/sqs/text.h"
 #include "exchange.h"
 #include "receive.h"
 #include "server.h"
-#include "text.h"
 
 /* Longer than SDKs keep an unused connection, so that they are the ones to close it. */
 #define IDLE_NS (120 * SQSQ_SEC)

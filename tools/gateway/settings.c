@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "attribute.h"
+#include "common/sqs/attribute.h"
+#include "common/sqs/text.h"
 #include "kept.h"
 #include "settings.h"
-#include "text.h"
 
 #define KMS_REUSE_DEFAULT 300
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/sqs/text.h"
 #include "request.h"
 #include "tags.h"
-#include "text.h"
 
 #define KEY_CHARACTERS_MAX	128
 #define VALUE_CHARACTERS_MAX	256

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/sqs/text.h"
 #include "address.h"
 #include "reply.h"
 #include "tags.h"
 #include "task.h"
-#include "text.h"
 
 #define KEY_PREFIX	OWN_TAG_PREFIX "move:"
 #define KEY_SIZE	(sizeof(KEY_PREFIX) + 20)

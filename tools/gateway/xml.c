@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "text.h"
+#include "common/sqs/text.h"
 #include "xml.h"
 
 #define SQS_NAMESPACE "http://queue.amazonaws.com/doc/2012-11-05/"

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../sqsq/clock.h"
-#include "../sqsq/report.h"
+#include "common/clock.h"
+#include "common/report.h"
 #include "folder.h"
 #include "store.h"
 

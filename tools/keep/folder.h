@@ -6,7 +6,7 @@
 #ifndef FOLDER_H
 #define FOLDER_H
 
-#include "../sqsq/dump_file.h"
+#include "common/dump_file.h"
 #include "records.h"
 
 #define REFUSED_SUFFIX ".refused"

@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <systemd/sd-daemon.h>
 
-#include "../sqsq/child.h"
-#include "../sqsq/clock.h"
-#include "../sqsq/dump.h"
-#include "../sqsq/output.h"
-#include "../sqsq/report.h"
+#include "common/child.h"
+#include "common/clock.h"
+#include "common/output.h"
+#include "common/programs.h"
+#include "common/report.h"
 #include "folder.h"
 #include "keeper.h"
 #include "recover.h"

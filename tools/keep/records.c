@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../sqsq/report.h"
+#include "common/report.h"
 #include "records.h"
 
 void append(struct bytes *bytes, const void *more, size_t len)

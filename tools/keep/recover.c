@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../sqsq/clock.h"
-#include "../sqsq/dump_node.h"
-#include "../sqsq/report.h"
+#include "common/clock.h"
+#include "common/dump_node.h"
+#include "common/report.h"
 #include "folder.h"
 #include "recover.h"
 

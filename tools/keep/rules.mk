@@ -5,7 +5,7 @@ TOOLS += $(BUILD)/bin/sqsq-keep
 
 $(BUILD)/bin/sqsq-keep: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto libxxhash \
 	sqlite3 libsystemd)
-$(BUILD)/bin/sqsq-keep: $(call objects,tools/keep/*.c) $(BUILD)/obj/tools/sqsq/parts.a $(STATIC_LIB)
+$(BUILD)/bin/sqsq-keep: $(call objects,tools/keep/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
 stage-guest: $(BUILD)/bin/sqsq-keep

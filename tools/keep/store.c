@@ -3,7 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "../sqsq/report.h"
+#include "common/report.h"
 #include "store.h"
 
 /* "sqsq" */

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../sqsq/child.h"
-#include "../sqsq/dump.h"
-#include "../sqsq/report.h"
+#include "common/child.h"
+#include "common/report.h"
+#include "common/restore.h"
 #include "folder.h"
 #include "sqsq.h"
 #include "take_in.h"

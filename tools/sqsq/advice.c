@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/report.h"
 #include "advice.h"
-#include "report.h"
 
 /* A sender chooses the group, and an operator will paste it into a shell. */
 static char *quote_for_shell(const char *word)

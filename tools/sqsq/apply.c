@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/table.h"
+#include "common/text.h"
 #include "declaration.h"
-#include "output.h"
-#include "queue.h"
-#include "report.h"
 #include "settings.h"
-#include "table.h"
 #include "tag.h"
-#include "text.h"
 
 enum { DRY_RUN, TAG };
 

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/queue.h"
+#include "common/report.h"
 #include "advice.h"
 #include "conditions.h"
-#include "queue.h"
-#include "report.h"
 #include "settings.h"
 
 /* Fewer events than this say nothing about a ratio. */

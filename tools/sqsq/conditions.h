@@ -3,13 +3,8 @@
 #ifndef CONDITIONS_H
 #define CONDITIONS_H
 
+#include "common/keeper_state.h"
 #include "patient.h"
-
-/* The caller frees both. */
-struct finding {
-	char *evidence;
-	char *next;	/* a command line */
-};
 
 enum verdict {
 	ABSENT,

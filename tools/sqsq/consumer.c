@@ -18,11 +18,11 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "common/clock.h"
+#include "common/queue.h"
+#include "common/report.h"
 #include "consumer.h"
 #include "job_output.h"
-#include "queue.h"
-#include "report.h"
 #include "variables.h"
 
 /* A renewal is also how we learn that an operator has taken the message away. */

@@ -2,9 +2,9 @@
 /* pause, resume, retry and skip: an operator's actions on a queue. */
 #include <stdlib.h>
 
-#include "output.h"
-#include "queue.h"
-#include "report.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
 
 /* Each command's options are the first few of these. */
 enum { OPT_GROUP, OPT_ID, OPT_ALL, OPT_DROP };

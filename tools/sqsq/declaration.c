@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/input.h"
+#include "common/report.h"
 #include "declaration.h"
-#include "input.h"
-#include "report.h"
 #include "settings.h"
 
 #define FILE_MIB_MAX 16

@@ -11,13 +11,13 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "common/clock.h"
+#include "common/output.h"
+#include "common/report.h"
+#include "common/stop.h"
+#include "common/streams.h"
 #include "delivery.h"
 #include "message.h"
-#include "output.h"
-#include "report.h"
-#include "stop.h"
-#include "streams.h"
 
 #define TICK_MIN_NS	(10 * SQSQ_MSEC)
 #define TICK_MAX_NS	(250 * SQSQ_MSEC)

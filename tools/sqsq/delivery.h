@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "queue.h"
+#include "common/queue.h"
 #include "reader.h"
 
 struct delivery {

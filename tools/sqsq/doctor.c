@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "clock.h"
-#include "keeper_state.h"
-#include "output.h"
-#include "queue.h"
-#include "report.h"
+#include "common/clock.h"
+#include "common/keeper_state.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "conditions.h"
 
 #define LOOK_PERIOD SQSQ_SEC
 #define DEFAULT_WATCH (5 * SQSQ_SEC)

@@ -10,12 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clock.h"
-#include "dump.h"
-#include "dump_node.h"
-#include "dump_progress.h"
-#include "queue.h"
-#include "report.h"
+#include "common/clock.h"
+#include "common/dump_node.h"
+#include "common/dump_progress.h"
+#include "common/queue.h"
+#include "common/report.h"
 
 enum { EVACUATE };
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "common/command.h"
+#include "common/report.h"
 #include "fields.h"
 #include "label.h"
-#include "report.h"
 
 /* \uXXXX */
 #define ESCAPE_LEN 6

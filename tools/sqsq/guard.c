@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "common/clock.h"
+#include "common/report.h"
 #include "guard.h"
-#include "report.h"
 
 static pid_t fork_dependent(void)
 {

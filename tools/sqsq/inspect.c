@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "clock.h"
+#include "common/clock.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/survey.h"
+#include "common/table.h"
 #include "message.h"
-#include "output.h"
-#include "queue.h"
-#include "report.h"
-#include "survey.h"
-#include "table.h"
 
 enum { OPT_GROUP, OPT_ID, OPT_MAX };
 enum { OPT_STUCK };

@@ -15,9 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "command.h"
+#include "common/command.h"
+#include "common/report.h"
 #include "job.h"
-#include "report.h"
 
 /* PID_MAX_LIMIT of the kernel. To try every pid takes too long for one step. */
 #define PID_LIMIT	(4U * 1024 * 1024)

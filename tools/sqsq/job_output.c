@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/report.h"
 #include "job_output.h"
-#include "report.h"
 
 /* A reader that is merely slower than a job does not excuse the job. */
 #define STALL_MS 1000

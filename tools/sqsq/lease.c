@@ -2,9 +2,9 @@
 /* delete, release, extend and reject: the commands that take handles. */
 #include <stdlib.h>
 
-#include "output.h"
-#include "queue.h"
-#include "report.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
 
 enum { OPT_UNCOUNTED };
 

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
-#include "dump.h"
-#include "output.h"
-#include "report.h"
+#include "common/output.h"
+#include "common/report.h"
+#include "commands.h"
 #include "tag.h"
 
 static const struct {

@@ -2,9 +2,9 @@
 /* create, set, purge and destroy. */
 #include <stdlib.h>
 
-#include "output.h"
-#include "queue.h"
-#include "report.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
 #include "settings.h"
 
 static int acknowledge(const struct invocation *call)

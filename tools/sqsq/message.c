@@ -2,11 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "common/command.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/text.h"
 #include "message.h"
-#include "output.h"
-#include "report.h"
-#include "text.h"
 
 const struct named_number message_flags[] = {
 	{ "lease-expired", SQSQ_MSG_LEASE_EXPIRED }, { "released", SQSQ_MSG_RELEASED },
@@ -16,16 +17,6 @@ const struct named_number message_flags[] = {
 	{ "dead-letter", SQSQ_MSG_DEAD_LETTER }, { "last-delivery", SQSQ_MSG_LAST_DELIVERY },
 	{ "recovered", SQSQ_MSG_RECOVERED }, {}
 };
-
-const char *state_name(enum sqsq_state state)
-{
-	static const char *const names[] = {
-		[SQSQ_READY] = "ready", [SQSQ_LEASED] = "leased",
-		[SQSQ_DELAYED] = "delayed", [SQSQ_HELD] = "held",
-	};
-
-	return state < ARRAY_SIZE(names) ? names[state] : "unknown";
-}
 
 static json_t *json_base64(const void *bytes, size_t len)
 {

@@ -5,12 +5,11 @@
 
 #include <stdio.h>
 
+#include "common/value.h"
 #include "sqsq.h"
-#include "value.h"
 
 extern const struct named_number message_flags[];
 
-const char *state_name(enum sqsq_state state);
 /* One line. A message that was only peeked at has its state in place of a handle. */
 void print_message_json(FILE *stream, const struct sqsq_message *message, bool received);
 

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "figures.h"
-#include "keeper_state.h"
-#include "output.h"
-#include "queue.h"
-#include "report.h"
-#include "survey.h"
+#include "common/figures.h"
+#include "common/keeper_state.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/survey.h"
 
 /* Senders choose the groups, so the series that name one must be few. */
 #define NAMED_GROUPS_MAX 10

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "common/queue.h"
 #include "patient.h"
-#include "queue.h"
 
 #define STALLED_RECEIVES	3
 /* A lease that holds nothing up is suspect only after this many visibility periods. */

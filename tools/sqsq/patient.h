@@ -3,7 +3,7 @@
 #ifndef PATIENT_H
 #define PATIENT_H
 
-#include "survey.h"
+#include "common/survey.h"
 
 #define SUSPECTS_MAX 64
 

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "common/queue.h"
+#include "common/report.h"
 #include "declaration.h"
-#include "queue.h"
-#include "report.h"
 #include "settings.h"
 #include "tag.h"
 

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "common/clock.h"
+#include "common/streams.h"
 #include "reader.h"
-#include "streams.h"
 
 void start_reader(struct reader *reader)
 {

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "clock.h"
+#include "common/clock.h"
+#include "common/output.h"
+#include "common/report.h"
+#include "common/stop.h"
 #include "delivery.h"
-#include "output.h"
-#include "report.h"
-#include "stop.h"
 
 enum { OPT_MAX, OPT_WAIT, OPT_VISIBILITY, OPT_DELETE, OPT_FOLLOW };
 

@@ -4,11 +4,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "clock.h"
-#include "output.h"
-#include "queue.h"
-#include "report.h"
-#include "table.h"
+#include "common/clock.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/table.h"
 
 /* Under --rate: enough for an even flow, and for a progress line that moves. */
 #define PAGES_PER_SECOND 10

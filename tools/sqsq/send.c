@@ -6,13 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/input.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/stop.h"
+#include "common/text.h"
 #include "fields.h"
-#include "input.h"
-#include "output.h"
-#include "queue.h"
-#include "report.h"
-#include "stop.h"
-#include "text.h"
 
 #define SILENT_WAIT_SECONDS 2
 #define INTERRUPTED "interrupted by a signal"

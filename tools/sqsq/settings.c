@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "output.h"
-#include "queue.h"
+#include "common/output.h"
+#include "common/queue.h"
 #include "settings.h"
 
 #define CHOICE(choices, ...) (&(const struct value_type){ \

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "command.h"
+#include "common/command.h"
 #include "sqsq.h"
 
 /* The options of set: its own, and then the settings. */

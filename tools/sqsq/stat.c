@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "figures.h"
-#include "keeper_state.h"
-#include "output.h"
-#include "queue.h"
-#include "report.h"
+#include "common/figures.h"
+#include "common/keeper_state.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/table.h"
 #include "settings.h"
-#include "table.h"
 
 static json_t *describe_queue(const struct sqsq_queue_info *info)
 {

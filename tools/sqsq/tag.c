@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output.h"
-#include "queue.h"
-#include "report.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/text.h"
 #include "tag.h"
-#include "text.h"
 
 json_t *as_json(const char *text)
 {

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "command.h"
+#include "common/command.h"
 #include "sqsq.h"
 
 extern const struct command tag_command, untag_command;

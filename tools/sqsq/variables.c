@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/report.h"
+#include "common/text.h"
 #include "message.h"
-#include "report.h"
-#include "text.h"
 #include "variables.h"
 
 #define PREFIX "SQSQ_"

@@ -11,10 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "common/clock.h"
+#include "common/queue.h"
+#include "common/report.h"
 #include "guard.h"
-#include "queue.h"
-#include "report.h"
 
 #define CONCURRENCY_MAX 1024
 #define REBIND_PERIOD (500 * SQSQ_MSEC)

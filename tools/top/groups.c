@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../sqsq/report.h"
-#include "../sqsq/survey.h"
-#include "../sqsq/text.h"
+#include "common/report.h"
+#include "common/survey.h"
+#include "common/text.h"
 #include "views.h"
 
 #define GROUPS_MAX 1000

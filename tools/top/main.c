@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "../sqsq/clock.h"
-#include "../sqsq/output.h"
-#include "../sqsq/report.h"
-#include "../sqsq/survey.h"
+#include "common/clock.h"
+#include "common/output.h"
+#include "common/programs.h"
+#include "common/report.h"
+#include "common/survey.h"
 #include "views.h"
 
 #define INTERVAL_MIN (100 * SQSQ_MSEC)

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../sqsq/figures.h"
-#include "../sqsq/keeper_state.h"
-#include "../sqsq/output.h"
-#include "../sqsq/queue.h"
-#include "../sqsq/report.h"
-#include "../sqsq/survey.h"
+#include "common/figures.h"
+#include "common/keeper_state.h"
+#include "common/output.h"
+#include "common/queue.h"
+#include "common/report.h"
+#include "common/survey.h"
 #include "views.h"
 
 struct queue_row {

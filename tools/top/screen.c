@@ -6,7 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "../sqsq/report.h"
+#include "common/report.h"
 #include "screen.h"
 #include "sqsq.h"
 

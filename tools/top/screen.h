@@ -3,7 +3,7 @@
 #ifndef SCREEN_H
 #define SCREEN_H
 
-#include "../sqsq/table.h"
+#include "common/table.h"
 
 #define COLUMNS_MAX 16
 

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#include "common/sqs/text.h"
 #include "../../../tools/gateway/loop.h"
-#include "../../../tools/gateway/text.h"
 #include "module.h"
 
 struct sqsq {

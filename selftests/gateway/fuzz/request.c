@@ -15,7 +15,7 @@
 #include <libxml/parser.h>
 #include <stdlib.h>
 
-#include "../../../tools/gateway/digest.h"
+#include "common/sqs/digest.h"
 #include "../../../tools/gateway/exchange.h"
 #include "../../../tools/gateway/receive.h"
 #include "module.h"

@@ -15,6 +15,7 @@ extern const struct value_type group_type, id_type, queue_name_type;
 extern const struct named_number queue_flags[];
 
 const char *kind_name(const struct sqsq_queue_info *info);
+const char *state_name(enum sqsq_state state);
 bool parse_queue_name(const struct value_type *type, const char *text, uint64_t *length);
 
 /* Opens the queue that the first operand names. It stays open until the program ends. */

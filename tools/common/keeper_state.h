@@ -3,9 +3,15 @@
 #ifndef KEEPER_STATE_H
 #define KEEPER_STATE_H
 
-#include "conditions.h"
+#include "survey.h"
 
 #define KEEPER_ALARMS_MAX 3
+
+/* The caller frees both. */
+struct finding {
+	char *evidence;
+	char *next;	/* a command line */
+};
 
 struct alarm {
 	const char *condition, *meaning;

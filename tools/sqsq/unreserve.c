@@ -1,23 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * keep and unreserve. The keeper is a program of its own, in tools/keep, so that no
- * other command has to load SQLite.
- */
+/* unreserve. */
 #include <stdlib.h>
 
-#include "child.h"
-#include "dump.h"
-#include "queue.h"
-#include "report.h"
-
-const struct command keep_command = {
-	.name = "keep", .operands = "DIR", .min_operands = 1, .max_operands = 1,
-	.summary = "Restore the queues from a folder, and keep saving them (root only)",
-	.details = "This is what sqsq.service runs. It saves what has changed twice a second, and\n"
-		   "at once for a sync queue. On SIGTERM or SIGINT it stops the queues, saves\n"
-		   "them whole and ends. Killing it in any other way disturbs no queue.\n",
-	.options = (const struct option_spec[]){ {} }, .run = run_own_program, .no_json = true,
-};
+#include "common/queue.h"
+#include "common/report.h"
 
 enum { ALL };
 

@@ -59,6 +59,16 @@ const char *kind_name(const struct sqsq_queue_info *info)
 	return info->flags & SQSQ_QUEUE_FIFO ? "fifo" : "standard";
 }
 
+const char *state_name(enum sqsq_state state)
+{
+	static const char *const names[] = {
+		[SQSQ_READY] = "ready", [SQSQ_LEASED] = "leased",
+		[SQSQ_DELAYED] = "delayed", [SQSQ_HELD] = "held",
+	};
+
+	return state < ARRAY_SIZE(names) ? names[state] : "unknown";
+}
+
 bool report_if_stopped(const char *name)
 {
 	struct sqsq_stat stat;

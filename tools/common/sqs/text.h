@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* SQS's rules for characters, and bytes as text. */
-#ifndef TEXT_H
-#define TEXT_H
+#ifndef SQS_TEXT_H
+#define SQS_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -53,4 +53,4 @@ char *to_uuid(char text[UUID_SIZE], uint64_t high, uint64_t low);
 /* @bytes may be @text itself. Returns how many it holds, or -1 if @text is not base64. */
 ssize_t from_base64(void *bytes, const char *text, size_t len);
 
-#endif /* TEXT_H */
+#endif /* SQS_TEXT_H */

@@ -12,11 +12,11 @@
 #include <unistd.h>
 
 #include "child.h"
-#include "dump.h"
 #include "dump_node.h"
 #include "dump_progress.h"
 #include "output.h"
 #include "report.h"
+#include "restore.h"
 
 #define USE_KEEP "; nothing was restored, but --keep can restore a copy"
 

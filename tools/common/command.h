@@ -51,14 +51,6 @@ struct command {
 	int (*run)(const struct invocation *call);
 };
 
-extern const struct command create_command, set_command, purge_command, destroy_command;
-extern const struct command publish_command, unpublish_command, apply_command;
-extern const struct command list_command, stat_command, send_command, receive_command;
-extern const struct command delete_command, release_command, extend_command, reject_command;
-extern const struct command peek_command, groups_command, pause_command, resume_command;
-extern const struct command retry_command, skip_command, redrive_command;
-extern const struct command work_command, top_command, doctor_command, metrics_command;
-
 /* @argv starts with the command's name. Exits after --help or a mistake. */
 void parse_command_line(struct invocation *call, const struct command *command, int argc,
 			char **argv);

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "clock.h"
-#include "message.h"
 #include "output.h"
 #include "queue.h"
 #include "report.h"
