@@ -38,9 +38,15 @@ extern const struct source sources[SOURCES];
 
 /* Returns @result, or exits if it is an error. */
 int must(int result, const char *what);
+void create(const char *name, const struct sqsq_settings *settings);
 struct sqsq *open_queue(const char *name);
 struct sqsq_outgoing compose(struct draft *draft, struct letter letter);
 /* Prints what has come back of the rounds before @round. */
 void audit(uint32_t round);
+
+/* tokens.c: the part of exchanges and posts, which has queues of its own. */
+void create_tokens(void);
+void audit_tokens(void);
+void start_moving_tokens(void);
 
 #endif

@@ -54,7 +54,7 @@ struct sqsq_outgoing compose(struct draft *draft, struct letter letter)
 	};
 }
 
-static void create(const char *name, const struct sqsq_settings *settings)
+void create(const char *name, const struct sqsq_settings *settings)
 {
 	struct sqsq *queue;
 
@@ -75,6 +75,7 @@ static void create_queues(void)
 		snprintf(settings.dlq, sizeof(settings.dlq), "%s", source->dlq);
 		create(source->name, &settings);
 	}
+	create_tokens();
 	must(sqsq_flush(), "flush");
 }
 
@@ -159,7 +160,9 @@ int main(int argc, char **argv)
 	if (round == 1)
 		create_queues();
 	audit(round);
+	audit_tokens();
 	puts("working");
+	start_moving_tokens();
 	for (uint32_t i = 0; i < 2 * SOURCES; i++) {
 		const struct source *source = &sources[i / 2];
 
