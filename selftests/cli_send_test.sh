@@ -268,4 +268,56 @@ test_send_waits_for_room_even_across_a_stop() {
 	wait $!
 }
 
+test_a_list_of_names_is_checked() {
+	says 2 "has an empty name" sqsq send "$q," x
+	says 2 "names $q twice" sqsq send "$q,other,$q" x
+	says 2 "more than 8 queues" sqsq send a,b,c,d,e,f,g,h,i x
+	sqsq create "$q"
+	says 1 "missing: *sqsq create missing" sqsq send "$q,missing" x
+	figure_is "$q" sent 0
+}
+
+test_a_message_reaches_all_queues_or_none() {
+	sqsq create "$q"
+	sqsq create "$q-small" --max-message 4
+	sqsq create "$q.fifo"
+	set -- "$q,$q-small,$q.fifo"
+	says 1 "sqsq: $q.fifo: *$q.fifo needs --group" sqsq send "$1" x --dedup-id 1
+	says 1 "sqsq: $q-small: *set $q-small --max-message" \
+		sqsq send "$1" large --group g --dedup-id 1
+	says 1 "start with --dedup" sqsq send "$q,$q-small" x --group g --dedup-id 1
+	figure_is "$q" sent 0
+
+	exits 0 sqsq send "$1" x --group g --dedup-id 1
+	same "$out" "$(for name in "$q" "$q-small" "$q.fifo"; do
+		sqsq peek "$name" --json
+	done | jq -r .id)"
+	says 0 "$q.fifo: dropped the message" sqsq send "$1" x --group g --dedup-id 1
+	figure_is "$q" sent 2
+}
+
+test_lines_stop_for_all_queues_at_the_first_refusal() {
+	sqsq create "$q"
+	sqsq create "$q-small" --max-message 4
+	{ seq 100; echo large; seq 5; } >lines
+	says 1 "$q-small: line 101: *sent 100 messages, and nothing from line 101 on" \
+		sqsq send "$q,$q-small" --lines <lines
+	for name in "$q" "$q-small"; do
+		same "$(sqsq receive "$name" --follow --delete --wait 0)" "$(seq 100)"
+	done
+}
+
+test_lines_wait_for_the_fullest_queue() {
+	sqsq create "$q"
+	sqsq create "$q-small" --max-bytes 4K
+	seq 200 >lines
+	sqsq send "$q,$q-small" --lines <lines >summary 2>said &
+	eventually grep -q "^sqsq: $q-small is full" said
+	figure_is "$q" sent "$(figure "$q-small" sent)"
+	sqsq receive "$q-small" --follow --delete --max 200 | cmp - lines
+	wait $!
+	sqsq receive "$q" --follow --delete --wait 0 | cmp - lines
+	same "$(cat summary)" "sent 200 messages"
+}
+
 run_tests

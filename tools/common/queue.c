@@ -79,14 +79,19 @@ bool report_if_stopped(const char *name)
 	return true;
 }
 
-struct queue open_queue(const struct invocation *call, unsigned int flags)
+struct queue open_named_queue(const char *name, unsigned int flags)
 {
-	struct queue queue = { .name = call->operands[0] };
+	struct queue queue = { .name = name };
 
 	if (flags & SQSQ_REBIND)
 		report_if_stopped(queue.name);
 	check(sqsq_open(&queue.handle, queue.name, flags, NULL), queue.name);
 	return queue;
+}
+
+struct queue open_queue(const struct invocation *call, unsigned int flags)
+{
+	return open_named_queue(call->operands[0], flags);
 }
 
 struct sqsq_stat stat_queue(const struct queue *queue)

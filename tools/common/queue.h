@@ -18,7 +18,9 @@ const char *kind_name(const struct sqsq_queue_info *info);
 const char *state_name(enum sqsq_state state);
 bool parse_queue_name(const struct value_type *type, const char *text, uint64_t *length);
 
-/* Opens the queue that the first operand names. It stays open until the program ends. */
+/* The queue stays open until the program ends. */
+struct queue open_named_queue(const char *name, unsigned int flags);
+/* The same, for the queue that the first operand names. */
 struct queue open_queue(const struct invocation *call, unsigned int flags);
 /* Says so, and returns true, if SQSQ_REBIND has to wait for the queue. */
 bool report_if_stopped(const char *name);

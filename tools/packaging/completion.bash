@@ -4,8 +4,13 @@
 
 # _sqsq_offer PLACEHOLDER: sets COMPREPLY to what may stand for a word of the help.
 _sqsq_offer() {
-	local choice choices=() found=()
+	local choice choices=() found=() before=
 
+	# In a list of names, only the part after the last comma is completed.
+	if [[ $1 == NAME\[,NAME\]... ]]; then
+		[[ $cur != *,* ]] || before=${cur%,*},
+		set -- NAME
+	fi
 	IFS='|' read -ra choices <<<"${1//[][.]/}"
 	for choice in "${choices[@]}"; do
 		case $choice in
@@ -19,7 +24,8 @@ _sqsq_offer() {
 		[a-z]*) found+=("$choice") ;;
 		esac
 	done
-	mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "${found[*]}" -- "$cur")
+	mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -P "$before" -W "${found[*]}" \
+		-- "${cur#"$before"}")
 }
 
 # _sqsq_value OPTION: prints its placeholder, or fails if it takes no value.
@@ -35,7 +41,7 @@ _sqsq_operand() {
 	for ((i = 2; i < cword; i++)); do
 		if _sqsq_value "${words[i]}" >/dev/null; then
 			((++i))
-		elif [[ ${words[i]} != -* && ${operands[position]-} != *... ]]; then
+		elif [[ ${words[i]} != -* && ${operands[position]-} != !(*,*)... ]]; then
 			((++position))
 		fi
 	done

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* send: one message, or one for each line of standard input. */
+/* send: one message, or one for each line of standard input, to one queue or to several. */
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -8,10 +8,10 @@
 
 #include "common/input.h"
 #include "common/output.h"
-#include "common/queue.h"
 #include "common/report.h"
 #include "common/stop.h"
 #include "common/text.h"
+#include "fan_out.h"
 #include "fields.h"
 
 #define SILENT_WAIT_SECONDS 2
@@ -49,18 +49,19 @@ static const struct option_spec options[] = {
 };
 
 struct sender {
-	struct queue queue;
+	struct fan_out to;
 	bool json;
 	uint64_t wait_ns;
 	const char *group_fields, *dedup_fields;
 	struct sqsq_outgoing common;	/* what the options say of every message */
 	struct input input;
+	const char *strictest;		/* the target with the smallest max-message */
 
-	uint64_t sent, duplicates, first_duplicate_line;
+	uint64_t sent;
+	struct { uint64_t count, first_line; } duplicates[QUEUE_LIST_MAX];
 
 	unsigned int count;
 	struct sqsq_outgoing messages[SQSQ_BATCH_MAX];
-	struct sqsq_send_result results[SQSQ_BATCH_MAX];
 	uint64_t line_numbers[SQSQ_BATCH_MAX];
 	char groups[SQSQ_BATCH_MAX][SQSQ_LABEL_SIZE];
 	char dedup_ids[SQSQ_BATCH_MAX][SQSQ_LABEL_SIZE];
@@ -109,12 +110,26 @@ static void take_attributes(const struct invocation *call, struct sqsq_outgoing 
 					    attributes[i].name);
 }
 
+/* Negative if the message was refused. The first target's result tells that for all. */
+static int status_of(const struct sender *sender, unsigned int index)
+{
+	return sender->to.results[0][index].status;
+}
+
 static volatile sig_atomic_t waited_long;
 
 static void note_long_wait(int signal_number)
 {
 	(void)signal_number;
 	waited_long = true;
+}
+
+static void explain_long_wait(const struct fan_out *to)
+{
+	for (unsigned int i = 0; i < to->targets.count; i++)
+		if (report_if_stopped(to->targets.queues[i].name))
+			return;
+	report("%s is full; waiting for deletes, or a larger --max-bytes", to->refuser);
 }
 
 /*
@@ -130,14 +145,11 @@ static void send_batch(struct sender *sender)
 		alarm(SILENT_WAIT_SECONDS);
 	do {
 		if (watch && waited_long) {
-			if (!report_if_stopped(sender->queue.name))
-				report("%s is full; waiting for deletes, or a larger --max-bytes",
-				       sender->queue.name);
+			explain_long_wait(&sender->to);
 			watch = false;
 		}
-		sqsq_send_batch(sender->queue.handle, &sender->messages[done], sender->count - done,
-				&sender->results[done], sender->wait_ns);
-		while (done < sender->count && sender->results[done].status != -EINTR)
+		send_to_targets(&sender->to, sender->messages, done, sender->count, sender->wait_ns);
+		while (done < sender->count && status_of(sender, done) != -EINTR)
 			done++;
 	} while (done < sender->count && !stop_signal);
 	if (watch)
@@ -156,13 +168,13 @@ static void print_result(const struct sqsq_send_result *result)
 static char *explain_refusal(const struct sender *sender, unsigned int index)
 {
 	const struct sqsq_outgoing *message = &sender->messages[index];
-	int error = sender->results[index].status;
+	int error = status_of(sender, index);
 	char *why, *quoted;
 
 	/* A stop signal makes the queue non-blocking, so these are its doing too. */
 	if (stop_signal && (error == -SQSQ_E_FULL || error == -SQSQ_E_STOPPED))
 		error = -EINTR;
-	why = error == -EINTR ? format_text(INTERRUPTED) : explain(error, sender->queue.name);
+	why = error == -EINTR ? format_text(INTERRUPTED) : explain(error, sender->to.refuser);
 	if (error != -SQSQ_E_GROUP && error != -SQSQ_E_DEDUP_ID)
 		return why;
 	quoted = format_text("'%s': %s",
@@ -174,31 +186,18 @@ static char *explain_refusal(const struct sender *sender, unsigned int index)
 static char *explain_input_error(const struct sender *sender, int error)
 {
 	if (error == -SQSQ_E_TOO_BIG)
-		return explain(error, sender->queue.name);
+		return explain(error, sender->strictest);
 	if (error == -EINTR)
 		return format_text(INTERRUPTED);
 	return format_text("cannot read standard input: %s; redirect it from a file or a pipe",
 			   strerror(-error));
 }
 
-static int send_one(struct sender *sender, const char *body)
+static void announce(const struct sender *sender, unsigned int target)
 {
-	const struct sqsq_send_result *result = sender->results;
+	const struct sqsq_send_result *result = sender->to.results[target];
+	const char *name = sender->to.targets.queues[target].name;
 	char id[SQSQ_ID_TEXT_SIZE];
-
-	while (!body && !sender->input.ended) {
-		int error = read_more(&sender->input);
-
-		if (error)
-			fail("%s: %s", sender->queue.name, explain_input_error(sender, error));
-	}
-	sender->messages[0] = sender->common;
-	sender->messages[0].body = body ? body : sender->input.buffer;
-	sender->messages[0].body_len = body ? strlen(body) : sender->input.end;
-	sender->count = 1;
-	send_batch(sender);
-	if (result->status < 0)
-		fail("%s: %s", sender->queue.name, explain_refusal(sender, 0));
 
 	sqsq_format_id(id, &result->id);
 	if (sender->json)
@@ -206,23 +205,46 @@ static int send_one(struct sender *sender, const char *body)
 	else
 		puts(id);
 	if (result->status == SQSQ_DUPLICATE)
-		report("%s: dropped the message as a duplicate of %s", sender->queue.name, id);
+		report("%s: dropped the message as a duplicate of %s", name, id);
 	else if (flush_output())
-		report("%s: the message was sent, as %s", sender->queue.name, id);
+		report("%s: the message was sent, as %s", name, id);
+}
+
+static int send_one(struct sender *sender, const char *body)
+{
+	while (!body && !sender->input.ended) {
+		int error = read_more(&sender->input);
+
+		if (error)
+			fail("%s: %s", sender->to.targets.text, explain_input_error(sender, error));
+	}
+	sender->messages[0] = sender->common;
+	sender->messages[0].body = body ? body : sender->input.buffer;
+	sender->messages[0].body_len = body ? strlen(body) : sender->input.end;
+	sender->count = 1;
+	send_batch(sender);
+	if (status_of(sender, 0) < 0)
+		fail("%s: %s", sender->to.refuser, explain_refusal(sender, 0));
+	for (unsigned int i = 0; i < sender->to.targets.count; i++)
+		announce(sender, i);
 	return EXIT_SUCCESS;
 }
 
 static void report_duplicates(const struct sender *sender)
 {
-	if (sender->duplicates)
-		report("%s: dropped " COUNT_FORMAT ", %sat line %" PRIu64, sender->queue.name,
-		       COUNT_OF(sender->duplicates, "duplicate"),
-		       sender->duplicates > 1 ? "the first " : "", sender->first_duplicate_line);
+	for (unsigned int i = 0; i < sender->to.targets.count; i++) {
+		uint64_t count = sender->duplicates[i].count;
+
+		if (count)
+			report("%s: dropped " COUNT_FORMAT ", %sat line %" PRIu64,
+			       sender->to.targets.queues[i].name, COUNT_OF(count, "duplicate"),
+			       count > 1 ? "the first " : "", sender->duplicates[i].first_line);
+	}
 }
 
 static void report_line(const struct sender *sender, uint64_t line_number, char *problem)
 {
-	report("%s: line %" PRIu64 ": %s", sender->queue.name, line_number, problem);
+	report("%s: line %" PRIu64 ": %s", sender->to.refuser, line_number, problem);
 	free(problem);
 }
 
@@ -231,7 +253,7 @@ static _Noreturn void stop_at_line(const struct sender *sender, uint64_t line_nu
 {
 	report_duplicates(sender);
 	report("%s: sent " COUNT_FORMAT ", and nothing from line %" PRIu64 " on",
-	       sender->queue.name, COUNT_OF(sender->sent, "message"), line_number);
+	       sender->to.targets.text, COUNT_OF(sender->sent, "message"), line_number);
 	obey_stop_signal();
 	finish_output();
 	exit(EXIT_FAILURE);
@@ -242,13 +264,30 @@ static _Noreturn void stop_after_refusal(const struct sender *sender)
 {
 	unsigned int unsent = sender->count;
 
-	while (unsent && sender->results[unsent - 1].status < 0)
+	while (unsent && status_of(sender, unsent - 1) < 0)
 		unsent--;
 	for (unsigned int i = 0; i <= unsent && i < sender->count; i++)
-		if (sender->results[i].status < 0)
+		if (status_of(sender, i) < 0)
 			report_line(sender, sender->line_numbers[i], explain_refusal(sender, i));
 	stop_at_line(sender, unsent < sender->count ? sender->line_numbers[unsent] :
 						      sender->line_numbers[unsent - 1] + 1);
+}
+
+/* A line counts as sent unless every target dropped it as a duplicate. */
+static void note_accepted_line(struct sender *sender, unsigned int index)
+{
+	bool sent = false;
+
+	for (unsigned int i = 0; i < sender->to.targets.count; i++) {
+		const struct sqsq_send_result *result = &sender->to.results[i][index];
+
+		sent |= result->status == SQSQ_DONE;
+		if (result->status == SQSQ_DUPLICATE && !sender->duplicates[i].count++)
+			sender->duplicates[i].first_line = sender->line_numbers[index];
+		if (sender->json)
+			print_result(result);
+	}
+	sender->sent += sent;
 }
 
 static void send_gathered_lines(struct sender *sender)
@@ -263,14 +302,10 @@ static void send_gathered_lines(struct sender *sender)
 	}
 	send_batch(sender);
 	for (unsigned int i = 0; i < sender->count; i++) {
-		int status = sender->results[i].status;
-
-		refused |= status < 0;
-		sender->sent += status == SQSQ_DONE;
-		if (status == SQSQ_DUPLICATE && !sender->duplicates++)
-			sender->first_duplicate_line = sender->line_numbers[i];
-		if (sender->json && status > 0)
-			print_result(&sender->results[i]);
+		if (status_of(sender, i) < 0)
+			refused = true;
+		else
+			note_accepted_line(sender, i);
 	}
 	if (refused)
 		stop_after_refusal(sender);
@@ -325,7 +360,7 @@ static int send_lines(struct sender *sender)
 {
 	struct input *input = &sender->input;
 
-	catch_stop_signals(sqsq_fd(sender->queue.handle));
+	catch_stop_signals(sqsq_fd(sender->to.targets.queues[0].handle));
 	while (!input->ended) {
 		int error = read_more(input);
 		const void *line;
@@ -357,6 +392,22 @@ static void check_field_option(const struct invocation *call, int field_option, 
 			    options[field_option].name);
 }
 
+static void start_reading(struct sender *sender)
+{
+	uint64_t limit = UINT64_MAX;
+
+	for (unsigned int i = 0; i < sender->to.targets.count; i++) {
+		const struct queue *target = &sender->to.targets.queues[i];
+		uint64_t max_message = stat_queue(target).settings.max_message;
+
+		if (max_message < limit) {
+			limit = max_message;
+			sender->strictest = target->name;
+		}
+	}
+	start_input(&sender->input, limit);
+}
+
 static int run_send(const struct invocation *call)
 {
 	const struct option_value *given = call->options;
@@ -382,22 +433,25 @@ static int run_send(const struct invocation *call)
 		.flags = given[OPT_DELAY].given ? SQSQ_DELAY_GIVEN : 0,
 	};
 	take_attributes(call, &sender.common);
-	sender.queue = open_queue(call, SQSQ_WRITE |
-					(sender.wait_ns == SQSQ_FOREVER ? SQSQ_REBIND : 0));
+	sender.to.targets = parse_queue_list(call, call->operands[0]);
+	open_targets(&sender.to, sender.wait_ns == SQSQ_FOREVER ? SQSQ_REBIND : 0);
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = note_long_wait }, NULL);
 	if (!body)
-		start_input(&sender.input, stat_queue(&sender.queue).settings.max_message);
+		start_reading(&sender);
 	return given[OPT_LINES].given ? send_lines(&sender) : send_one(&sender, body);
 }
 
 const struct command send_command = {
-	.name = "send", .operands = "NAME [BODY]", .min_operands = 1, .max_operands = 2,
+	.name = "send", .operands = "NAME[,NAME]... [BODY]", .min_operands = 1,
+	.max_operands = 2,
 	.summary = "Send a message, or one for each line of input",
 	.details = "Without BODY the message is all of standard input, byte for byte. Its id is\n"
 		   "printed. A FIFO queue needs a group, and by default a dedup id too.\n"
 		   "A duplicate is dropped and reported, and is no failure. If --lines stops\n"
 		   "early, it names the line to resume from. Without --wait it also waits out\n"
 		   "a restart of the service.\n\n"
+		   "With several names, up to 8, each message reaches all the queues or none.\n"
+		   "One id is printed for each queue, in the order of the names.\n\n"
 		   "  sqsq send orders.fifo --lines --group-field customer,order \\\n"
 		   "      --dedup-field event <orders.jsonl\n",
 	.options = options, .run = run_send,
