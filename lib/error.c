@@ -165,6 +165,9 @@ static const char *text_of(enum sqsq_error error)
 		return "a queue of that name exists and has messages";
 	case SQSQ_E_NEWER_IDS:
 		return "a queue of that name exists and remembers newer dedup ids";
+	case SQSQ_E_RECOVERED:
+		return "the keeper has recovered this same queue after a crash, so the dump's "
+		       "messages could be delivered twice";
 	case SQSQ_E_NAMESPACE:
 		return "queues in this network namespace vanish with it, so one needs durability "
 		       "memory here; to reach a lasting queue, use its published device";

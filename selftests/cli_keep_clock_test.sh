@@ -269,6 +269,51 @@ test_an_evacuation_by_hand_leaves_the_store_and_a_restore_enters_it() {
 	same "$(shown "$q" .body)" one
 }
 
+test_an_evacuation_that_the_store_has_missed_is_not_delivered_twice() {
+	start_keeper
+	sqsq create "$q"
+	sqsq create "$q-memory" --durability memory
+	sqsq send "$q-memory" volatile
+	sqsq send "$q" once
+	save
+	kill_keeper
+	sqsq dump --evacuate saved "$q"
+	sqsq dump --evacuate volatile "$q-memory"
+	crash
+	start_keeper
+	same "$(sqsq receive "$q" --delete)" once
+	says 1 'could be delivered twice*--keep' sqsq restore saved
+	stop_keeper
+	start_keeper
+	says 1 'could be delivered twice' sqsq restore saved
+	sqsq restore --keep saved
+	same "$(shown "$q" .body)" once
+	sqsq restore volatile
+	same "$(shown "$q-memory" .body)" volatile
+}
+
+test_a_damaged_dump_in_the_folder_costs_only_the_queues_in_that_block() {
+	mkdir store
+	sqsq create "$q-a"
+	sqsq create "$q-b"
+	sqsq create "$q-c"
+	sqsq send "$q-a" fine
+	# The large messages give the victim a block that no other queue is in.
+	for body in '' '' '' the-victim '' '' ''; do
+		{ echo "$body"; head -c 1000000 /dev/zero; } | sqsq send "$q-b"
+	done
+	sqsq send "$q-c" behind
+	sqsq dump --evacuate store/all.dump
+	flip store/all.dump the-victim
+	reload_module await_keeper=1
+	start_keeper
+	same "$(shown "$q-a" .body)" fine
+	same "$(shown "$q-c" .body)" behind
+	says 1 'no such queue' sqsq stat "$q-b"
+	test -e store/all.refused
+	figure_is "$q-a" unrestored 1
+}
+
 test_another_namespace_has_only_memory_queues_and_says_so() {
 	sqsq create "$q"
 	says 1 'durability memory*published device' unshare -n sqsq create "$q"

@@ -172,7 +172,7 @@ int errno_of(int error)
 		{ SQSQ_E_STOPPED, ESHUTDOWN },		{ SQSQ_E_TAGS, ENOSPC },
 		{ SQSQ_E_NOT_EMPTY, ENOTEMPTY },	{ SQSQ_E_NEWER_IDS, ENOTEMPTY },
 		{ SQSQ_E_NO_KEEPER, ENOLINK },		{ SQSQ_E_UNSAVED, ETIMEDOUT },
-		{ SQSQ_E_KEPT, EBUSY },
+		{ SQSQ_E_KEPT, EBUSY },			{ SQSQ_E_RECOVERED, EEXIST },
 	};
 
 	for (size_t i = 0; i < sizeof(other_than_einval) / sizeof(*other_than_einval); i++)

@@ -182,6 +182,7 @@ enum sqsq_error {
 	SQSQ_E_VERSION,		/* EINVAL: a newer module did */
 	SQSQ_E_NOT_EMPTY,	/* ENOTEMPTY: a queue of that name has messages */
 	SQSQ_E_NEWER_IDS,	/* ENOTEMPTY: it has dedup ids that the dump lacks */
+	SQSQ_E_RECOVERED,	/* EEXIST: the keeper has brought this very queue back */
 
 	/* The keeper */
 	SQSQ_E_NO_KEEPER = 1180,/* ENOLINK: none is saving, so nothing was queued */
@@ -1274,7 +1275,8 @@ struct sqsq_restore_args {
  *
  * Errors: SQSQ_E_DAMAGED if the end is missing, _FILE, _NOT_EMPTY, _STOPPED,
  * _NEWER_IDS, _DIFFERENT if the settings of the two cannot be combined, _EXISTS
- * for a temporary queue of that name, _NODE_TAKEN, _NODES.
+ * for a temporary queue of that name, _NODE_TAKEN, _NODES, and with a flag
+ * _RECOVERED.
  */
 struct sqsq_commit_args {
 	struct sqsq_call call;

@@ -63,6 +63,7 @@ static int to_errno(int err)
 	case SQSQ_E_DIFFERENT:
 	case SQSQ_E_NODE_TAKEN:
 	case SQSQ_E_PRESENT:
+	case SQSQ_E_RECOVERED:
 		return -EEXIST;
 	case SQSQ_E_NOT_EMPTY:
 	case SQSQ_E_NEWER_IDS:

@@ -46,6 +46,21 @@ int sqsq_commit_foresee(struct net *net, const struct sqsq_queue *q)
 	return err;
 }
 
+/*
+ * A crash during an evacuation or its restore can leave a queue both in the file and in the
+ * keeper's store. Once it has come back from the store, the file is no more than a copy.
+ */
+static int check_not_recovered(const struct sqsq_queue *old, struct sqsq_queue *q)
+{
+	const struct sqsq_journal *journal = old->follow.journals[SQSQ_KEEPER];
+
+	if (old->info.id != q->info.id || !journal || !journal->recovered ||
+	    old->settings.durability == SQSQ_DURABILITY_MEMORY)
+		return 0;
+	/* @q is stopped, so this needs no lock. */
+	return sqsq_queue_oldest(q) ? -SQSQ_E_RECOVERED : 0;
+}
+
 static int take_name(struct sqsq_registry *registry, struct sqsq_member *member, bool copy,
 		     u64 skip)
 {
@@ -60,6 +75,8 @@ static int take_name(struct sqsq_registry *registry, struct sqsq_member *member,
 		sqsq_queue_lock(old);
 		sqsq_rings_close(old);
 		err = check_replaceable(old, q);
+		if (!err && !copy)
+			err = check_not_recovered(old, q);
 		if (!err)
 			sqsq_queue_set_life(old, SQSQ_STOPPED);
 		last_sequence = old->last_sequence;

@@ -34,6 +34,7 @@ static const struct {
 	{ SQSQ_E_UNSAVED, "see 'sqsq doctor'" },
 	{ SQSQ_E_NOT_EMPTY, "drain or destroy it, and restore again" },
 	{ SQSQ_E_NEWER_IDS, "let them expire or purge it, and restore again" },
+	{ SQSQ_E_RECOVERED, "to restore them all the same, give --keep" },
 	{ SQSQ_E_VISIBILITY, "change --visibility" },
 	{ SQSQ_E_DELAY, "change --delay, or the queue's --retention" },
 	{ SQSQ_E_RETENTION, "change --retention" },
