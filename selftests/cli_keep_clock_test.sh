@@ -115,6 +115,20 @@ test_a_sync_send_says_whether_it_was_queued() {
 	matches "$(sqsq metrics "$q")" 'sqsq_keeper_up 1*durability="sync"*sqsq_save_age_seconds{*} 0.'
 }
 
+test_a_restore_waits_for_a_stopped_keeper_and_says_so() {
+	start_keeper
+	sqsq create "$q"
+	sqsq dump --evacuate saved
+	kill -STOP "$keeper"
+	sleep 6
+	sqsq restore saved 2>complaints &
+	eventually grep -qs 'waiting for the keeper' complaints
+	test -e saved
+	kill -CONT "$keeper"
+	wait $!
+	test ! -e saved
+}
+
 test_a_full_disk_stops_the_saves_and_loses_nothing() {
 	mkdir store
 	mount -t tmpfs -o size=1m none store
@@ -142,14 +156,17 @@ is_small() {
 	[ "$(du -k store/queues.db | cut -f 1)" -lt 1500 ]
 }
 
-test_the_store_gives_its_space_back() {
+test_the_store_gives_its_space_back_even_on_a_full_disk() {
+	mkdir store
+	mount -t tmpfs -o size=20m none store
 	start_keeper
 	sqsq create "$q"
-	for _ in 1 2 3 4 5 6 7 8; do
+	for _ in 1 2 3 4 5 6 7 8 9 10; do
 		head -c 1000000 /dev/zero | sqsq send "$q"
+		save
 	done
-	save
 	is_small && fail "it has never grown"
+	says 1 'No space left' dd if=/dev/zero of=store/filler bs=64k
 	sqsq purge "$q"
 	eventually is_small
 }

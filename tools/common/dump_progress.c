@@ -4,6 +4,7 @@
 
 #include "clock.h"
 #include "dump_progress.h"
+#include "keeper_state.h"
 #include "output.h"
 #include "report.h"
 #include "text.h"
@@ -57,6 +58,10 @@ void report_progress(struct transfer *transfer)
 
 void wait_for_keeper(const char *path)
 {
+	struct sqsq_keeper_stat keeper;
+
+	if (!sqsq_get_keeper_stat(&keeper) && keeper_is_lagging(&keeper))
+		report("%s: waiting for the keeper, which is behind; see 'sqsq doctor'", path);
 	if (sqsq_flush() == -SQSQ_E_UNSAVED)
 		report("%s: the keeper has not saved this yet; see 'sqsq doctor'", path);
 }

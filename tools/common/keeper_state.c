@@ -7,7 +7,7 @@
 
 #define JOURNAL "journalctl -u sqsq"
 
-static bool is_lagging(const struct sqsq_keeper_stat *keeper)
+bool keeper_is_lagging(const struct sqsq_keeper_stat *keeper)
 {
 	return keeper->state == SQSQ_KEEPER_RUNNING && keeper->save_age_ns > SQSQ_SYNC_WAIT;
 }
@@ -15,7 +15,7 @@ static bool is_lagging(const struct sqsq_keeper_stat *keeper)
 const char *keeper_state_name(const struct sqsq_keeper_stat *keeper)
 {
 	if (keeper->state == SQSQ_KEEPER_RUNNING)
-		return is_lagging(keeper) ? "lagging" : "running";
+		return keeper_is_lagging(keeper) ? "lagging" : "running";
 	return keeper->state == SQSQ_KEEPER_FAILING ? "failing" : "none";
 }
 
@@ -85,7 +85,7 @@ size_t examine_keeper(const struct survey *survey, struct alarm alarms[KEEPER_AL
 	else if (keeper.state == SQSQ_KEEPER_FAILING)
 		*alarm++ = make_alarm("keeper-failing", "saves fail; the disk may be full",
 				      describe_last_save(&keeper), JOURNAL);
-	else if (is_lagging(&keeper))
+	else if (keeper_is_lagging(&keeper))
 		*alarm++ = make_alarm("keeper-lagging", "the keeper is behind, or is stopped",
 				      describe_last_save(&keeper), "systemctl status sqsq");
 	if (keeper.unrestored)

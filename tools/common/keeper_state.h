@@ -18,6 +18,7 @@ struct alarm {
 	struct finding finding;
 };
 
+bool keeper_is_lagging(const struct sqsq_keeper_stat *keeper);
 /* "running", "lagging", "failing" or "none". */
 const char *keeper_state_name(const struct sqsq_keeper_stat *keeper);
 const char *durability_name(const struct sqsq_stat *stat);

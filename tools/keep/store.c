@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+/* Every byte that is saved gets hashed, and the inlined hash is a fifth cheaper. */
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "common/report.h"
@@ -12,20 +14,23 @@
 #define TEXT_OF(number)	#number
 #define TEXT(number)	TEXT_OF(number)
 
-/* Less than this many unused pages are not worth giving back. */
+/* Fewer unused pages than this are not worth giving back. */
 #define SPARE_PAGES	128
 
-/* Only a write starts the log anew, and cuts it back to its limit. */
+/* After a checkpoint, it takes a write to make SQLite restart its log and truncate it. */
 #define EMPTY_THE_LOG	"PRAGMA wal_checkpoint; UPDATE keeper SET mark = mark + 1"
 
-/* Without shared memory, as nobody else opens it. A commit is one write and one flush. */
+/*
+ * Only the keeper opens the store, and an exclusive lock spares SQLite its shared memory. In
+ * WAL mode a commit appends to the log and flushes once.
+ */
 static const char settings[] =
 	"PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 8192;"
 	"PRAGMA auto_vacuum = INCREMENTAL; PRAGMA wal_autocheckpoint = 512;"
 	"PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
 	"PRAGMA journal_size_limit = 5000000; PRAGMA secure_delete = FAST;"
 	"PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY;"
-	/* The next write then reuses the log's space, which matters on a full disk. */
+	/* After a checkpoint the next write reuses the log's space, so a full disk will do. */
 	"PRAGMA wal_checkpoint;";
 
 static const char schema[] =
@@ -49,7 +54,7 @@ static bool succeeded(struct store *store, int result)
 
 	if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
 		return true;
-	/* The statements are fixed, so one that SQLite finds fault with has met a broken schema. */
+	/* The statements never vary, so if SQLite rejects one, the schema is damaged. */
 	store->damaged |= result == SQLITE_CORRUPT || result == SQLITE_NOTADB ||
 			  result == SQLITE_ERROR || result == SQLITE_CONSTRAINT;
 	if (!store->error && cause && (result == SQLITE_IOERR || result == SQLITE_CANTOPEN))
@@ -139,7 +144,7 @@ void store_roll_back(struct store *store)
 		sqlite3_reset(store->statements[i].prepared);
 	if (!sqlite3_get_autocommit(store->db))
 		sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
-	/* On a full disk the next try needs the space of what the log has already. */
+	/* On a full disk, the next try has to reuse the space that the log already has. */
 	sqlite3_wal_checkpoint(store->db, NULL);
 }
 
@@ -159,7 +164,7 @@ void store_open(struct store *store, const char *folder)
 		execute(store, schema);
 }
 
-/* The log stays, with its space, so that the next start can write even to a full disk. */
+/* The log file is kept, so that the next keeper has room to write even on a full disk. */
 void store_close(struct store *store)
 {
 	for (size_t i = 0; i < STATEMENTS_MAX; i++)
@@ -172,14 +177,20 @@ void store_close(struct store *store)
 	free(store->path);
 }
 
-/* A step at a time, as senders to sync queues wait meanwhile. */
+/* Each call gives back at most 32 MiB, because senders to sync queues wait meanwhile. */
 void store_shrink(struct store *store)
 {
 	int64_t spare = store_number(store, store_query(store, "PRAGMA freelist_count", ""), 0);
 
-	if (spare > SPARE_PAGES &&
-	    spare > store_number(store, store_query(store, "PRAGMA page_count", ""), 0) / 2)
-		execute(store, "PRAGMA incremental_vacuum(4096);" EMPTY_THE_LOG);
+	if (spare <= SPARE_PAGES ||
+	    spare <= store_number(store, store_query(store, "PRAGMA page_count", ""), 0) / 2)
+		return;
+	/*
+	 * SQLite marks each page that it gives back as changed. If they spilled from its cache,
+	 * they would all be written to the log, for which a full disk has no room.
+	 */
+	execute(store, "PRAGMA cache_spill = OFF; PRAGMA incremental_vacuum(4096);" EMPTY_THE_LOG);
+	sqlite3_exec(store->db, "PRAGMA cache_spill = ON", NULL, NULL, NULL);
 }
 
 int64_t checksum(int64_t key, const void *bytes, size_t len)
@@ -191,7 +202,7 @@ bool read_checked(sqlite3_stmt *query, int column, int64_t key, struct bytes *to
 {
 	const void *blob = sqlite3_column_blob(query, column);
 
-	/* A copy is aligned, as SQLite's own bytes are not. */
+	/* The records have to be aligned, which SQLite's own buffer is not. */
 	to->len = 0;
 	append(to, blob, sqlite3_column_bytes(query, column));
 	return to->len &&
