@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * restore. Removing an evacuation's file is the step that decides its restore:
- * the module sees to the rest at the close.
+ * Restores a dump. For an evacuation, removing the file is the step that decides: when the
+ * descriptor closes, the module keeps the queues only if the file has gone.
  */
 #include <dirent.h>
 #include <errno.h>

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "blocks.h"
 
-/* A block that is smaller is extended. A larger one is not worth writing again for that. */
+/* New messages are added to a block below this size. Behind a larger one they start another. */
 #define SMALL_BLOCK 1024
 
-/* Empties @records. */
 void write_row(struct store *store, int64_t key, enum block_kind kind, uint64_t sequence,
 	       struct bytes *records)
 {
@@ -29,7 +28,7 @@ static void keep(struct editor *editor, const void *message)
 	append(&editor->new, message, size_of(message));
 }
 
-/* Passes the old block's next message and returns it, if it comes before @end. */
+/* Returns the old block's next message and moves past it, if its number is below @end. */
 static void *take_before(struct editor *editor, uint64_t end)
 {
 	char *next;
@@ -87,7 +86,7 @@ static void open_block(struct editor *editor, uint64_t sequence)
 			store_note_damage(store);
 	}
 	sqlite3_reset(query);
-	/* Only a damaged index could give a limit that leaves the callers going round. */
+	/* Only a damaged index gives such a limit, and it would make the callers loop for ever. */
 	if (editor->limit <= sequence) {
 		store_note_damage(store);
 		editor->limit = INT64_MAX;

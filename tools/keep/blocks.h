@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A row for each message would cost several times what the message did. So a row is a
- * block of one queue's messages, in sequence, and is filed under the first. Changes
- * that come in sequence are merged into it in one pass.
+ * A database row for each message would cost several times as much as sending it. So a row
+ * holds a block of one queue's messages in the order of their sequence numbers, and its key is
+ * the first of those numbers. An editor takes a block out of the store, merges changes into it
+ * in one pass, and writes it back.
  */
 #ifndef BLOCKS_H
 #define BLOCKS_H
@@ -11,22 +12,23 @@
 
 #define BLOCK_SIZE (32 << 10)
 
-/* It starts as zero, but for the first two. */
+/* The caller sets @store and @key, and leaves the rest zero. */
 struct editor {
 	struct store *store;
 	int64_t key;
 	uint64_t floor, limit;	/* the sequence numbers that the open block can still take */
-	struct bytes old;	/* as it was stored */
-	size_t passed;		/* of @old */
-	struct bytes new;
+	struct bytes old;	/* the open block as it was stored */
+	size_t passed;		/* how many bytes of @old have been dealt with */
+	struct bytes new;	/* the block that will replace it */
 };
 
+/* Stores @records as one block, and empties it. */
 void write_row(struct store *store, int64_t key, enum block_kind kind, uint64_t sequence,
 	       struct bytes *records);
 
 /* Adds a message, or replaces the one with its sequence number. */
 void put_message(struct editor *editor, const void *message);
-/* Removes a run of messages, or flags them, as its type says. */
+/* Removes a run of messages, or flags them as following a gap, according to its type. */
 void apply_run(struct editor *editor, const struct sqsq_dump_run *run);
 void close_block(struct editor *editor);
 

@@ -14,7 +14,7 @@ static int compare_runs(const void *a, const void *b)
 		       le64toh(((const struct sqsq_dump_run *)b)->first));
 }
 
-/* Of two records of one message, the later stays the later. */
+/* Two records of one message keep their order, so that the later one wins. */
 static int compare_messages(const void *a, const void *b)
 {
 	const void *first = *(const void *const *)a, *second = *(const void *const *)b;
@@ -35,7 +35,7 @@ static void apply_runs(struct changes *changes)
 	changes->runs.len = 0;
 }
 
-/* The runs go first, as a message may have left and come back. */
+/* Removals are applied first, since a message may have left and then come back. */
 static void apply_messages(struct changes *changes)
 {
 	const void **messages = (void *)changes->messages.start;
@@ -66,7 +66,7 @@ static void put_group(struct editor *editor, const struct sqsq_dump_group *group
 			  checksum(editor->key, group, size_of(group)));
 }
 
-/* A block of ids is filed under its last, which tells when all of it has expired. */
+/* A block of ids has its last sequence number as its key, which shows when all have expired. */
 static void write_dedup_ids(struct changes *changes)
 {
 	write_row(changes->editor.store, changes->editor.key, DEDUP_IDS, changes->last_dedup_id,
@@ -97,7 +97,7 @@ static void put_queue(struct editor *editor, const struct bytes *records)
 	bool published = le32toh(queue->flags) & SQSQ_DUMP_PUBLISHED;
 
 	forget_dedup_ids(editor, 0, (int64_t)le64toh(kept->dedup_from) - 1);
-	/* A device starts as empty, until its permissions have been looked at. */
+	/* A published queue has an empty device until save_devices() has read its permissions. */
 	store_run(editor->store,
 		  "INSERT INTO queues VALUES (?1, ?2, ?3, 0, ?4, ?5, iif(?6, x'', NULL), 0)"
 		  " ON CONFLICT DO UPDATE SET state = ?3, skip = 0, records = ?4, checksum = ?5,"

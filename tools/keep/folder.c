@@ -84,7 +84,7 @@ void set_dump_aside(const char *path)
 	free(aside);
 }
 
-/* Its log goes first: left behind, it would be taken for the next store's. */
+/* The log is renamed first, because SQLite would apply a leftover log to the next store. */
 void set_store_aside(const char *folder)
 {
 	static const char *const suffixes[] = { "-wal", "" };
@@ -127,7 +127,7 @@ int finish_dump(struct dump_file *file, const char *folder)
 
 	write_block(file, BLOCK_RECORDS, &end, sizeof(end));
 	write_block(file, BLOCK_END, "", 0);
-	/* A file of that name is from an earlier try at the same. */
+	/* If the name exists, an earlier attempt wrote the same queue there. */
 	if (!file->error && (fsync(file->fd) || (unlink(file->path) && errno != ENOENT) ||
 			     linkat(file->fd, "", AT_FDCWD, file->path, AT_EMPTY_PATH) ||
 			     fsync(file->fd)))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the keeper cannot restore, it sets aside in its folder, where no later start looks.
- * A queue becomes the dump NAME@DETAIL.refused, for an operator to restore or remove.
+ * The keeper sets aside what it cannot restore, under a name that no later start reads. A
+ * queue becomes the dump NAME@DETAIL.refused, for an operator to restore or remove.
  */
 #ifndef FOLDER_H
 #define FOLDER_H
@@ -16,11 +16,11 @@
 void prepare_folder(const char *folder);
 uint64_t count_set_aside(const char *folder);
 void reserve_set_aside(const char *folder);
-/* Renames a dump, and says so. */
+/* Renames a dump to *.refused, and reports that. */
 void set_dump_aside(const char *path);
 void set_store_aside(const char *folder);
 
-/* An evacuation of one queue. It gets its name only once it is whole and on disk. */
+/* Starts an evacuation of one queue. The file gets its name only once it is whole and on disk. */
 struct dump_file begin_dump(const char *folder, const char *path,
 			    const struct sqsq_dump_start *start);
 /* Returns 0 or an errno. */

@@ -30,7 +30,7 @@ static bool try_attach(struct keeper *keeper)
 	return session == stored;
 }
 
-/* The module has every queue that runs, so a new store loses nothing of those. */
+/* The module writes every running queue to a new store, so none of those is lost. */
 static void replace_store(struct keeper *keeper)
 {
 	if (keeper->store.error)
@@ -62,7 +62,7 @@ static void begin(struct store *store)
 		store_run(store, "BEGIN", "");
 }
 
-/* The module does not know who may open a device, so nothing tells of a change. */
+/* The module does not see a chmod or chown of a published device, so the keeper polls them. */
 static void save_devices(struct store *store)
 {
 	sqlite3_stmt *query = store_query(store, "SELECT key, name, device_checksum FROM queues"
@@ -108,7 +108,7 @@ static int write_save(struct keeper *keeper, bool with_devices)
 	return 0;
 }
 
-/* A failure that lasts is reported once, and so is its end. */
+/* Reports a failure once however long it lasts, and once more when it ends. */
 static void note_outcome(struct keeper *keeper, const char *failure)
 {
 	if (failure && (!keeper->failure || strcmp(failure, keeper->failure) != 0))
@@ -130,7 +130,10 @@ bool save(struct keeper *keeper, unsigned int flags, uint64_t wait_ns)
 	error = sqsq_save_begin(keeper->module, flags, wait_ns);
 	if (error == -EINTR)
 		return true;
-	/* Sync queues can cause thousands of saves a second, and few of those need the rest. */
+	/*
+	 * Upkeep is looking at the folder and the devices, and shrinking the store. Sync
+	 * queues can cause thousands of saves a second, so most saves skip it.
+	 */
 	upkeep = flags || now_ns(CLOCK_MONOTONIC) >= keeper->upkeep_due;
 	if (upkeep) {
 		keeper->upkeep_due = now_ns(CLOCK_MONOTONIC) + SAVE_INTERVAL / 2;

@@ -17,7 +17,7 @@
 #include "recover.h"
 #include "take_in.h"
 
-/* How long the last save waits for a dump or restore that has stopped a queue. */
+/* The last save fails while a dump or a restore has stopped a queue, so it is retried. */
 #define LAST_SAVE_TRIES 10
 
 static volatile sig_atomic_t stopping;
@@ -27,7 +27,7 @@ static void note_signal(int number)
 	stopping |= number != SIGCHLD;
 }
 
-/* Each of them ends the wait for the next save. */
+/* Each of these signals interrupts the wait for the next save. */
 static void catch_signals(void)
 {
 	struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
@@ -35,11 +35,11 @@ static void catch_signals(void)
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGCHLD, &action, NULL);
-	/* Nobody reading the messages is no reason to stop saving. */
+	/* The keeper must go on saving even if nobody reads its messages any more. */
 	signal(SIGPIPE, SIG_IGN);
 }
 
-/* A sync queue asks again at once, and a full disk would be tried without a pause. */
+/* A waiting sync send asks for a save at once, so failed saves need a pause between them. */
 static void rest(void)
 {
 	struct timespec pause = to_timespec(SAVE_INTERVAL);
@@ -76,7 +76,10 @@ static void take_in_while_saving(struct keeper *keeper)
 	free(entries);
 }
 
-/* All that can be done with it is what the service of that release did. Its unit evacuates. */
+/*
+ * The module of release 0.1.0 cannot be saved while it runs. This restores its dumps and
+ * waits, and the unit evacuates the queues when it stops.
+ */
 static _Noreturn void serve_old_module(const char *folder)
 {
 	report("the module of release 0.1.0 is still loaded, so a crash would lose the queues; "
@@ -96,7 +99,7 @@ static void start(struct keeper *keeper)
 
 	if (error == -ENOTTY)
 		serve_old_module(keeper->folder);
-	/* Whoever may not keep hears that first, and nothing is made for them. */
+	/* Check for root and for another keeper before making the folder. */
 	check(error, "");
 	if (stat.state == SQSQ_KEEPER_ELSEWHERE)
 		fail("only the queues of the machine's own network namespace can be kept");
@@ -106,7 +109,7 @@ static void start(struct keeper *keeper)
 	prepare_folder(keeper->folder);
 
 	goes_on = attach(keeper);
-	/* Only a save tells which queues an interrupted recovery has restored already. */
+	/* If an earlier keeper died while recovering, a save shows which queues it restored. */
 	if (!goes_on || save(keeper, 0, 0))
 		keeper->left_in_store = recover(&keeper->store, keeper->folder);
 	else if (!keeper->store.damaged && stat.all_reserved)
@@ -119,7 +122,10 @@ static void start(struct keeper *keeper)
 	save(keeper, 0, 0);
 }
 
-/* If the last save does not fit, the one before it has at least all but the memory queues. */
+/*
+ * An ordinary save comes first. If the disk has no room for the last one, which adds the
+ * messages of the memory queues, the store still has everything else.
+ */
 static void finish(struct keeper *keeper)
 {
 	struct store *store = &keeper->store;
@@ -130,7 +136,7 @@ static void finish(struct keeper *keeper)
 			fail("the last save has failed, so the queues go on without a keeper");
 		rest();
 	}
-	/* Not before the queues have ended: until then a crash would be one like any other. */
+	/* The queues count as cleanly stopped only now that none of them can run again. */
 	store_run(store, "UPDATE queues SET state = ? WHERE state = ?", "ii", (int64_t)STOPPED,
 		  (int64_t)RUNNING);
 	if (store->error)

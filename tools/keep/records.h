@@ -9,14 +9,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Bytes that grow at their end. It starts as zero. */
+/* A buffer that grows at its end. One that is all zero is empty. */
 struct bytes {
 	char *start;
 	size_t len, room;
 };
 
 void append(struct bytes *bytes, const void *more, size_t len);
-/* Whether the bytes are whole records. Only then may the others be used on them. */
+/* Returns whether the bytes are whole records, which the functions below assume. */
 bool are_records(const void *records, size_t len);
 
 static inline size_t size_of(const void *record)

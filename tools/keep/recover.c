@@ -9,8 +9,9 @@
 #include "recover.h"
 
 /*
- * After a crash, a queue skips the sequence numbers that it may have given out since its
- * last save: one for every few nanoseconds, and many more in case the clock has been reset.
+ * After a crash, a queue skips the sequence numbers that it may have given out since its last
+ * save. It skips one for every few nanoseconds that have passed, plus SKIP_MIN in case the
+ * clock has been set back.
  */
 #define NS_PER_SEQUENCE	4
 #define SKIP_MIN	(1LL << 40)
@@ -35,7 +36,7 @@ struct recovery {
 struct sink {
 	struct sqsq_transfer *transfer;
 	struct dump_file *file;
-	int error;		/* the module's */
+	int error;		/* from the module */
 	uint64_t messages;
 	bool damaged;		/* something had to be left out */
 };
@@ -47,7 +48,7 @@ void begin_session(struct store *store, uint64_t session)
 	int64_t saved = store_number(store, query, 0);
 	int64_t skip = SKIP_MIN + (saved > 0 && saved < now ? now - saved : 0) / NS_PER_SEQUENCE;
 
-	/* It is on disk before any queue runs, so that a second crash skips further. */
+	/* The skip is on disk before any queue runs, so that a second crash adds to it. */
 	store_run(store, "BEGIN", "");
 	store_run(store, "UPDATE queues SET skip = skip + iif(state = ?, 0, ?), state = ?", "iii",
 		  (int64_t)STOPPED, skip < SKIP_MAX ? skip : SKIP_MAX, (int64_t)RESTORING);
@@ -106,7 +107,7 @@ static void find_queues(struct recovery *recovery)
 	recovery->queues = (void *)queues.start;
 }
 
-static void pour(struct sink *sink, const void *records, size_t len)
+static void emit(struct sink *sink, const void *records, size_t len)
 {
 	if (sink->file)
 		write_block(sink->file, BLOCK_RECORDS, records, len);
@@ -114,7 +115,7 @@ static void pour(struct sink *sink, const void *records, size_t len)
 		sink->error = sqsq_restore_write(sink->transfer, records, len);
 }
 
-static void pour_rows(struct store *store, sqlite3_stmt *query, int64_t key, struct sink *sink)
+static void emit_rows(struct store *store, sqlite3_stmt *query, int64_t key, struct sink *sink)
 {
 	static struct bytes block;
 
@@ -123,7 +124,7 @@ static void pour_rows(struct store *store, sqlite3_stmt *query, int64_t key, str
 			sink->damaged = true;
 			continue;
 		}
-		pour(sink, block.start, block.len);
+		emit(sink, block.start, block.len);
 		if (!sink->transfer)
 			for_each_record(record, block.start, block.len)
 				sink->messages += type_of(record) == SQSQ_DUMP_MESSAGE;
@@ -135,18 +136,18 @@ static void pour_rows(struct store *store, sqlite3_stmt *query, int64_t key, str
 	store_clear_error(store);
 }
 
-/* All of a queue's records, but for the start and the end. */
-static void pour_queue(struct store *store, const struct saved_queue *queue, struct sink *sink)
+/* Sends all of a queue's records to @sink, except the start and end records of a dump. */
+static void emit_queue(struct store *store, const struct saved_queue *queue, struct sink *sink)
 {
 	static const char blocks[] = "SELECT sequence, records, checksum FROM blocks"
 				     " WHERE queue = ? AND kind = ? ORDER BY sequence";
 	static const char groups[] = "SELECT 0, records, checksum FROM groups WHERE queue = ?";
 	int64_t key = queue->key;
 
-	pour(sink, queue->records.start, queue->records.len);
-	pour_rows(store, store_query(store, blocks, "ii", key, (int64_t)MESSAGES), key, sink);
-	pour_rows(store, store_query(store, groups, "i", key), key, sink);
-	pour_rows(store, store_query(store, blocks, "ii", key, (int64_t)DEDUP_IDS), key, sink);
+	emit(sink, queue->records.start, queue->records.len);
+	emit_rows(store, store_query(store, blocks, "ii", key, (int64_t)MESSAGES), key, sink);
+	emit_rows(store, store_query(store, groups, "i", key), key, sink);
+	emit_rows(store, store_query(store, blocks, "ii", key, (int64_t)DEDUP_IDS), key, sink);
 }
 
 static struct sqsq_dump_start make_start(uint64_t messages)
@@ -160,7 +161,7 @@ static struct sqsq_dump_start make_start(uint64_t messages)
 	};
 }
 
-/* Returns 0 or the module's error. The module counts the messages, and so misses a lost row. */
+/* Returns 0 or the module's error. The module counts the messages, so it notices a lost row. */
 static int restore(struct store *store, const struct saved_queue *queue)
 {
 	struct sqsq_dump_start start = make_start(le64toh(kept_of(queue)->messages));
@@ -170,9 +171,9 @@ static int restore(struct store *store, const struct saved_queue *queue)
 	int error;
 
 	check(sqsq_transfer_open(&sink.transfer), "");
-	pour(&sink, &start, sizeof(start));
-	pour_queue(store, queue, &sink);
-	pour(&sink, &end, sizeof(end));
+	emit(&sink, &start, sizeof(start));
+	emit_queue(store, queue, &sink);
+	emit(&sink, &end, sizeof(end));
 	error = sink.damaged ? -SQSQ_E_DAMAGED : sink.error;
 	if (!error) {
 		note_node(&node, queue->device.start, queue->device.len);
@@ -196,12 +197,12 @@ static bool set_aside(const struct recovery *recovery, const struct saved_queue 
 	struct dump_file file;
 	int error;
 
-	pour_queue(recovery->store, queue, &sink);
+	emit_queue(recovery->store, queue, &sink);
 	start = make_start(sink.messages);
 	file = begin_dump(recovery->folder, path, &start);
 	if (queue->device.len)
 		write_block(&file, BLOCK_NODE, queue->device.start, queue->device.len);
-	pour_queue(recovery->store, queue, &(struct sink){ .file = &file });
+	emit_queue(recovery->store, queue, &(struct sink){ .file = &file });
 	error = finish_dump(&file, recovery->folder);
 	if (error)
 		report("%s: %s; the queue stays in the store for the next start", path,
@@ -252,7 +253,10 @@ static struct saved_queue *waiting_dlq(struct recovery *recovery, const struct s
 	return NULL;
 }
 
-/* A queue runs as soon as it is restored, and would hold its poison while it had no dlq. */
+/*
+ * A queue runs as soon as it is restored. If its dlq were still missing, it would hold the
+ * messages that should move there, so the dlq is restored first.
+ */
 static void take_up_after_dlqs(struct recovery *recovery, struct saved_queue *queue)
 {
 	struct saved_queue **chain = must(calloc(recovery->count, sizeof(struct saved_queue *)));

@@ -1,13 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Bringing queues back from the store, one by one, through the module's restore. */
+/* Brings queues back from the store one by one, through the module's restore. */
 #ifndef RECOVER_H
 #define RECOVER_H
 
 #include "store.h"
 
-/* For a store that is not the running module's: notes what a crash may have cost. */
+/*
+ * A session is one module's series of saves. This marks every stored queue as needing a
+ * restore, and notes how many sequence numbers a queue that was running has to skip.
+ */
 void begin_session(struct store *store, uint64_t session);
-/* Restores every queue that is not running, or sets it aside. Returns how many it had to leave. */
+/*
+ * Restores every queue that is not running, or else sets it aside. Returns the number of
+ * queues for which both failed, which stay in the store.
+ */
 uint64_t recover(struct store *store, const char *folder);
 
 #endif

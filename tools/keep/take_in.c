@@ -16,14 +16,14 @@
 #include "sqsq.h"
 #include "take_in.h"
 
-/* Of a queue's file, until all of them are written. */
+/* Each queue's file has this suffix until all of the files are written. */
 #define UNFINISHED ".part"
 
 struct split {
 	const char *folder, *name, *path;
 	struct sqsq_dump_start start;
-	struct bytes devices;	/* each after its length */
-	struct bytes queue;	/* the records of the present one */
+	struct bytes devices;	/* the blocks that describe them, each after its length */
+	struct bytes queue;	/* the records of the queue that is being read */
 	uint64_t messages;
 	struct bytes written;	/* paths, each with its NUL */
 };
@@ -68,7 +68,7 @@ static void write_queue(struct split *split)
 	free(path);
 }
 
-/* A queue is known to be whole only when the record after it is met. */
+/* A queue is known to be complete only when the next queue, or the end, is reached. */
 static void split_record(struct split *split, const void *record)
 {
 	bool is_queue = type_of(record) == SQSQ_DUMP_QUEUE &&
@@ -128,21 +128,21 @@ static void take_in(const char *folder, const char *name, bool may_split)
 {
 	static const struct invocation call;
 	char *path = format_text("%s/%s", folder, name);
-	/* The version may be lost with the first block. The service of 0.1.0 wrote 1. */
+	/* If the first block is damaged, assume version 1, which release 0.1.0 wrote. */
 	struct split split = {
 		.folder = folder, .name = name, .path = path,
 		.start.head = make_head(SQSQ_DUMP_START, sizeof(split.start)),
 		.start.version = htole32(1),
 	};
 
-	/* A restore that has only had something to warn of has removed its file. */
+	/* A restore can report a failure after it has succeeded and removed its file. */
 	if (!restore_apart(&call, path) && access(path, F_OK) == 0 &&
 	    (!may_split || !run_apart(split_dump, &split) || unlink(path)))
 		set_dump_aside(path);
 	free(path);
 }
 
-/* The newest first: if two have the same queue, it is the older that is set aside. */
+/* The newest file goes first, so if two have the same queue, the older is set aside. */
 static void take_in_all(const char *folder, bool of_one_queue)
 {
 	struct dirent **entries;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * dump. The file has no name until it is whole and on disk. Giving it one is the
- * step that decides an evacuation: the module sees to the rest at the close.
+ * The dump command. The file has no name until it is whole and on disk. For an evacuation,
+ * naming it is the step that decides: when the descriptor closes, the module destroys the
+ * queues only if the file has a name.
  */
 #include <errno.h>
 #include <fcntl.h>
