@@ -19,6 +19,10 @@ test_the_steps_of_the_manual_start_the_service() {
 	as admin "sqsq list"
 }
 
+test_the_service_keeps_the_mount_that_has_its_program() {
+	matches "$(systemctl show --value -p RequiresMountsFor sqsq)" "$(command -v sqsq)"
+}
+
 test_dkms_has_signed_the_module_with_the_key_that_the_manual_names() {
 	matches "$(dkms status sqsq)" installed
 	matches "$(modinfo -F signer sqsq)" DKMS

@@ -18,6 +18,19 @@ test_a_restart_reloads_the_module_and_keeps_the_messages() {
 	same "$(drain jobs)" restarted
 }
 
+times_that_the_module_stayed() {
+	journalctl --sync
+	journalctl --boot --identifier sh | grep -c "The loaded module stays"
+}
+
+test_a_restart_says_so_when_an_idle_descriptor_keeps_the_module() {
+	as alice "sqsq send jobs pinned"
+	same "$(times_that_the_module_stayed)" 0
+	systemctl restart sqsq 3</dev/sqsq
+	same "$(times_that_the_module_stayed)" 1
+	same "$(drain jobs)" pinned
+}
+
 has_a_keeper() {
 	sqsq stat jobs | grep -q 'keeper *running'
 }

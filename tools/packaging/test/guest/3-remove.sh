@@ -12,8 +12,10 @@ test_a_crash_keeps_the_messages_and_not_those_that_were_deleted() {
 	same "$(drain jobs)" lazy
 }
 
-test_the_gateway_serves_once_it_is_enabled() {
+test_the_gateway_starts_the_keeper_and_serves_once_it_is_enabled() {
+	systemctl stop sqsq
 	systemctl enable --now sqsq-gateway
+	same "$(systemctl is-active sqsq)" active
 	eventually bash -c ': </dev/tcp/127.0.0.1/9324' 2>/dev/null
 	key=$(sed -n 's/^aws_[a-z_]* *= *//p' /var/lib/sqsq-gateway/key | paste -sd :)
 	curl --silent --show-error --fail-with-body --aws-sigv4 aws:amz:us-east-1:sqs --user "$key" \
