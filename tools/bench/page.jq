@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The tables of docs/performance.md, from an array of the rows that plan prints.
+# The tables of docs/performance.md and docs/benchmarks.md, from an array of the rows that plan prints.
 
 include "rows";
 include "targets";
