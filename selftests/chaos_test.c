@@ -132,6 +132,16 @@ TEST_F(both, only_a_short_poll_misses_and_a_poller_hears_of_the_message_again)
 	ASSERT_STREQ("a1", take_all(self->queue, .wait_ns = SQSQ_SEC));
 }
 
+TEST_F(standard, a_duplicate_does_not_outlive_the_retention)
+{
+	configure(self->queue, .chaos = SQSQ_CHAOS(SQSQ_FAULT_DUPLICATE, 100));
+	put_and_take(self->queue, "1");
+	configure(self->queue, .retention_ns = SQSQ_MSEC);
+	sleep_until(elapsed() + 2 * SQSQ_MSEC);
+	finish(self->queue, "1");
+	ASSERT_EQ(0, depth(self->queue));
+}
+
 TEST_F(fifo, what_would_break_its_promises_is_refused)
 {
 	ASSERT_REFUSED(self->queue, SQSQ_E_CHAOS,

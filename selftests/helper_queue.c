@@ -119,6 +119,7 @@ struct sqsq_stat snapshot(struct sqsq *queue)
 	struct sqsq_stat stat = stat_of(queue);
 
 	stat.gauges.oldest_age_ns = 0;
+	stat.gauges.save_age_ns = 0;
 	/* A refused call may leave a spare object or a larger table behind. */
 	stat.gauges.bytes = 0;
 	stat.gauges.dedup_bytes = 0;

@@ -74,6 +74,54 @@ TEST_F(quota, an_owners_queues_share_user_bytes_whoever_sends)
 	ASSERT_EQ(SQSQ_DONE, try_put_chunk(bobs));
 }
 
+static struct sqsq_transfer *become_keeper(void)
+{
+	struct sqsq_transfer *keeper = new_transfer();
+
+	must(sqsq_keep(keeper, &(uint64_t){ 0 }, 0));
+	return keeper;
+}
+
+static void end_save(struct sqsq_transfer *keeper, unsigned int flags)
+{
+	read_dump(keeper);
+	must(sqsq_save_end(keeper, flags, 0, 0));
+}
+
+TEST_F(quota, purged_messages_count_while_a_save_still_needs_them)
+{
+	struct sqsq *queue = create_as(ALICE, "saved");
+	struct sqsq_transfer *keeper;
+
+	become(0);
+	set_parameter("user_bytes", LIMIT);
+	assert_fills_up(_metadata, queue, SQSQ_E_USER_QUOTA);
+	keeper = become_keeper();
+	must(sqsq_save_begin(keeper, 0, 0));
+	must(sqsq_purge(queue));
+	try_put_chunk(queue);
+	ASSERT_FAILS(SQSQ_E_USER_QUOTA, try_put_chunk(queue));
+	end_save(keeper, 0);
+	assert_fills_up(_metadata, queue, SQSQ_E_USER_QUOTA);
+}
+
+TEST_F(quota, destroyed_queues_count_until_a_save_succeeds)
+{
+	struct sqsq_transfer *keeper = become_keeper();
+	int status = 0;
+
+	set_parameter("user_bytes", 256 * KIB);
+	for (int i = 0; i < 100 && !(status = try_open(PREFIX, SQSQ_CREATE, NULL)); i++) {
+		must(sqsq_save_begin(keeper, 0, 0));
+		end_save(keeper, SQSQ_SAVE_FAILED);
+		destroy_test_queues();
+	}
+	ASSERT_EQ(-SQSQ_E_USER_QUOTA, status);
+	must(sqsq_save_begin(keeper, 0, 0));
+	end_save(keeper, 0);
+	must(try_open(PREFIX, SQSQ_CREATE, NULL));
+}
+
 TEST_F(quota, all_queues_share_total_bytes)
 {
 	struct sqsq *alices = create_as(ALICE, "alice"), *bobs = create_as(BOB, "bob");

@@ -147,6 +147,124 @@ LARGE_TEST(standard, a_log_that_outgrows_its_limit_gives_way_to_a_rewrite)
 	ASSERT_STREQ("* last", save());
 }
 
+TEST_F(standard, saves_that_keep_failing_give_way_to_a_rewrite)
+{
+	put_many(self->queue, .count = 19);
+	put(self->queue, "20");
+	follow();
+	for (int i = 0; i < 19; i++) {
+		must(sqsq_delete(self->queue, &take_many(self->queue, 1)->handle));
+		cut();
+		read_save(SQSQ_SAVE_FAILED);
+	}
+	ASSERT_STREQ("* 20", save());
+}
+
+/* The group records in the rest of the save, as "NAME", "NAME:gap" or "NAME:paused". */
+static const char *read_groups(void)
+{
+	struct dump dump = read_dump(keeper);
+	const char *words = "";
+
+	for (size_t at = 0; at < dump.len; at += le32toh(*(__le32 *)(dump.bytes + at))) {
+		const struct sqsq_dump_group *group = (const void *)(dump.bytes + at);
+
+		if (le32toh(group->head.type) == SQSQ_DUMP_GROUP)
+			words = text("%s %s%s%s", words, (const char *)(group + 1),
+				     le32toh(group->flags) & SQSQ_DUMP_GAP ? ":gap" : "",
+				     le32toh(group->flags) & SQSQ_DUMP_PAUSED ? ":paused" : "");
+	}
+	must(sqsq_save_end(keeper, 0, 0, 0));
+	return words + !!*words;
+}
+
+TEST_F(fifo, a_rewrite_has_each_gap_of_its_cut_once_however_busy_the_groups_are)
+{
+	configure(add_dlq(self->queue, 1), .durability = SQSQ_DURABILITY_MEMORY);
+	put_and_reject(self->queue, "a1 b1");
+	attach();
+	cut();
+	for (int i = 2; i < 20; i++) {
+		put_and_take(self->queue, text("a%d", i));
+		finish(self->queue, text("a%d", i));
+		put_and_reject(self->queue, text("new%c1", 'a' + i));
+	}
+	ASSERT_STREQ("a:gap b:gap", read_groups());
+}
+
+TEST_F(fifo, a_rewrite_has_the_pauses_of_one_moment)
+{
+	put_and_take(self->queue, "a1");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("a")));
+	attach();
+	cut();
+	finish(self->queue, "a1");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_RESUME, by_group("a")));
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("b")));
+	ASSERT_STREQ("a b:paused", read_groups());
+}
+
+TEST_F(fifo, a_message_is_saved_again_when_the_gap_before_it_is_filled)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 1);
+
+	configure(dlq, .durability = SQSQ_DURABILITY_MEMORY);
+	put(self->queue, "a1 a2");
+	take(self->queue, 1);
+	reject(self->queue, "a1");
+	follow();
+	ASSERT_EQ(1, try_redrive(dlq));
+	ASSERT_STREQ("a2 a1", save());
+}
+
+TEST_F(fifo, a_group_is_saved_when_a_delete_overtakes_a_replayed_message)
+{
+	struct sqsq *dlq = add_dlq(self->queue, 1);
+	const struct sqsq_dump_group *group;
+
+	configure(dlq, .durability = SQSQ_DURABILITY_MEMORY);
+	put_and_reject(self->queue, "a1");
+	put_and_take(self->queue, "a2");
+	ASSERT_EQ(1, try_redrive(dlq, .flags = SQSQ_INCLUDE_OVERTAKEN));
+	follow();
+	finish(self->queue, "a2");
+	cut();
+	group = record_in(read_dump(keeper), SQSQ_DUMP_GROUP);
+	ASSERT_EQ(2, le64toh(group->overtaken_below));
+}
+
+TEST_F(standard, the_kept_record_follows_that_of_the_queue_under_chaos_too)
+{
+	struct dump dump;
+
+	configure(self->queue, .chaos = SQSQ_CHAOS(SQSQ_FAULT_EMPTY, 1));
+	attach();
+	cut();
+	dump = read_dump(keeper);
+	ASSERT_EQ((struct sqsq_dump_queue *)record_in(dump, SQSQ_DUMP_QUEUE) + 1,
+		  record_in(dump, SQSQ_DUMP_KEPT));
+	record_in(dump, SQSQ_DUMP_CHAOS);
+}
+
+TEST_F(standard, an_exchange_is_not_saved_by_the_evacuation_of_one_of_its_queues)
+{
+	struct sqsq *other = create_like(self->queue, "other");
+	const struct sqsq_outgoing message = { "1", 1 };
+	const struct sqsq_output outputs[] = { { self->queue, &message, 1 }, { other, &message, 1 } };
+	const struct sqsq_exchange_options both = { .outputs = outputs, .output_count = 2 };
+	struct child sender;
+
+	configure(self->queue, .durability = SQSQ_DURABILITY_SYNC);
+	configure(other, .durability = SQSQ_DURABILITY_SYNC);
+	follow();
+	sender = spawn(sqsq_exchange(self->queue, &both, NULL, 0));
+	await(depth(other) == 1);
+	evacuate(name_of(other));
+	ASSERT_EQ(-SQSQ_E_UNSAVED, join(sender));
+	/* This ends the keeper's being overdue, which would outlast the test. */
+	save();
+}
+
 LARGE_TEST(standard, a_large_copy_in_the_middle_of_a_save_disturbs_neither)
 {
 	struct sqsq *large = create_like(self->queue, "large");

@@ -114,7 +114,7 @@ struct sqsq_dump_queue {
 	__le64 counters[SQSQ_DUMP_COUNTERS];
 };
 
-/* It follows the record of a queue that has this setting. */
+/* Only a queue with this setting has one. It comes just before the tags. */
 struct sqsq_dump_chaos {
 	struct sqsq_dump_head head;
 	__le64 chaos;

@@ -131,7 +131,7 @@ static bool recall_some(struct sqsq_queue *q, struct recall *recall)
 		left--;
 		if (!(message->flags & SQSQ_TO_RECALL))
 			continue;
-		message->tries--;
+		sqsq_message_uncount(message);
 		message->flags |= SQSQ_RECALLED;
 		sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);
 		recall->work += WORK_TO_END_LEASE;
@@ -154,10 +154,12 @@ static int release(struct sqsq_queue *q, struct sqsq_message *message,
 		message->first_received_ns = 0;
 	if (recalled) {
 		message->flags &= ~SQSQ_RECALLED;
+		sqsq_follow_change(q, message);
 		return SQSQ_DONE;
 	}
 
-	message->tries -= uncounted;
+	if (uncounted)
+		sqsq_message_uncount(message);
 	if (q->fifo && q->settings.rules != SQSQ_RULES_SQS)
 		mark_later_leases(message, recall);
 	sqsq_lease_end(q, message, SQSQ_MSG_RELEASED);

@@ -49,6 +49,7 @@ bool sqsq_chaos_duplicate(struct sqsq_queue *q, struct sqsq_message *message)
 	message->receive_count = 0;
 	message->tries = 0;
 	message->first_received_ns = 0;
+	sqsq_retention_apply(q, message);
 	return true;
 }
 
@@ -78,7 +79,7 @@ bool sqsq_chaos_redeliver(struct sqsq_queue *q, struct sqsq_message *message)
 	if (message->receive_count > 1 || message->tries >= q->max_receives ||
 	    !strikes(q, SQSQ_FAULT_REDELIVER))
 		return false;
-	message->tries--;
+	sqsq_message_uncount(message);
 	sqsq_message_slot(message)->end = q->now;
 	sqsq_lease_refile(q, message->lease);
 	return true;

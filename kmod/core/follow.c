@@ -28,13 +28,14 @@ static bool is_notable(const struct sqsq_queue *q, struct sqsq_group *group)
 {
 	const struct sqsq_message *head = sqsq_group_head(group);
 
-	if (group->paused || group->missing)
+	/* A replayed message may be overtaken without being the head. */
+	if (group->paused || group->missing || group->last_replayed)
 		return true;
 	return head && (group->restart.at != KTIME_MIN ||
 			(q->fifo && sqsq_sequence(head) < group->overtaken_below));
 }
 
-/* Reports a change to a group that is or was notable, before the group is refiled. */
+/* Reports a group that is or was notable, and has changed or is about to. */
 void sqsq_follow_group(struct sqsq_queue *q, struct sqsq_group *group)
 {
 	group->notable = is_notable(q, group);

@@ -13,9 +13,9 @@
  * reports nothing, and neither does the delete of a message that came after the last cut.
  *
  * Most groups can be rebuilt from their messages alone. The others are called notable:
- * such a group is paused, misses a message, has an overtaken one, or has had its retention
- * restarted. Code that may cause one of these sets the flag. From then on the group is
- * reported whenever it is refiled, until none of them applies any more.
+ * such a group is paused, misses a message, has a replayed or overtaken one, or has had
+ * its retention restarted. Code that may cause one of these sets the flag. From then on
+ * the group is reported whenever it is refiled, until none of them applies any more.
  */
 #ifndef SQSQ_FOLLOW_H
 #define SQSQ_FOLLOW_H

@@ -155,8 +155,8 @@ void sqsq_lease_end(struct sqsq_queue *q, struct sqsq_message *message, u32 reas
  */
 void sqsq_lease_forgive(struct sqsq_queue *q, struct sqsq_message *message)
 {
-	if (message->tries && q->max_receives > 1)
-		message->tries--;
+	if (q->max_receives > 1)
+		sqsq_message_uncount(message);
 }
 
 /* Makes a closing descriptor's leases due. They end as soon as the queue is running. */

@@ -120,7 +120,12 @@ struct sqsq_group {
 	struct list_head messages;
 	struct list_head in_place;	/* on groups.lists[place] */
 	struct list_head in_idle;	/* it has been idle, and may still be; or empty */
-	struct sqsq_message *next, *fresh;
+	union {
+		struct {
+			struct sqsq_message *next, *fresh;	/* tenant */
+		};
+		unsigned long saved_in_cut[2];	/* FIFO: the follower's own; zero at first */
+	};
 	u32 count[SQSQ_STATES];
 	u32 missing;			/* FIFO: left undeleted, and have not come back */
 	u64 overtaken_below;		/* FIFO: a lower sequence number is overtaken */
@@ -262,6 +267,12 @@ static __always_inline size_t sqsq_contents_words(const struct sqsq_contents *co
 static inline void sqsq_message_set_reason(struct sqsq_message *message, u32 reason)
 {
 	message->flags = (message->flags & ~SQSQ_END_REASONS) | reason;
+}
+
+/* Keeps the last delivery from counting towards max_receives. Chaos may have done so already. */
+static inline void sqsq_message_uncount(struct sqsq_message *message)
+{
+	message->tries -= !!message->tries;
 }
 
 static inline enum sqsq_state sqsq_visible_state(const struct sqsq_message *message)

@@ -180,16 +180,22 @@ static struct sqsq_message *copy_to_source(struct sqsq_queue *target,
 }
 
 /* Updates the gap for a FIFO message that is about to return before @next, which may be NULL. */
-static void fill_gap(struct sqsq_group *group, struct sqsq_message *message,
+static void fill_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *message,
 		     struct sqsq_message *next)
 {
 	group->last_replayed = message;
+	sqsq_follow_group(q, group);
 	if (sqsq_sequence(message) < group->known_from || !group->missing || --group->missing)
 		return;
 	group->gap = false;
 	message->flags &= ~SQSQ_MSG_AFTER_GAP;
-	if (next)
-		next->flags &= ~SQSQ_MSG_AFTER_GAP;
+	if (!next || !(next->flags & SQSQ_MSG_AFTER_GAP))
+		return;
+	next->flags &= ~SQSQ_MSG_AFTER_GAP;
+	/* A save finds the messages that have changed through the index. */
+	if (sqsq_message_is_followed(q, next))
+		sqsq_message_index(q, next);
+	sqsq_follow_change(q, next);
 }
 
 /* Returns SQSQ_DONE, why the message stays, or -EAGAIN. -ENOMEM is for the target's pool. */
@@ -221,7 +227,7 @@ static int move(const struct sqsq_redrive *redrive, struct sqsq_message *message
 	/* The target may have been restored from before the message was sent. */
 	target->last_sequence = max(target->last_sequence, sqsq_sequence(copy));
 	if (target->fifo && !redrive->as_new)
-		fill_gap(group, copy, next);
+		fill_gap(target, group, copy, next);
 
 	dlq->counters.redriven_out++;
 	target->counters.redriven_in++;

@@ -321,6 +321,8 @@ static __always_inline void sqsq_message_enter(struct sqsq_queue *q, struct sqsq
 	message->group = group;
 	if (fifo && unlikely(group->gap) && sqsq_sequence(message) == q->last_sequence) {
 		message->flags |= SQSQ_MSG_AFTER_GAP;
+		/* A save under way needs the group as it was, and the next one as it is. */
+		sqsq_follow_group(q, group);
 		group->gap = false;
 		sqsq_follow_group(q, group);
 	}

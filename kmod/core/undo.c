@@ -34,7 +34,7 @@ static void undo(struct sqsq_queue *q, const struct sqsq_record *record)
 	if (group->place <= SQSQ_BUSY_LIST)
 		list_move(&group->in_place, &q->groups.lists[group->place]);
 
-	message->tries--;
+	sqsq_message_uncount(message);
 	if (!--message->receive_count)
 		message->first_received_ns = 0;
 	sqsq_message_set_reason(message, record->flags & SQSQ_END_REASONS);

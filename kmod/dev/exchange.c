@@ -24,7 +24,8 @@ struct call {
 	unsigned int messages;
 	size_t records_size;
 	unsigned long bodies_cost, charged;	/* the caller pays for large bodies meanwhile */
-	struct sqsq_file *sync_file;	/* of any one sync queue that it changes, or NULL */
+	struct sqsq_queue *sync_queues[SQSQ_TARGETS_MAX + 1];	/* those that it changes */
+	unsigned int sync_count;
 };
 
 static int open_target(struct call *call, struct sqsq_target *target)
@@ -48,7 +49,7 @@ static int open_target(struct call *call, struct sqsq_target *target)
 	if (!(file->rights & SQSQ_WRITE))
 		return -SQSQ_E_TARGET_DENIED;
 	if (unlikely(sqsq_queue_is_sync(file->client.queue)))
-		call->sync_file = file;
+		call->sync_queues[call->sync_count++] = file->client.queue;
 	sqsq_queue_take_posts(file->client.queue);
 	target->records_len = min_t(size_t, target->records_len, target->count * RECORD_MAX);
 	call->messages += target->count;
@@ -73,7 +74,8 @@ static int open_targets(struct call *call)
 	if (copy_from_user(call->targets, u64_to_user_ptr(args->targets),
 			   args->target_count * sizeof(*call->targets)))
 		return -EFAULT;
-	call->sync_file = deletes && sqsq_queue_is_sync(call->exchange.source) ? call->file : NULL;
+	if (deletes && unlikely(sqsq_queue_is_sync(call->exchange.source)))
+		call->sync_queues[call->sync_count++] = call->exchange.source;
 	for (i = 0; i < args->target_count && !err; i++)
 		err = open_target(call, &call->targets[i]);
 	return err;
@@ -248,6 +250,7 @@ static noinline int delete_and_send(struct sqsq_file *file, const struct sqsq_ex
 	call.file = file;
 	call.args = args;
 	call.file_count = 0;
+	call.sync_count = 0;
 	call.messages = 0;
 	call.records_size = 0;
 	call.bodies_cost = 0;
@@ -260,10 +263,11 @@ static noinline int delete_and_send(struct sqsq_file *file, const struct sqsq_ex
 	};
 
 	err = open_targets(&call);
-	if (!err && unlikely(call.sync_file))
-		err = sqsq_sync_await_keeper(call.sync_file);
+	if (!err && unlikely(call.sync_count))
+		err = sqsq_sync_await_keeper(file, call.sync_queues[0]);
 	err = err ?: run(&call, user);
-	if (!err && unlikely(call.sync_file) && !sqsq_sync_await_disk(call.sync_file->client.queue))
+	if (!err && unlikely(call.sync_count) &&
+	    !sqsq_sync_await_disk(call.sync_queues, call.sync_count))
 		err = -SQSQ_E_UNSAVED;
 	while (call.file_count)
 		fput(call.files[--call.file_count]);

@@ -87,9 +87,12 @@ static bool is_saved(unsigned long cut)
 }
 
 /* The keeper's last save includes all of an evacuated queue, and no other save follows. */
-static bool is_evacuated(const struct sqsq_queue *q)
+static bool are_evacuated(struct sqsq_queue *const *queues, unsigned int count)
 {
-	return READ_ONCE(q->life) == SQSQ_EVACUATED;
+	while (count--)
+		if (READ_ONCE(queues[count]->life) != SQSQ_EVACUATED)
+			return false;
+	return true;
 }
 
 static bool is_running(void)
@@ -103,10 +106,9 @@ static bool is_saving(void)
 }
 
 /* Waits for a keeper before a send, so that a send that could not be saved queues nothing. */
-int sqsq_sync_await_keeper(struct sqsq_file *file)
+int sqsq_sync_await_keeper(struct sqsq_file *file, const struct sqsq_queue *q)
 {
 	long timeout = sqsq_file_may_wait(file) ? nsecs_to_jiffies(SQSQ_SYNC_WAIT) : 0;
-	struct sqsq_queue *q = file->client.queue;
 
 	/* A restart would begin the wait anew, so a signal ends it for good. */
 	if (wait_event_interruptible_timeout(progress, is_saving() || sqsq_queue_refusal(q),
@@ -116,18 +118,18 @@ int sqsq_sync_await_keeper(struct sqsq_file *file)
 }
 
 /*
- * After a send to @q: returns whether all that the caller has done is on disk. The messages
- * are queued, so only a fatal signal ends this wait. A keeper may die and restart meanwhile.
+ * After a change to @queues: returns whether all that the caller has done is on disk. That
+ * is committed, so only a fatal signal ends this wait. A keeper may restart meanwhile.
  */
-bool sqsq_sync_await_disk(const struct sqsq_queue *q)
+bool sqsq_sync_await_disk(struct sqsq_queue *const *queues, unsigned int count)
 {
 	unsigned long cut = ask_for_save();
 	bool late, saved;
 
-	late = !wait_event_killable_timeout(progress, is_saved(cut) || is_evacuated(q),
+	late = !wait_event_killable_timeout(progress, is_saved(cut) || are_evacuated(queues, count),
 					    nsecs_to_jiffies(SQSQ_SYNC_WAIT));
 	spin_lock(&sync_lock);
-	saved = is_saved(cut) || is_evacuated(q);
+	saved = is_saved(cut) || are_evacuated(queues, count);
 	if (late && !saved)
 		WRITE_ONCE(keeper.overdue, true);
 	spin_unlock(&sync_lock);
@@ -151,10 +153,11 @@ static int mark_unsaved(const struct sqsq_send_args *args)
 int sqsq_ioctl_send_sync(struct sqsq_file *file, union sqsq_args *args,
 			 union sqsq_args __user *user)
 {
-	int result = sqsq_check_batch(args->send.count, 0) ?: sqsq_sync_await_keeper(file) ?:
+	struct sqsq_queue *q = file->client.queue;
+	int result = sqsq_check_batch(args->send.count, 0) ?: sqsq_sync_await_keeper(file, q) ?:
 		     sqsq_ioctl_send(file, args, user);
 
-	if (result <= 0 || sqsq_sync_await_disk(file->client.queue))
+	if (result <= 0 || sqsq_sync_await_disk(&q, 1))
 		return result;
 	return mark_unsaved(&args->send);
 }

@@ -12,8 +12,8 @@
 #include "dev/file.h"
 
 /* For senders, with no lock held. */
-int sqsq_sync_await_keeper(struct sqsq_file *file);
-bool sqsq_sync_await_disk(const struct sqsq_queue *q);
+int sqsq_sync_await_keeper(struct sqsq_file *file, const struct sqsq_queue *q);
+bool sqsq_sync_await_disk(struct sqsq_queue *const *queues, unsigned int count);
 
 /* For the keeper's side. */
 int sqsq_sync_await_demand(u64 wait_ns);

@@ -163,7 +163,8 @@ static int encode_end(struct sqsq_transfer *transfer)
 		return -ENOMEM;
 	*end = sqsq_dump_head(SQSQ_DUMP_END, sizeof(*end));
 	transfer->dump.encoded = true;
-	return sqsq_stream_seal(&transfer->dump.stream, NULL);
+	sqsq_stream_close_piece(&transfer->dump.stream);
+	return 0;
 }
 
 static int encode_some(struct sqsq_transfer *transfer)

@@ -35,14 +35,18 @@ u32 sqsq_encode_queue_flags(const struct sqsq_queue *q)
 	       (dlq_gone ? SQSQ_DUMP_DLQ_GONE : 0) | (q->last_copied ? SQSQ_DUMP_FROM_COPY : 0);
 }
 
-static int encode_chaos(struct sqsq_stream *stream, u64 chaos)
+/* Writes nothing for a queue without that setting. */
+int sqsq_encode_chaos(struct sqsq_stream *stream, const struct sqsq_queue *q)
 {
-	struct sqsq_dump_chaos *record = sqsq_stream_add(stream, sizeof(*record));
+	struct sqsq_dump_chaos *record;
 
+	if (!q->settings.chaos)
+		return 0;
+	record = sqsq_stream_add(stream, sizeof(*record));
 	if (!record)
 		return -ENOMEM;
 	record->head = sqsq_dump_head(SQSQ_DUMP_CHAOS, sizeof(*record));
-	record->chaos = cpu_to_le64(chaos);
+	record->chaos = cpu_to_le64(q->settings.chaos);
 	return 0;
 }
 
@@ -75,7 +79,7 @@ int sqsq_encode_queue_record(struct sqsq_stream *stream, const struct sqsq_queue
 	put_numbers(record->dedup_key, q->dedup.key.key, ARRAY_SIZE(record->dedup_key));
 	put_numbers(record->settings, &q->settings, SQSQ_DUMP_SETTINGS);
 	put_numbers(record->counters, counters, SQSQ_DUMP_COUNTERS);
-	return q->settings.chaos ? encode_chaos(stream, q->settings.chaos) : 0;
+	return 0;
 }
 
 /* Writes the queue's own record, and readies @encoder for sqsq_encode_next(). */
@@ -91,7 +95,7 @@ int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 		.listed = &q->groups.lists[SQSQ_PAUSED_LIST],
 		.block = q->dedup.oldest,
 	};
-	return sqsq_encode_queue_record(stream, q, &q->counters);
+	return sqsq_encode_queue_record(stream, q, &q->counters) ?: sqsq_encode_chaos(stream, q);
 }
 
 /* Writes the tag that follows the first *@done bytes, and moves on. */
@@ -271,7 +275,8 @@ int sqsq_encode_message(const struct sqsq_encoder *encoder, struct sqsq_stream *
 	record->body_len = cpu_to_le32(body->body_len);
 	record->attributes_len = cpu_to_le32(body->attributes_len);
 	le32_add_cpu(&record->head.size, sqsq_body_fields_size(body));
-	return sqsq_stream_seal(stream, body);
+	sqsq_stream_seal(stream, body);
+	return 0;
 }
 
 int sqsq_encode_dedup_ids(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,

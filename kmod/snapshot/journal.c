@@ -14,6 +14,9 @@
 /* The sends to a memory queue cause a save only so seldom. A recovery skips far more. */
 #define MEMORY_SEQUENCE_SHIFT	30
 
+/* While saves fail, a journal keeps its queue's memory even after a destroy. */
+#define JOURNAL_COST		(sizeof(struct sqsq_journal) + sizeof(struct sqsq_queue))
+
 /* The number of each taker's last cut. */
 static unsigned long last_cuts[SQSQ_TAKERS];
 
@@ -48,10 +51,11 @@ static void *log_add(struct sqsq_journal *journal, struct sqsq_log *log, size_t 
 
 	if (!journal->lost_track && journal->logged_before_cut + journal->logged < limit)
 		record = sqsq_stream_add(&log->stream, size);
-	if (record)
-		journal->logged += size;
-	else
+	/* Every cut starts a new piece, so whole pieces are counted, however empty. */
+	if (!record)
 		journal->lost_track = true;
+	else if (record == log->stream.open->records)
+		journal->logged += SQSQ_ATOMIC_PIECE_SIZE;
 	return record;
 }
 
@@ -305,6 +309,10 @@ static void attach(struct sqsq_queue *q, struct sqsq_journal *journal, enum sqsq
 	journal->cut = last_cuts[taker];
 	journal->whole = taker == SQSQ_COPIER;
 	journal->due = true;
+	sqsq_account_adjust(q->budget.account, JOURNAL_COST);
+	/* Messages that leave before their turn wait in the save, and must not escape the quota. */
+	if (taker == SQSQ_KEEPER)
+		journal->save.stream.payer = q->budget.account;
 }
 
 /* For a queue that the taker has nothing of. Returns NULL without memory. */
@@ -392,6 +400,7 @@ void sqsq_journal_free(struct sqsq_journal *journal)
 	sqsq_pieces_free(&journal->removed.cut);
 	sqsq_pieces_free(&journal->changed.cut);
 	sqsq_tags_put(journal->summary.tags);
+	sqsq_account_adjust(q->budget.account, -(long)JOURNAL_COST);
 	sqsq_queue_put(q);
 	kfree(journal);
 }

@@ -103,6 +103,7 @@ struct sqsq_journal {
 		u64 done;			/* of the run at that offset */
 		struct sqsq_message *next;
 		struct sqsq_group *remembered;
+		unsigned long remembered_left;
 		struct sqsq_dedup_position dedup;
 	} save;
 };

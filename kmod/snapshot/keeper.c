@@ -135,12 +135,15 @@ static int make_cut(bool last)
 	int err;
 
 	mutex_lock(&registry->lock);
-	list_for_each_entry(journal, &keeper.journals, link)
+	list_for_each_entry(journal, &keeper.journals, link) {
 		journal->gone = sqsq_queue_is_dead(journal->encoder.q);
+		cond_resched();
+	}
 	err = follow_new_queues(registry) ?: last ? stop_queues() : 0;
 	if (!err) {
 		list_for_each_entry(journal, &keeper.journals, link)
-			sqsq_rings_close_for_cut(journal->encoder.q);
+			if (!journal->gone)
+				sqsq_rings_close_for_cut(journal->encoder.q);
 		keeper.moment = ktime_get();
 		keeper.cut = sqsq_make_cut(SQSQ_KEEPER);
 	}
@@ -304,6 +307,7 @@ static void end_save(bool stored)
 			sqsq_registry_evacuate(&init_net, q);
 		else if (!journal->gone && keeper.stopping)
 			sqsq_queue_restart(&init_net, q);
+		cond_resched();
 	}
 	if (keeper.stopping && stored)
 		end_session();

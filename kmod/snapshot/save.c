@@ -26,9 +26,17 @@ void sqsq_save_begin(struct sqsq_journal *journal)
 						   sqsq_queue_oldest(q);
 	if (journal->rewrite)
 		journal->save.remembered = sqsq_group_first(q, SQSQ_REMEMBERED_LIST);
+	journal->save.remembered_left = q->groups.listed[SQSQ_REMEMBERED_LIST];
 }
 
-static int add_group(struct sqsq_journal *journal, const struct sqsq_group *group)
+/* Whether this save has taken the group's record early, to have its gap as it was at the cut. */
+static bool has_group(const struct sqsq_journal *journal, const struct sqsq_group *group)
+{
+	return journal->encoder.q->fifo && group->saved_in_cut[journal->taker] == journal->cut;
+}
+
+/* Pauses are all saved in one later step, so that no save has more than a queue may have. */
+static int add_group(struct sqsq_journal *journal, const struct sqsq_group *group, bool with_pause)
 {
 	struct sqsq_dump_group *record = sqsq_stream_add(&journal->save.stream,
 							 sqsq_dump_group_size(group));
@@ -36,6 +44,8 @@ static int add_group(struct sqsq_journal *journal, const struct sqsq_group *grou
 	if (!record)
 		return -ENOMEM;
 	sqsq_encode_group(&journal->encoder, record, group);
+	if (!with_pause)
+		record->flags &= ~cpu_to_le32(SQSQ_DUMP_PAUSED);
 	return 0;
 }
 
@@ -47,8 +57,9 @@ static int add_message(struct sqsq_journal *journal, const struct sqsq_message *
 	 * A rewrite has no log of groups, and no list has them all, so each goes with its
 	 * messages.
 	 */
-	if (!err && journal->rewrite && message->group->notable)
-		err = add_group(journal, message->group);
+	if (!err && journal->rewrite && message->group->notable &&
+	    !has_group(journal, message->group))
+		err = add_group(journal, message->group, false);
 	return err;
 }
 
@@ -65,8 +76,11 @@ static void pass_remembered(struct sqsq_journal *journal)
 	const struct list_head *list = &journal->encoder.q->groups.lists[SQSQ_REMEMBERED_LIST];
 	struct sqsq_group *group = journal->save.remembered;
 
-	journal->save.remembered = list_is_last(&group->in_place, list) ?
-				   NULL : list_next_entry(group, in_place);
+	/* Groups that keep joining the list must not keep the save from ending. */
+	if (!--journal->save.remembered_left || list_is_last(&group->in_place, list))
+		journal->save.remembered = NULL;
+	else
+		journal->save.remembered = list_next_entry(group, in_place);
 }
 
 /*
@@ -92,13 +106,20 @@ void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *mes
 		pass_message(journal);
 }
 
-/* A rewrite looks for an empty group on its list, which this one may be about to leave. */
+/*
+ * A group that misses a message may be about to lose its gap, or to leave the list on
+ * which a rewrite looks for it. So it is encoded now, but only once, and only if the cut
+ * has it. Otherwise a caller could make the save as large as it liked.
+ */
 void sqsq_save_note_group(struct sqsq_journal *journal, struct sqsq_group *group)
 {
 	if (!journal->rewrite || journal->save.stage > SQSQ_SAVE_EMPTY_GROUPS)
 		return;
-	if (group->notable && group->place == SQSQ_REMEMBERED_LIST)
-		journal->save.error = journal->save.error ?: add_group(journal, group);
+	if (group->missing && !has_group(journal, group)) {
+		group->saved_in_cut[journal->taker] = journal->cut;
+		if (group->known_from <= journal->last_sequence && !journal->save.error)
+			journal->save.error = add_group(journal, group, false);
+	}
 	if (group == journal->save.remembered)
 		pass_remembered(journal);
 }
@@ -145,13 +166,13 @@ static int add_empty_groups(struct sqsq_journal *journal)
 
 	if (group) {
 		pass_remembered(journal);
-		return add_group(journal, group) ?: 1;
+		return has_group(journal, group) ? 1 : add_group(journal, group, false) ?: 1;
 	}
 	if (!journal->rewrite || !sqsq_journal_has_messages(journal))
 		return 0;
 	/* These are few enough for one step. */
 	list_for_each_entry(group, &q->groups.lists[SQSQ_PAUSED_LIST], in_place)
-		if (add_group(journal, group))
+		if (add_group(journal, group, true))
 			return -ENOMEM;
 	return 0;
 }
@@ -212,7 +233,7 @@ static int add_queue(struct sqsq_journal *journal)
 	};
 	if (q->expiry.resumed != KTIME_MIN)
 		kept->resumed_age = sqsq_encode_age(encoder, q->expiry.resumed);
-	return 0;
+	return sqsq_encode_chaos(&journal->save.stream, q);
 }
 
 static int add_tag(struct sqsq_journal *journal)

@@ -4,9 +4,9 @@
 
 #include "snapshot/transfer.h"
 
-/* Without sleeping, only single pages are easy to come by. */
-#define ATOMIC_PIECE_SIZE	SZ_4K
-#define PIECE_SIZE		SZ_16K
+#define PIECE_SIZE SZ_16K
+/* Whoever happens to hold the lock is not charged for the keeper's memory. */
+#define ATOMIC_GFP (GFP_NOWAIT | __GFP_NOWARN)
 
 void sqsq_stream_init(struct sqsq_stream *stream, bool atomic)
 {
@@ -17,13 +17,30 @@ void sqsq_stream_init(struct sqsq_stream *stream, bool atomic)
 /* For sqsq_stream.spare. Returns NULL without memory. */
 struct sqsq_piece *sqsq_stream_make_spare(void)
 {
-	return kmalloc(ATOMIC_PIECE_SIZE, GFP_KERNEL | __GFP_NOWARN);
+	return kmalloc(SQSQ_ATOMIC_PIECE_SIZE, GFP_KERNEL | __GFP_NOWARN);
+}
+
+static size_t piece_size(const struct sqsq_stream *stream)
+{
+	return stream->atomic ? SQSQ_ATOMIC_PIECE_SIZE : PIECE_SIZE;
+}
+
+static void add_sealed(struct sqsq_stream *stream, struct sqsq_piece *piece, size_t size)
+{
+	list_add_tail(&piece->link, &stream->sealed);
+	if (!stream->payer)
+		return;
+	piece->payer = sqsq_account_get(stream->payer);
+	piece->cost = size + (piece->body ? piece->body->cost : 0);
+	sqsq_account_adjust(piece->payer, piece->cost);
 }
 
 void sqsq_stream_close_piece(struct sqsq_stream *stream)
 {
-	if (stream->open)
-		list_add_tail(&stream->open->link, &stream->sealed);
+	if (stream->open && stream->open->len)
+		add_sealed(stream, stream->open, piece_size(stream));
+	else
+		kfree(stream->open);
 	stream->open = NULL;
 }
 
@@ -31,11 +48,8 @@ static bool open_piece(struct sqsq_stream *stream)
 {
 	sqsq_stream_close_piece(stream);
 	swap(stream->open, stream->spare);
-	/* Whoever happens to hold the lock is not charged for the keeper's memory. */
 	if (!stream->open)
-		stream->open = stream->atomic ?
-			       kmalloc(ATOMIC_PIECE_SIZE, GFP_NOWAIT | __GFP_NOWARN) :
-			       kmalloc(PIECE_SIZE, SQSQ_GFP);
+		stream->open = kmalloc(piece_size(stream), stream->atomic ? ATOMIC_GFP : SQSQ_GFP);
 	if (stream->open)
 		*stream->open = (struct sqsq_piece){};
 	return stream->open;
@@ -44,7 +58,7 @@ static bool open_piece(struct sqsq_stream *stream)
 /* Returns room for @size bytes, up to SQSQ_DECODE_MAX, which the caller must fill, or NULL. */
 void *sqsq_stream_add(struct sqsq_stream *stream, size_t size)
 {
-	size_t room = (stream->atomic ? ATOMIC_PIECE_SIZE : PIECE_SIZE) - sizeof(*stream->open);
+	size_t room = piece_size(stream) - sizeof(*stream->open);
 
 	if ((!stream->open || stream->open->len + size > room) && !open_piece(stream))
 		return NULL;
@@ -53,21 +67,19 @@ void *sqsq_stream_add(struct sqsq_stream *stream, size_t size)
 }
 
 /* Ends a piece early, with @body unless that is NULL. If it can, it keeps only what it needs. */
-int sqsq_stream_seal(struct sqsq_stream *stream, struct sqsq_body *body)
+void sqsq_stream_seal(struct sqsq_stream *stream, struct sqsq_body *body)
 {
-	struct sqsq_piece *open = stream->open, *piece = open;
+	struct sqsq_piece *open = stream->open, *piece;
+	size_t size = sizeof(*open) + open->len;
 
-	if (!stream->atomic)
-		piece = kmemdup(open, sizeof(*open) + open->len, SQSQ_GFP);
-	if (!piece)
-		return -ENOMEM;
-	piece->body = body ? sqsq_body_get(body) : NULL;
-	list_add_tail(&piece->link, &stream->sealed);
-	if (piece == open)
-		stream->open = NULL;
-	else
+	open->body = body ? sqsq_body_get(body) : NULL;
+	piece = kmemdup(open, size, stream->atomic ? ATOMIC_GFP : SQSQ_GFP);
+	if (piece) {
+		add_sealed(stream, piece, kmalloc_size_roundup(size));
 		*open = (struct sqsq_piece){};
-	return 0;
+	} else {
+		sqsq_stream_close_piece(stream);
+	}
 }
 
 /* Moves all that has been written to the end of @pieces. */
@@ -93,6 +105,10 @@ size_t sqsq_stream_next_size(struct sqsq_stream *stream)
 static void free_piece(struct sqsq_piece *piece)
 {
 	list_del(&piece->link);
+	if (piece->payer) {
+		sqsq_account_adjust(piece->payer, -(long)piece->cost);
+		sqsq_account_put(piece->payer);
+	}
 	sqsq_body_put(piece->body);
 	kfree(piece);
 	cond_resched();

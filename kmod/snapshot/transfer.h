@@ -21,10 +21,15 @@
 #include "../uapi/sqsq_dump.h"
 #include "dev/names.h"
 
+/* Without sleeping, only single pages are easy to come by. */
+#define SQSQ_ATOMIC_PIECE_SIZE SZ_4K
+
 /* Whole records of a dump. A large body is not copied: its record ends a piece, which pins it. */
 struct sqsq_piece {
 	struct list_head link;
 	struct sqsq_body *body;		/* a reference, or NULL */
+	struct sqsq_account *payer;	/* a reference, or NULL */
+	u32 cost;			/* what that has been charged */
 	u32 len;			/* without the body */
 	u32 messages;
 	u8 records[] __aligned(8);
@@ -35,6 +40,7 @@ struct sqsq_stream {
 	struct list_head sealed;
 	struct sqsq_piece *open;	/* or NULL */
 	bool atomic;			/* it is written under a spinlock */
+	struct sqsq_account *payer;	/* for each piece that is sealed, or NULL */
 	struct sqsq_piece *spare;	/* for the next piece of such a stream, or NULL */
 };
 
@@ -133,6 +139,7 @@ int sqsq_encode_queue(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 int sqsq_encode_next(struct sqsq_encoder *encoder, struct sqsq_stream *stream);
 int sqsq_encode_queue_record(struct sqsq_stream *stream, const struct sqsq_queue *q,
 			     const struct sqsq_counters *counters);
+int sqsq_encode_chaos(struct sqsq_stream *stream, const struct sqsq_queue *q);
 int sqsq_encode_tag(struct sqsq_stream *stream, const struct sqsq_tags *tags, u32 *done);
 void sqsq_encode_group(const struct sqsq_encoder *encoder, struct sqsq_dump_group *record,
 		       const struct sqsq_group *group);
@@ -148,7 +155,7 @@ void sqsq_stream_move(struct sqsq_stream *stream, struct list_head *pieces);
 int sqsq_piece_to_user(const struct sqsq_piece *piece, u8 __user *to);
 void sqsq_pieces_free(struct list_head *pieces);
 void *sqsq_stream_add(struct sqsq_stream *stream, size_t size);
-int sqsq_stream_seal(struct sqsq_stream *stream, struct sqsq_body *body);
+void sqsq_stream_seal(struct sqsq_stream *stream, struct sqsq_body *body);
 size_t sqsq_stream_next_size(struct sqsq_stream *stream);
 int sqsq_stream_take(struct sqsq_stream *stream, u8 __user *to);
 void sqsq_stream_clear(struct sqsq_stream *stream);
