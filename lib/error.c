@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Errors in words. */
+/* Errors in words, and as errnos. */
+#include <limits.h>
+#include <linux/sqsq_errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -203,4 +205,9 @@ const char *sqsq_strerror(int error)
 		text = number < SQSQ_E_SIZE ? strerrordesc_np((int)number) : text_of(number);
 		return text ? text : "unknown error";
 	}
+}
+
+int sqsq_errno(int error)
+{
+	return error == INT_MIN ? EINVAL : sqsq_cause_to_errno(abs(error));
 }

@@ -24,6 +24,8 @@ extern "C" {
 
 /* Takes an error with either sign. The text is static. */
 const char *sqsq_strerror(int error);
+/* Takes an error with either sign, and returns the positive errno that goes with it. */
+int sqsq_errno(int error);
 
 /* ---- Queues ------------------------------------------------------------ */
 

@@ -172,7 +172,11 @@ int errno_of(int error)
 		{ SQSQ_E_STOPPED, ESHUTDOWN },		{ SQSQ_E_TAGS, ENOSPC },
 		{ SQSQ_E_NOT_EMPTY, ENOTEMPTY },	{ SQSQ_E_NEWER_IDS, ENOTEMPTY },
 		{ SQSQ_E_NO_KEEPER, ENOLINK },		{ SQSQ_E_UNSAVED, ETIMEDOUT },
-		{ SQSQ_E_KEPT, EBUSY },			{ SQSQ_E_RECOVERED, EEXIST },
+		{ SQSQ_E_KEPT, EBUSY },			{ SQSQ_E_NODES, ENOSPC },
+		{ SQSQ_E_NOT_TRIED, ECANCELED },	{ SQSQ_E_PRESENT, EEXIST },
+		{ SQSQ_E_OVERTAKEN, EBUSY },		{ SQSQ_E_LATER_LEASED, EBUSY },
+		{ SQSQ_E_IN_USE, EBUSY },		{ SQSQ_E_BEHIND, EBUSY },
+		{ SQSQ_E_RECOVERED, EEXIST },
 	};
 
 	for (size_t i = 0; i < sizeof(other_than_einval) / sizeof(*other_than_einval); i++)

@@ -82,6 +82,15 @@ TEST(every_error_has_a_text_of_its_own_with_either_sign)
 	}
 }
 
+TEST(every_error_has_its_errno_with_either_sign)
+{
+	for (int error = 1; error < 2 * SQSQ_E_SIZE; error++) {
+		ASSERT_EQ(errno_of(error), sqsq_errno(error));
+		ASSERT_EQ(errno_of(error), sqsq_errno(-error));
+	}
+	ASSERT_EQ(EINVAL, sqsq_errno(INT_MIN));
+}
+
 TEST(errnos_and_nonsense_have_texts_too)
 {
 	ASSERT_STREQ(strerror(ENOMEM), sqsq_strerror(-ENOMEM));

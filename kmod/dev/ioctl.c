@@ -2,6 +2,7 @@
 /* The table of commands, and the steps that all of them share. */
 #include <linux/nospec.h>
 
+#include "../uapi/sqsq_errno.h"
 #include "compat.h"
 #include "dev/file.h"
 
@@ -48,72 +49,10 @@ static const struct sqsq_command commands[SQSQ_COMMANDS] = {
 	SQSQ_COMMAND(EXCHANGE, sqsq_ioctl_exchange, exchange, 112, RECEIVE_FLAGS, SQSQ_RIGHTS),
 };
 
-static int to_errno(int err)
+/* Out of line, so that the calls that succeed do not carry it. */
+static noinline int to_errno(int err)
 {
-	switch (-err) {
-	case SQSQ_E_NEWER:
-		return -E2BIG;
-	case SQSQ_E_SHORT_BUFFER:
-		return -ENOBUFS;
-	case SQSQ_E_NO_QUEUE:
-	case SQSQ_E_TARGET_MISSING:
-		return -ENOENT;
-	case SQSQ_E_EXISTS:
-	case SQSQ_E_OTHER_OWNER:
-	case SQSQ_E_DIFFERENT:
-	case SQSQ_E_NODE_TAKEN:
-	case SQSQ_E_PRESENT:
-	case SQSQ_E_RECOVERED:
-		return -EEXIST;
-	case SQSQ_E_NOT_EMPTY:
-	case SQSQ_E_NEWER_IDS:
-		return -ENOTEMPTY;
-	case SQSQ_E_DENIED:
-	case SQSQ_E_TARGET_DENIED:
-		return -EACCES;
-	case SQSQ_E_NOT_ROOT:
-		return -EPERM;
-	case SQSQ_E_NOT_BOUND:
-		return -ENOTCONN;
-	case SQSQ_E_BOUND:
-		return -EISCONN;
-	case SQSQ_E_DESTROYED:
-		return -EIDRM;
-	case SQSQ_E_STOPPED:
-		return -ESHUTDOWN;
-	case SQSQ_E_TOO_BIG:
-	case SQSQ_E_NEVER_FITS:
-		return -EMSGSIZE;
-	case SQSQ_E_FULL:
-		return -EAGAIN;
-	case SQSQ_E_IN_FLIGHT:
-	case SQSQ_E_WALKS:
-	case SQSQ_E_KEPT:
-		return -EBUSY;
-	case SQSQ_E_USER_QUOTA:
-	case SQSQ_E_MODULE_QUOTA:
-	case SQSQ_E_QUEUE_QUOTA:
-		return -EDQUOT;
-	case SQSQ_E_PAUSES:
-	case SQSQ_E_NODES:
-	case SQSQ_E_TAGS:
-		return -ENOSPC;
-	case SQSQ_E_NOT_TRIED:
-	case SQSQ_E_CANCELED:
-		return -ECANCELED;
-	case SQSQ_E_NO_KEEPER:
-		return -ENOLINK;
-	case SQSQ_E_UNSAVED:
-		return -ETIMEDOUT;
-	case SQSQ_E_STALE:
-		return -ESTALE;
-	case SQSQ_E_GONE:
-		return -ENOMSG;
-	case SQSQ_E_LEASE_CAP:
-		return -ERANGE;
-	default:
-		return -err < SQSQ_E_SIZE ? err : -EINVAL;
-	}
+	return -sqsq_cause_to_errno(-err);
 }
 
 /* The caller has errno in any case, so a fault here loses only detail. */

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/* The errno that goes with each cause of failure, for the module and for bindings. */
+#ifndef _UAPI_LINUX_SQSQ_ERRNO_H
+#define _UAPI_LINUX_SQSQ_ERRNO_H
+
+#include <linux/errno.h>
+
+#include "sqsq.h"
+
+/* Expands to X(NAME, ERRNO) for each SQSQ_E_NAME. */
+#define SQSQ_FOR_EACH_CAUSE(X) \
+	X(SIZE, EINVAL) \
+	X(NEWER, E2BIG) \
+	X(FLAGS, EINVAL) \
+	X(RESERVED, EINVAL) \
+	X(COUNT, EINVAL) \
+	X(RECORD, EINVAL) \
+	X(SHORT_BUFFER, ENOBUFS) \
+	X(EXCHANGE, EINVAL) \
+	X(NAME, EINVAL) \
+	X(NO_QUEUE, ENOENT) \
+	X(EXISTS, EEXIST) \
+	X(OTHER_OWNER, EEXIST) \
+	X(DIFFERENT, EEXIST) \
+	X(DENIED, EACCES) \
+	X(NOT_BOUND, ENOTCONN) \
+	X(BOUND, EISCONN) \
+	X(DESTROYED, EIDRM) \
+	X(NOT_ROOT, EPERM) \
+	X(NODE_TAKEN, EEXIST) \
+	X(NODES, ENOSPC) \
+	X(STOPPED, ESHUTDOWN) \
+	X(CANCELED, ECANCELED) \
+	X(NAMESPACE, EINVAL) \
+	X(VISIBILITY, EINVAL) \
+	X(DELAY, EINVAL) \
+	X(RETENTION, EINVAL) \
+	X(DEDUP, EINVAL) \
+	X(DEDUP_WINDOW, EINVAL) \
+	X(DEDUP_SCOPE, EINVAL) \
+	X(MAX_RECEIVES, EINVAL) \
+	X(ON_POISON, EINVAL) \
+	X(MAX_MESSAGE, EINVAL) \
+	X(MAX_IN_FLIGHT, EINVAL) \
+	X(MAX_BYTES, EINVAL) \
+	X(MODE, EINVAL) \
+	X(GID, EINVAL) \
+	X(GROUP, EINVAL) \
+	X(DEDUP_ID, EINVAL) \
+	X(ATTEMPT_ID, EINVAL) \
+	X(TAG, EINVAL) \
+	X(RULES, EINVAL) \
+	X(DURABILITY, EINVAL) \
+	X(CHAOS, EINVAL) \
+	X(FIFO_ONLY, EINVAL) \
+	X(FIFO_DELAY, EINVAL) \
+	X(NEED_GROUP, EINVAL) \
+	X(NEED_DEDUP_ID, EINVAL) \
+	X(TOO_BIG, EMSGSIZE) \
+	X(NEVER_FITS, EMSGSIZE) \
+	X(FULL, EAGAIN) \
+	X(IN_FLIGHT, EBUSY) \
+	X(USER_QUOTA, EDQUOT) \
+	X(MODULE_QUOTA, EDQUOT) \
+	X(QUEUE_QUOTA, EDQUOT) \
+	X(WALKS, EBUSY) \
+	X(PAUSES, ENOSPC) \
+	X(NOT_TRIED, ECANCELED) \
+	X(TAGS, ENOSPC) \
+	X(HANDLE, EINVAL) \
+	X(STALE, ESTALE) \
+	X(GONE, ENOMSG) \
+	X(LEASE_CAP, ERANGE) \
+	X(TARGET_MISSING, ENOENT) \
+	X(TARGET_KIND, EINVAL) \
+	X(TARGET_DENIED, EACCES) \
+	X(TARGET_SELF, EINVAL) \
+	X(NO_DLQ, EINVAL) \
+	X(NO_SOURCE, EINVAL) \
+	X(OVERTAKEN, EBUSY) \
+	X(LATER_LEASED, EBUSY) \
+	X(IN_USE, EBUSY) \
+	X(BEHIND, EBUSY) \
+	X(PRESENT, EEXIST) \
+	X(TRANSFER, EINVAL) \
+	X(TEMPORARY, EINVAL) \
+	X(FILE, EINVAL) \
+	X(DAMAGED, EINVAL) \
+	X(VERSION, EINVAL) \
+	X(NOT_EMPTY, ENOTEMPTY) \
+	X(NEWER_IDS, ENOTEMPTY) \
+	X(RECOVERED, EEXIST) \
+	X(NO_KEEPER, ENOLINK) \
+	X(UNSAVED, ETIMEDOUT) \
+	X(KEPT, EBUSY)
+
+#define SQSQ_ERRNO_CASE(name, number) case SQSQ_E_##name: return (number);
+
+/* Takes a positive enum sqsq_error or errno. An errno is returned as it is. */
+static inline int sqsq_cause_to_errno(int cause)
+{
+	/* There is no default, so that the compiler reports a cause that the list lacks. */
+	switch ((enum sqsq_error)cause) {
+	SQSQ_FOR_EACH_CAUSE(SQSQ_ERRNO_CASE)
+	}
+	return cause < SQSQ_E_SIZE ? cause : EINVAL;
+}
+
+#undef SQSQ_ERRNO_CASE
+
+#endif /* _UAPI_LINUX_SQSQ_ERRNO_H */
