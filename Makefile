@@ -8,6 +8,7 @@
 #   make bench     the benchmarks, beside other message queues
 #   make profile   where the instructions of one of them go (CASE= chooses it)
 #   make deb       Debian packages, in $(BUILD)/deb
+#   make wheel     the Python package, in $(BUILD)/python
 #   make install   the files, under DESTDIR and PREFIX; make enable starts them
 #   make uninstall
 #   make test      the selftests on each kernel (KERNELS= and TESTS= narrow it)
@@ -52,7 +53,7 @@ SHARED_LIB := $(BUILD)/lib/libsqsq.so
 TOOLS := $(addprefix $(BUILD)/bin/,sqsq sqsq-demo)
 
 # A folder with a rules.mk adds its own programs to TOOLS, and its own targets.
-include $(wildcard tools/*/rules.mk)
+include $(wildcard lib/*/rules.mk tools/*/rules.mk)
 
 EXAMPLES := $(patsubst lib/examples/%.c,$(BUILD)/bin/example-%,$(wildcard lib/examples/*.c))
 SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*_test.c))
