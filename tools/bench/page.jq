@@ -64,6 +64,9 @@ def section($name):
 		table(1; ["", "A message, from producer to consumer", "The producer's share"])
 	elif $name == "mix" or $name == "stage" or $name == "clients" then
 		run($name) | by_case(["time"]; whole) | table(1; ["", "Instructions"])
+	elif $name == "python" then
+		run($name) | rows({depth: 640}) | across("time"; [{batch: (1, 10, 64)}]) |
+		table(1; batch_headings[:4])
 	elif $name == "dedup" then
 		run("dedup") | by_case(["time", "duplicate"]; whole) |
 		table(1; ["", "A new message's cycle", "Sending a duplicate"])

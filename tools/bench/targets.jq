@@ -92,6 +92,12 @@ def judge($run):
 	elif $run == "clients" then
 		lead("The example server, against a Unix socket's"; ["Unix socket"]; "example server";
 		     "time") | at_least(1)
+	elif $run == "python" then
+		([1, "singly", 3], [10, "batch 10", 10], [64, "batch 64", 10]) as [$batch, $how, $limit] |
+		rows({$batch}) |
+		ratio("Python, \($how), against multiprocessing.Queue";
+		      best(["multiprocessing.Queue"]; "time"); rows({case: "sqsq"}) | map(.time) | max) |
+		at_least($limit)
 	elif $run == "round-trip" then
 		("median", "p99") as $key |
 		lead("Round trip on two CPUs, \($key)"; blocking_peers; "sqsq"; $key) | at_least(4)
