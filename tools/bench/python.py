@@ -70,11 +70,11 @@ def sqsq_batches(queue: sqsq.Queue) -> Burst:
 
 def cases(queue: sqsq.Queue) -> Iterator[tuple[str, int, Burst]]:
     for batch in 1, 10, 64:
-        # It has no call for a batch. A program can put a list, but then one consumer gets all of it.
+        yield "sqsq", batch, sqsq_batches(queue) if batch > 1 else sqsq_singly(queue)
+        # multiprocessing has no call for a batch. A program can put a list, but then one consumer gets all of it.
         yield "multiprocessing.Queue", batch, multiprocessing_singly(multiprocessing.Queue())
         if batch > 1:
             yield "multiprocessing.Queue, of lists", batch, multiprocessing_lists(multiprocessing.Queue())
-        yield "sqsq", batch, sqsq_batches(queue) if batch > 1 else sqsq_singly(queue)
 
 
 def measure(burst: Burst, batch: int, depth: int) -> float:
