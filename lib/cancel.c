@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Ending another thread's wait, with pthread_cancel() or without. */
+/* Ending another thread's wait, with pthread_cancel() or sqsq_cancel_waits(). */
 #include <unistd.h>
 
 #include "internal.h"
 
 /*
- * ioctl() is no cancellation point, and libc interrupts only a thread whose
+ * ioctl() is not a cancellation point, and libc interrupts only a thread whose
  * cancellation is asynchronous. That is safe here, as it is in mq_receive(),
  * because nothing but the system call runs meanwhile.
  */
@@ -37,7 +37,7 @@ static int switch_waits(struct sqsq *queue, unsigned int flags)
 	struct sqsq_call call = SQSQ_CALL(call, flags);
 	int err;
 
-	/* First, so that a descriptor that takes this one's place meanwhile gets it too. */
+	/* Set this first, so that it also applies if a rebind replaces the descriptor now. */
 	queue->waits_canceled = !(flags & SQSQ_ALLOW_WAITS);
 	err = sqsq_ioctl(queue->fd, SQSQ_IOC_CANCEL_WAITS, &call);
 	return sqsq_should_rebind(queue, err) ? 0 : err;

@@ -7,7 +7,7 @@
 
 #include "internal.h"
 
-/* Without a default, so that the compiler reports an error that has no text. */
+/* The switch has no default, so that the compiler reports an error that has no text. */
 static const char *text_of(enum sqsq_error error)
 {
 	switch (error) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Deleting and sending in one step, with a receive behind it. */
+/* Deleting and sending in one step, and then receiving. */
 #include <stdlib.h>
 
 #include "pack.h"
@@ -7,7 +7,7 @@
 struct exchange {
 	struct sqsq *queue;
 	const struct sqsq_exchange_options *options;
-	unsigned int rebinds;	/* of all its queues, as of the last try */
+	unsigned int rebinds;	/* the sum over all its queues, at the last try */
 	struct sqsq_exchange_args args;
 	struct sqsq_target targets[SQSQ_TARGETS_MAX];
 	struct sqsq_packer packers[SQSQ_TARGETS_MAX];
@@ -77,10 +77,10 @@ static int rebind_all(struct exchange *exchange, int result)
 	bool may_go_on = result == -SQSQ_E_STOPPED;
 	unsigned int rebinds = 0;
 
-	/* A target's stand-in is no descriptor of the module's. */
+	/* The eventfd that replaces a stopped queue's descriptor gives ENOTTY or EBADF. */
 	if (result != -SQSQ_E_STOPPED && result != -ENOTTY && result != -EBADF)
 		return result;
-	/* The old module stays until every descriptor has let go of it. */
+	/* The old module cannot be unloaded until all are closed, so only the second pass waits. */
 	for (int waiting = 0; waiting < 2; waiting++) {
 		for (unsigned int i = 0; i <= options->output_count; i++) {
 			struct sqsq *queue = i ? options->outputs[i - 1].queue : exchange->queue;
@@ -95,7 +95,7 @@ static int rebind_all(struct exchange *exchange, int result)
 			rebinds += queue->rebinds;
 		}
 	}
-	/* Otherwise a queue without SQSQ_REBIND is the cause. */
+	/* If no queue was bound again, the cause is a queue without SQSQ_REBIND. */
 	if (!may_go_on && rebinds == exchange->rebinds)
 		return result;
 	exchange->rebinds = rebinds;
@@ -127,7 +127,7 @@ int sqsq_exchange(struct sqsq *queue, const struct sqsq_exchange_options *option
 		  struct sqsq_message *messages, unsigned int max)
 {
 	_Alignas(8) char stack[SQSQ_STACK_BUFFER];
-	/* An inbox cannot grow yet, as the outputs may point into it. */
+	/* The inbox must not be reallocated yet, because the outputs may point into it. */
 	struct sqsq_inbox *inbox = max ? sqsq_ready_inbox(queue, max) : NULL;
 	struct exchange exchange;
 	struct sqsq_exchange_args *args = &exchange.args;
@@ -152,7 +152,7 @@ int sqsq_exchange(struct sqsq *queue, const struct sqsq_exchange_options *option
 			.address = (uintptr_t)inbox->buffer, .len = inbox->size,
 		};
 
-	/* This stays where the call fails before it gets to the entries, or is canceled. */
+	/* The entries keep this status if the call fails before it gets to them, or is canceled. */
 	set_statuses(options, -SQSQ_E_NOT_TRIED);
 	if (!result)
 		do

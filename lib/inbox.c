@@ -4,11 +4,11 @@
 
 #include "internal.h"
 
-/* Stands for one running thread, and for another once that has ended. It is never freed. */
+/* An owner identifies a running thread. It is never freed, and a later thread may reuse it. */
 struct sqsq_owner {
 	struct sqsq_owner *next;
 	atomic_bool taken;
-	uint64_t threads;	/* how many it has stood for */
+	uint64_t threads;	/* how many threads have used it */
 };
 
 __thread struct sqsq_owner *sqsq_this_owner __attribute__((tls_model("initial-exec")));
@@ -72,7 +72,7 @@ struct sqsq_inbox *sqsq_add_inbox(struct sqsq_inboxes *inboxes)
 	sqsq_this_owner = sqsq_this_owner ?: take_owner();
 	if (!sqsq_this_owner)
 		return NULL;
-	/* One may have come with the owner. */
+	/* A reused owner may have an inbox here already. */
 	inbox = sqsq_find_inbox(inboxes);
 	if (inbox)
 		return inbox;

@@ -20,8 +20,8 @@ struct sqsq_inbox {
 	const struct sqsq_owner *owner;
 	char *buffer;
 	uint32_t size;
-	uint32_t wanted_size;	/* what the last batch suggests for the next */
-	uint64_t walk;		/* the unfinished walk that @walker last had a page of, or zero */
+	uint32_t wanted_size;	/* the size that the next batch will probably need */
+	uint64_t walk;		/* the number of @walker's unfinished walk, or zero */
 	uint64_t walker;	/* as sqsq_thread_number() gives it */
 };
 
@@ -30,7 +30,7 @@ struct sqsq_inboxes {
 	_Atomic(struct sqsq_inbox *) first;
 };
 
-/* NULL until the thread needs an inbox. This model of access saves a call on every receive. */
+/* NULL until the thread needs an inbox. The TLS model saves a call on every receive. */
 extern __thread struct sqsq_owner *sqsq_this_owner __attribute__((tls_model("initial-exec")));
 
 struct sqsq_inbox *sqsq_add_inbox(struct sqsq_inboxes *inboxes);
@@ -44,7 +44,7 @@ static inline struct sqsq_inbox *sqsq_find_inbox(struct sqsq_inboxes *inboxes)
 	return inbox;
 }
 
-/* Returns the calling thread's, or NULL for lack of memory. */
+/* Returns the calling thread's inbox, or NULL for lack of memory. */
 static inline struct sqsq_inbox *sqsq_get_inbox(struct sqsq_inboxes *inboxes)
 {
 	return sqsq_find_inbox(inboxes) ?: sqsq_add_inbox(inboxes);
@@ -53,7 +53,7 @@ static inline struct sqsq_inbox *sqsq_get_inbox(struct sqsq_inboxes *inboxes)
 /* Replaces the buffer with a zeroed one of @size. Returns 0 or -ENOMEM. */
 int sqsq_resize_inbox(struct sqsq_inbox *inbox, size_t size);
 void sqsq_free_inboxes(struct sqsq_inboxes *inboxes);
-/* Tells the calling thread, which must have an inbox, from that inbox's earlier threads. */
+/* Returns a number that differs for each thread that reuses an inbox. The caller must have one. */
 uint64_t sqsq_thread_number(void);
 
 #endif

@@ -18,8 +18,8 @@ struct sqsq {
 	int fd;
 	struct sqsq_inboxes inboxes;
 	pthread_mutex_t walk_lock;	/* held for each page of a peek, group listing or redrive */
-	uint64_t walk;			/* walk_lock: how many of those have started */
-	unsigned int walk_rebinds;	/* walk_lock: @rebinds as the last one started */
+	uint64_t walk;			/* under walk_lock: how many walks have started */
+	unsigned int walk_rebinds;	/* under walk_lock: @rebinds when the last walk started */
 	struct sqsq_binding *binding;	/* constant; NULL without SQSQ_REBIND */
 	atomic_uint rebinds;
 	atomic_bool waits_canceled;
@@ -40,7 +40,7 @@ static inline int sqsq_ioctl(int fd, unsigned long request, struct sqsq_call *ca
 
 /* cancel.c */
 
-/* Like libc's own calls, a wait does without cancellation until there is a second thread. */
+/* Like libc's own calls, a wait skips the cost of cancellation while there is only one thread. */
 static inline bool sqsq_can_be_canceled(void)
 {
 	return unlikely(!__libc_single_threaded);
@@ -52,7 +52,7 @@ static inline bool sqsq_can_be_canceled(void)
  */
 int sqsq_cancelable_ioctl(int fd, unsigned long request, struct sqsq_call *call,
 			  void (*clean_up)(void *), void *argument);
-/* close(), but no cancellation point. */
+/* Like close(), but not a cancellation point. */
 void sqsq_close_fd(int fd);
 
 /* queue.c */
@@ -66,14 +66,14 @@ int sqsq_put_name(char field[SQSQ_NAME_SIZE], const char *name);
 
 /* rebind.c */
 
-/* sqsq_open() under SQSQ_REBIND, which @flags no longer has. */
+/* Does the work of sqsq_open() for SQSQ_REBIND. The caller has removed that flag from @flags. */
 int sqsq_open_patiently(struct sqsq **queue, const char *name, unsigned int flags,
 			const struct sqsq_settings *settings);
-/* Lets go of a stopped queue, and binds again if it can. Returns 0 if the descriptor works. */
+/* Closes a stopped queue's descriptor, and binds again if it can. Returns 0 if the queue works. */
 int sqsq_try_to_rebind(struct sqsq *queue);
 /* Waits until the queue is back. Returns 0, after which a call can be repeated, or an error. */
 int sqsq_rebind(struct sqsq *queue);
-/* sqsq_ioctl() for a call that can simply be repeated after that. */
+/* Like sqsq_ioctl(), but under SQSQ_REBIND it waits for a stopped queue and repeats the call. */
 int sqsq_queue_ioctl(struct sqsq *queue, unsigned long request, struct sqsq_call *call);
 
 static inline bool sqsq_should_rebind(const struct sqsq *queue, int result)
@@ -84,7 +84,7 @@ static inline bool sqsq_should_rebind(const struct sqsq *queue, int result)
 
 /* send.c */
 
-/* For a call that failed as a whole, and so wrote no @results. Returns the @error. */
+/* Puts @error into all @results, for a call that failed as a whole. Returns @error. */
 int sqsq_fail_all(struct sqsq_send_result *results, unsigned int count, int error);
 /* It waits neither for room nor for a stopped queue. */
 int sqsq_send_and_open_ring(struct sqsq *queue, const struct sqsq_outgoing *message);
@@ -98,12 +98,12 @@ int sqsq_fill_receive_args(struct sqsq_receive_args *args, unsigned int max,
 struct sqsq_inbox *sqsq_ready_inbox(struct sqsq *queue, unsigned int max);
 void sqsq_unpack(struct sqsq_inbox *inbox, struct sqsq_message *messages, int count,
 		 unsigned int max);
-/* For a thread that is canceled in a receive through @queue. */
+/* Hands back the messages that a canceled receive through @queue had just leased. */
 void sqsq_hand_back_unseen(void *queue);
 
 /* post.c */
 
-/* Gives up the ring, which pins the module, unless another thread is using it. */
+/* Unmaps the ring, so that the module can be unloaded, unless another thread is using it. */
 void sqsq_unmap_ring(struct sqsq *queue);
 void sqsq_free_poster(struct sqsq *queue);
 
@@ -111,12 +111,12 @@ void sqsq_free_poster(struct sqsq *queue);
 
 /* Makes the entries that met a stopped queue pending again. */
 void sqsq_retry_ops(struct sqsq_lease_op *ops, unsigned int count);
-/* After a restart, a handle that the queue does not know is one whose lease ended there. */
+/* After a restart, reports unknown handles as stale, because the restart ended their leases. */
 void sqsq_mark_stale_ops(struct sqsq_lease_op *ops, unsigned int count);
 
 /* walk.c */
 
-/* These go around each page of a walk. The end is due only if the beginning returned 0. */
+/* Call this before each page of a walk. If it returns 0, call sqsq_end_page() afterwards. */
 int sqsq_begin_page(struct sqsq *queue, unsigned int flags);
 /* Takes the page's @result, and returns it. */
 int sqsq_end_page(struct sqsq *queue, int result);

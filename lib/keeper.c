@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Asking after the keeper, and the names that are reserved for saved queues. */
+/* The keeper's state, and the names that are reserved for saved queues. */
 #include "internal.h"
 
 int sqsq_get_keeper_stat(struct sqsq_keeper_stat *stat)
@@ -20,7 +20,7 @@ static int reserve(const char *name, unsigned int flags)
 {
 	struct sqsq_reserve_args args = { .call = SQSQ_CALL(args, flags) };
 
-	/* To the module an empty name means what NULL does here. */
+	/* The module would take an empty name to mean all names, which only NULL may ask for. */
 	if (name && !*name)
 		return -SQSQ_E_NAME;
 	return sqsq_put_name(args.name, name) ?: sqsq_unbound_ioctl(SQSQ_IOC_RESERVE, &args.call);

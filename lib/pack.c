@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The parts of packing that would cost the loop in sqsq_pack() its registers. */
+/* The parts of packing that are not inline, because they would slow the loop in sqsq_pack(). */
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -17,8 +17,9 @@ static int64_t attributes_size(const struct sqsq_outgoing *message)
 }
 
 /*
- * Makes room for @message and all after it, behind the bytes that end at @out.
- * Returns where those end now, or NULL. Attributes that they point to stay put.
+ * Copies the records so far, which end at @out, to a heap buffer that also has room for
+ * @message and the rest of the batch. Returns their new end, or NULL. Attributes that
+ * they point to stay where they are.
  */
 char *sqsq_move_to_heap(struct sqsq_packer *packer, const char *out,
 			const struct sqsq_outgoing *message)
@@ -41,8 +42,8 @@ char *sqsq_move_to_heap(struct sqsq_packer *packer, const char *out,
 }
 
 /*
- * The module judges labels and sizes, so that a bad one fails its own entry. What
- * a record cannot express is therefore passed on as something else that is bad.
+ * The module checks labels and sizes, so that a bad one fails only its own entry. If a
+ * value does not fit into a record, we pass another value that the module will refuse.
  */
 static inline char *put_label(char *out, uint8_t *len, const char *label)
 {

@@ -13,14 +13,14 @@
 /* Holds the usual batch, so that a send needs no heap. */
 #define SQSQ_STACK_BUFFER 16384
 
-/* Records fill the room from its start, and the attributes that they point to from its end. */
+/* Records fill the buffer from its start. The attributes of large ones fill it from its end. */
 struct sqsq_packer {
 	char *start;
 	char *limit;	/* a record that starts here or before fits */
-	char *heap;	/* @start, once the batch has outgrown the stack */
+	char *heap;	/* NULL, or equal to @start once the batch has outgrown the stack */
 	const struct sqsq_outgoing *end;	/* of the batch */
 	size_t body_len;	/* from sqsq_put_extras(): how much of the body goes in line */
-	int error;	/* once a step has returned NULL */
+	int error;	/* the cause, once a step has returned NULL */
 };
 
 char *sqsq_move_to_heap(struct sqsq_packer *packer, const char *out,
@@ -29,7 +29,7 @@ char *sqsq_put_labels(char *out, struct sqsq_send_record *record,
 		      const struct sqsq_outgoing *message);
 char *sqsq_put_extras(struct sqsq_packer *packer, char *out, const struct sqsq_outgoing *message);
 
-/* Not mempcpy(): for a length that it knows to be small, gcc inlines a slow one. */
+/* This avoids mempcpy(), for which gcc inlines slow code if it knows that the length is small. */
 static inline char *sqsq_append(char *out, const void *bytes, size_t len)
 {
 	return (char *)memmove(out, bytes, len) + len;
@@ -46,7 +46,7 @@ static inline void sqsq_start_packing(struct sqsq_packer *packer, char *out, siz
 	packer->end = messages + count;
 }
 
-/* Whether the message can do without a packer. */
+/* Whether the message is so simple that packing it needs no struct sqsq_packer. */
 static inline bool sqsq_is_plain(const struct sqsq_outgoing *message)
 {
 	return !message->flags && !message->attribute_count && message->body_len <= SQSQ_PACKED_MAX;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Posting: appending a record to the descriptor's ring, which <linux/sqsq.h> describes.
- * The module cannot refuse a post afterwards. So only a message that is plainly fine
- * takes that way, and any other is sent, for the module to judge.
+ * The module cannot refuse a post afterwards. So only a message that is certainly valid
+ * goes into the ring. Any other is sent with an ioctl, for the module to check.
  */
 #include <endian.h>
 #include <sys/mman.h>
@@ -12,11 +12,11 @@
 #define RING_ROOM (SQSQ_RING_SIZE - sizeof(struct sqsq_ring))
 #define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
 
-/* It has a page of its own, which a forked child finds zeroed: the ring is the parent's. */
+/* This has a page of its own that fork() zeroes, so that a child never uses its parent's ring. */
 struct sqsq_poster {
 	atomic_flag in_use;	/* guards the rest; a thread that finds it set just sends */
-	bool tried;		/* to map the ring */
-	unsigned int rebinds;	/* of the descriptor, at that time */
+	bool tried;		/* we have tried to map the ring */
+	unsigned int rebinds;	/* the queue's @rebinds at that time */
 	struct sqsq_ring *ring;
 };
 
@@ -145,7 +145,7 @@ static int send_instead(struct sqsq *queue, struct sqsq_poster *poster,
 	if (poster) {
 		if (!poster->tried || poster->rebinds != queue->rebinds)
 			map_ring(queue, poster);
-		/* A child must not start over a ring in which its parent may be writing. */
+		/* A child has no mapping, and must not reopen a ring that its parent writes to. */
 		if (poster->ring)
 			result = sqsq_send_and_open_ring(queue, message);
 		atomic_flag_clear(&poster->in_use);

@@ -60,7 +60,7 @@ int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 	if (settings)
 		args.settings = *settings;
 	if (name && *name == '/' && !(flags & SQSQ_CREATE)) {
-		/* The open grants the rights, and leaves only the options to the bind. */
+		/* Opening the device grants the rights, so the bind only sets the options. */
 		args.call.flags &= ~RIGHTS;
 		fd = open_published(name, flags & RIGHTS);
 	} else {
@@ -70,7 +70,7 @@ int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 	if (fd < 0)
 		return fd;
 
-	/* Before the bind, so that a failed open has created no queue. */
+	/* Allocate before the bind, so that an open that fails has created no queue. */
 	err = sqsq_adopt(queue, fd);
 	if (!err)
 		err = sqsq_ioctl(fd, SQSQ_IOC_BIND, &args.call);

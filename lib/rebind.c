@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Outliving a restart of the service. A descriptor pins the module, so one whose
- * queue has stopped is replaced by an eventfd until the queue is back. Its number
- * never changes, and other threads' calls fail on the eventfd and come here too.
+ * Surviving a restart of the service. An open descriptor keeps the module loaded, so
+ * when its queue stops we replace it with an eventfd until the queue is back. The
+ * descriptor's number never changes. Calls from other threads fail on the eventfd,
+ * and then wait here too.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -15,7 +16,7 @@
 #include "internal.h"
 
 #define PAUSE_NS (20 * SQSQ_MSEC)
-/* A new module's device is missing, and then root's alone, for less than this many pauses. */
+/* During a reload, the device is missing or open only to root for less than this many pauses. */
 #define DEVICE_PAUSES 50
 
 struct sqsq_binding {
@@ -26,8 +27,8 @@ struct sqsq_binding {
 };
 
 /*
- * Signals come only during the pauses. So each one ends the wait, and no handler
- * sees the descriptor half replaced.
+ * Signals are blocked except during the pauses. So every signal ends the wait, and
+ * no handler sees the descriptor half replaced.
  */
 static sigset_t block_signals(void)
 {
@@ -60,7 +61,7 @@ static int remember_binding(struct sqsq *queue, const char *name, unsigned int f
 	queue->binding = malloc(sizeof(*queue->binding) + size);
 	if (!queue->binding)
 		return -ENOMEM;
-	/* A queue that was made anew would stand in the way of the one that is to be restored. */
+	/* A rebind never creates, because a new queue would get in the way of the restored one. */
 	*queue->binding = (struct sqsq_binding){
 		.lock = PTHREAD_MUTEX_INITIALIZER, .flags = flags & ~(SQSQ_CREATE | SQSQ_EXCLUSIVE),
 	};
@@ -103,7 +104,7 @@ static int replace_descriptor(struct sqsq *queue, int fd)
 	return 0;
 }
 
-/* Its count makes it readable and writable, so that an event loop keeps trying. */
+/* With a count of 1 the eventfd is readable and writable, so an event loop keeps trying. */
 static int let_go(struct sqsq *queue)
 {
 	int fd = eventfd(1, EFD_CLOEXEC), err = fd < 0 ? -errno : replace_descriptor(queue, fd);
@@ -121,7 +122,7 @@ static int bind_again(struct sqsq *queue)
 	int err = sqsq_open(&fresh, binding->name, binding->flags, NULL) ?:
 		  read_owner(fresh->fd, &owner);
 
-	/* Anyone may take a name that is free, and must not get this program's messages. */
+	/* Another user may have taken the name, and must not get this program's messages. */
 	if (!err)
 		err = owner == binding->owner ? replace_descriptor(queue, fresh->fd) :
 						-SQSQ_E_OTHER_OWNER;

@@ -7,7 +7,7 @@
 
 /* The largest record whose attributes and body could have been packed. */
 #define SMALL_RECORD (sizeof(struct sqsq_record) + 2 * (size_t)SQSQ_LABEL_SIZE + SQSQ_PACKED_MAX + 16)
-/* Room for a batch of large messages stops here, unless one alone needs more. */
+/* The buffer grows no further than this, unless a single message needs more. */
 #define BATCH_BUFFER_MAX (16U << 20)
 
 /* From the handle to the sender, a message is laid out as a record is. */
@@ -26,7 +26,7 @@ struct fetch {
 	bool may_wait;
 };
 
-/* One large message suggests more of them. Pages that stay unused cost nothing. */
+/* After one large message, more are likely. Pages that stay unused cost nothing. */
 static uint32_t room_for_batch(uint32_t record_size, unsigned int max)
 {
 	uint64_t size = (uint64_t)record_size * max;
@@ -77,8 +77,9 @@ static inline char *unpack(char *buffer, struct sqsq_message *message, int count
 }
 
 /*
- * A cancellation can strike just after the module has leased messages, and then
- * their count is lost. But theirs are the only handles in the buffer.
+ * A thread can be canceled just after the module has leased messages, and then the
+ * ioctl's result is lost. We can still find them, because unpack() has cleared all
+ * earlier handles in the buffer.
  */
 void sqsq_hand_back_unseen(void *argument)
 {
@@ -188,7 +189,7 @@ int sqsq_receive(struct sqsq *queue, struct sqsq_message *messages, unsigned int
 
 	if (unlikely(result || !max))
 		return result ?: -SQSQ_E_COUNT;
-	/* An array is reused from turn to turn, and the module skips what has a status. */
+	/* Callers reuse this array, and the module would skip an entry that has a status. */
 	for (unsigned int i = 0; i < args.delete_count; i++)
 		given->deletes[i].status = SQSQ_PENDING;
 	while (sqsq_should_rebind(queue, result = fetch_messages(fetch, messages))) {

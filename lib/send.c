@@ -82,7 +82,7 @@ int sqsq_send(struct sqsq *queue, const struct sqsq_outgoing *message,
 {
 	struct sqsq_send_result own;
 
-	/* Only a result tells a duplicate, and only a message with a group can be one. */
+	/* A result is needed to spot a duplicate, but a message without a group is never one. */
 	if (!result && !message->group)
 		return sqsq_send_batch(queue, message, 1, NULL, 0);
 	result = result ?: &own;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * libsqsq: message queues with leases, ordered groups and deduplication, kept
- * by the sqsq kernel module. The rules are the module's, and <linux/sqsq.h>
- * states them; the library packs and unpacks.
+ * by the sqsq kernel module. The module applies all the rules, and <linux/sqsq.h>
+ * states them. The library only turns these functions into ioctls.
  *
  * A function that fails returns a negated errno or enum sqsq_error, which
  * sqsq_strerror() puts into words. Zeroed options, and NULL in their place,
@@ -33,10 +33,11 @@ int sqsq_errno(int error);
 struct sqsq;
 
 /*
- * Outlive a restart of the service: while the queue is stopped, the open and
- * every later call wait for it, whatever their own waits. A signal ends that with
- * -EINTR, and so do sqsq_cancel_waits() and O_NONBLOCK with their errors. Handles
- * from before the restart are -SQSQ_E_STALE, and their messages come again.
+ * Survive a restart of the service. While the queue is stopped, the open and every
+ * later call wait for it to come back, whatever wait they asked for. A signal ends
+ * that wait with -EINTR, and sqsq_cancel_waits() with -SQSQ_E_CANCELED. With
+ * O_NONBLOCK a call fails at once with -SQSQ_E_STOPPED. Handles from before the
+ * restart get -SQSQ_E_STALE, and their messages are delivered again.
  */
 #define SQSQ_REBIND 0x80000000U
 
@@ -44,18 +45,21 @@ struct sqsq;
  * @flags are SQSQ_REBIND and those of SQSQ_IOC_BIND; @settings are for a
  * create. Returns 0. Without the module it fails with -ENODEV.
  *
- * A @name that starts with '/' is the path of a published queue. That cannot
- * be created or managed, and asking for no right asks for read and write.
+ * A @name that starts with '/' is the path of a published queue. A queue cannot
+ * be created or managed that way, and the default rights are read and write.
  */
 int sqsq_open(struct sqsq **queue, const char *name, unsigned int flags,
 	      const struct sqsq_settings *settings);
-/* Wraps a bound descriptor, such as one that was passed here, and owns it. */
+/* Wraps a bound descriptor, such as one from another process. sqsq_close() closes it. */
 int sqsq_adopt(struct sqsq **queue, int fd);
 /* NULL is harmless. */
 void sqsq_close(struct sqsq *queue);
-/* For poll and epoll. One from sqsq_open() is close-on-exec. */
+/* Returns the descriptor, for poll and epoll. sqsq_open() makes it close-on-exec. */
 int sqsq_fd(const struct sqsq *queue);
-/* Rises when SQSQ_REBIND replaces the descriptor. It keeps its number, but epoll forgets it. */
+/*
+ * Returns a count that rises whenever SQSQ_REBIND replaces the descriptor. The
+ * descriptor keeps its number, but has to be added to an epoll set again.
+ */
 unsigned int sqsq_rebinds(const struct sqsq *queue);
 
 int sqsq_set(struct sqsq *queue, const struct sqsq_settings *settings);
@@ -66,7 +70,7 @@ int sqsq_set(struct sqsq *queue, const struct sqsq_settings *settings);
 int sqsq_set_keeping(struct sqsq *queue, const struct sqsq_settings *settings);
 int sqsq_get_stat(struct sqsq *queue, struct sqsq_stat *stat);
 int sqsq_purge(struct sqsq *queue);
-/* @queue must still be closed. */
+/* Call sqsq_close() afterwards all the same. */
 int sqsq_destroy(struct sqsq *queue);
 /* For root: these add and remove the device /dev/sqs/NAME. */
 int sqsq_publish(struct sqsq *queue);
@@ -86,7 +90,7 @@ struct sqsq_tag {
 
 /* Makes all the @changes or none. A NULL value removes its key; removals come first. */
 int sqsq_change_tags(struct sqsq *queue, const struct sqsq_tag *changes, unsigned int count);
-/* Returns how many, in the order of their keys. One free(*@tags) releases them all. */
+/* Sets *@tags to the tags, sorted by key, and returns how many. One free(*@tags) frees all. */
 int sqsq_get_tags(struct sqsq *queue, struct sqsq_tag **tags);
 
 /* ---- Sending ----------------------------------------------------------- */
@@ -98,7 +102,10 @@ struct sqsq_attribute {
 	size_t value_len;
 };
 
-/* @attributes points to attributes as a message has them, and @attribute_count is their size. */
+/*
+ * @attributes points to encoded attributes, as in a received message, and
+ * @attribute_count is their size in bytes.
+ */
 #define SQSQ_ENCODED_ATTRIBUTES 0x80000000U
 
 struct sqsq_outgoing {
@@ -137,9 +144,9 @@ int sqsq_post(struct sqsq *queue, const struct sqsq_outgoing *message, uint64_t 
 
 /*
  * The fields are those of struct sqsq_record. The pointers are never NULL, are
- * aligned to 8 bytes, point to bytes with a NUL after them, and are good until
+ * aligned to 8 bytes, and point to bytes with a NUL after them. They are valid until
  * the struct sqsq is closed or the same thread receives or peeks through it again.
- * Once that thread has ended, any thread's receive or peek counts.
+ * If that thread has ended, they are valid until any thread receives or peeks.
  */
 struct sqsq_message {
 	const void *body;
@@ -206,13 +213,13 @@ struct sqsq_exchange_options {
 };
 
 /*
- * Makes the deletes and sends the outputs, all or nothing: up to SQSQ_EXCHANGE_MAX
- * of each. Then, unless @max is 0, it receives from @queue, and returns how many came.
- * The outputs may point into the messages of the receive before.
+ * Makes up to SQSQ_EXCHANGE_MAX deletes and sends up to as many messages, all or
+ * nothing. Then, unless @max is 0, it receives from @queue, and returns how many
+ * messages came. The outputs may point into the messages of the previous receive.
  *
- * After a failure nothing has changed, unless that is -SQSQ_E_UNSAVED. A lease that
- * is over is a failure. If only the receive fails, the result is 0, and the next
- * call meets that error. An exchange with no entries is just a receive.
+ * After a failure nothing has changed, unless the error is -SQSQ_E_UNSAVED. The call
+ * fails if any of the leases is over. If only the receive fails, the result is 0, and
+ * the next call gets that error. An exchange with no entries is just a receive.
  */
 int sqsq_exchange(struct sqsq *queue, const struct sqsq_exchange_options *options,
 		  struct sqsq_message *messages, unsigned int max);
@@ -240,7 +247,7 @@ static inline struct sqsq_outgoing sqsq_forward(const struct sqsq_message *messa
 
 /*
  * Every wait on this descriptor, now or later, fails with -SQSQ_E_CANCELED until
- * sqsq_allow_waits(). Calls that need not wait work as ever. A signal handler may
+ * sqsq_allow_waits(). Calls that need not wait still work. A signal handler may
  * call these two, if it saves errno.
  */
 int sqsq_cancel_waits(struct sqsq *queue);
@@ -290,8 +297,8 @@ int sqsq_control(struct sqsq *queue, enum sqsq_action action, const struct sqsq_
 /* ---- Dump and restore, for root ---------------------------------------- */
 
 /*
- * One dump or one restore. Closing it ends that as SQSQ_MOVE in
- * <linux/sqsq.h> says. NULL is harmless.
+ * A transfer is one dump or one restore. SQSQ_MOVE in <linux/sqsq.h> explains what
+ * becomes of the queues when it is closed. Closing NULL is harmless.
  */
 struct sqsq_transfer;
 
@@ -299,16 +306,19 @@ int sqsq_transfer_open(struct sqsq_transfer **transfer);
 void sqsq_transfer_close(struct sqsq_transfer *transfer);
 int sqsq_get_progress(struct sqsq_transfer *transfer, struct sqsq_progress *progress);
 
-/* For a @file below: the queues are copied, not moved. */
+/* Pass this as a @file below to copy the queues, and not move them. */
 #define SQSQ_COPY (-1)
 
 /* With a @count of 0, dumps all queues but the temporary ones. */
 int sqsq_dump_begin(struct sqsq_transfer *transfer, const char *const *names, unsigned int count,
 		    int file);
-/* Returns the size of the next *@records: 0 at the end. They last as a message's bytes do. */
+/*
+ * Points *@records at the next records, and returns their size: 0 at the end. They
+ * are valid until this thread's next read, or until the transfer is closed.
+ */
 int sqsq_dump_read(struct sqsq_transfer *transfer, const void **records);
 
-/* Takes what one or more reads returned. */
+/* @records is what one or more calls of sqsq_dump_read() returned. */
 int sqsq_restore_write(struct sqsq_transfer *transfer, const void *records, uint32_t len);
 int sqsq_restore_commit(struct sqsq_transfer *transfer, int file);
 
@@ -326,9 +336,12 @@ int sqsq_unreserve(const char *name);
 /* Returns once all that has happened so far is saved. */
 int sqsq_flush(void);
 
-/* Makes a new @transfer the keeper's, and replaces *@session unless the module can go on. */
+/*
+ * Makes the caller the keeper, through a new @transfer. *@session changes if the
+ * module cannot go on from what the store has.
+ */
 int sqsq_keep(struct sqsq_transfer *transfer, uint64_t *session, uint64_t mark);
-/* sqsq_dump_read() goes between these two. */
+/* Between these two, read the save with sqsq_dump_read(). */
 int sqsq_save_begin(struct sqsq_transfer *transfer, unsigned int flags, uint64_t wait_ns);
 int sqsq_save_end(struct sqsq_transfer *transfer, unsigned int flags, uint64_t mark,
 		  uint64_t unrestored);

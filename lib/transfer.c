@@ -4,7 +4,7 @@
 
 #include "internal.h"
 
-/* Few enough calls, and it stays in the processor's cache. */
+/* This is large enough to need few calls, and small enough for the processor's cache. */
 #define READ_SIZE (256 << 10)
 
 struct sqsq_transfer {

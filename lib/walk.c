@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Peek, the group listing and redrive share their descriptor's one position. A
- * thread whose walk another has replaced must not go on from the other's place.
- * A thread with no walk of its own may, since a walk can be handed over.
+ * A walk is a peek, a group listing or a redrive, and a descriptor has one position for
+ * all of them. If another thread has started a walk, a thread's own walk must fail, and
+ * not go on from the other's position. A thread that has no walk of its own may continue
+ * the current one, so that a program can hand a walk from one thread to another.
  */
 #include "internal.h"
 

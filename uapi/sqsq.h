@@ -10,8 +10,8 @@
  *
  * - Its argument starts with a struct sqsq_call. Fields named out_* are
  *   written by the kernel and ignored on input.
- * - Zero means the default. Where zero is also a value (a wait of no time),
- *   the field counts if it is non-zero or if its *_GIVEN flag is set.
+ * - Zero means the default. To ask for a value of zero, such as a wait of no
+ *   time, also set the field's *_GIVEN flag.
  * - Unknown flags and non-zero reserved fields are refused.
  * - Arguments grow at their end, and every size that a release has had stays
  *   valid: the missing fields count as zero. struct sqsq_stat grows at its end
@@ -28,15 +28,19 @@
  *   a queue with SQSQ_E_NOT_BOUND, SQSQ_E_DENIED, SQSQ_E_DESTROYED or
  *   SQSQ_E_STOPPED. An unknown ioctl number is ENOTTY.
  * - SQSQ_E_STOPPED means that the queue is being evacuated to a file, or has
- *   been, or that a restore has replaced it. Close the descriptor, which pins
- *   the module, and bind again later. A bind gets it too while the name is
- *   reserved for a queue that is still to be restored.
+ *   been, or that a restore has replaced it. Close the descriptor, so that the
+ *   module can be unloaded, and bind a new one later. A bind gets this error
+ *   too while the name is reserved for a queue that is still to be restored.
  *
- * poll() reports POLLIN while a receive would find a message (given the right
- * to read), POLLOUT while there is room for the last message that this
- * descriptor was refused, or else for a small one (given the right to write),
- * POLLHUP once the queue is destroyed, and POLLERR before the bind and while
- * the queue is stopped. With O_NONBLOCK no call waits for a message or room.
+ * poll() reports:
+ *
+ * - POLLIN, if the descriptor may read, while a receive would find a message.
+ * - POLLOUT, if it may write, while there is room for the last message that it
+ *   could not send, or for a small message if there was none.
+ * - POLLHUP once the queue is destroyed.
+ * - POLLERR before the bind, and while the queue is stopped.
+ *
+ * With O_NONBLOCK no call waits for a message or for room.
  */
 #ifndef _UAPI_LINUX_SQSQ_H
 #define _UAPI_LINUX_SQSQ_H
@@ -53,16 +57,16 @@
 /* A group, dedup id or attempt id is 1 to 128 bytes from 0x21 to 0x7e. */
 #define SQSQ_LABEL_MAX		128
 #define SQSQ_LABEL_SIZE		136
-/* Entries in one call. */
+/* The most entries that one call takes. */
 #define SQSQ_BATCH_MAX		1024
-/* Attributes plus body that a send record may carry in line. */
+/* The most bytes of attributes plus body that a send record may carry in line. */
 #define SQSQ_PACKED_MAX		1024
 
-/* A tag's key and value, in bytes: 128 and 256 characters of any UTF-8. */
+/* A tag's key and value, in bytes. Any 128 and 256 characters of UTF-8 fit. */
 #define SQSQ_TAG_KEY_MAX	512
 #define SQSQ_TAG_VALUE_MAX	1024
 #define SQSQ_TAGS_MAX		80
-/* Has room for that many of the largest tags. */
+/* A buffer of this size holds SQSQ_TAGS_MAX of the largest tags. */
 #define SQSQ_TAGS_SIZE_MAX	(128 << 10)
 
 #define SQSQ_USEC		1000ULL
@@ -110,7 +114,7 @@ enum sqsq_error {
 	SQSQ_E_NODES,		/* ENOSPC: every device number has been used */
 	SQSQ_E_STOPPED,		/* ESHUTDOWN: see above */
 	SQSQ_E_CANCELED,	/* ECANCELED: see SQSQ_IOC_CANCEL_WAITS */
-	SQSQ_E_NAMESPACE,	/* EINVAL: only the first network namespace is kept */
+	SQSQ_E_NAMESPACE,	/* EINVAL: no keeper saves this network namespace */
 
 	/* A value out of range: all EINVAL */
 	SQSQ_E_VISIBILITY = 1040,
@@ -142,11 +146,11 @@ enum sqsq_error {
 
 	/* Limits */
 	SQSQ_E_TOO_BIG = 1080,	/* EMSGSIZE: over max_message */
-	SQSQ_E_NEVER_FITS,	/* EMSGSIZE: over max_bytes with just the tags */
+	SQSQ_E_NEVER_FITS,	/* EMSGSIZE: too big even for the empty queue */
 	SQSQ_E_FULL,		/* EAGAIN: the queue is at max_bytes */
 	SQSQ_E_IN_FLIGHT,	/* EBUSY: the queue is at max_in_flight */
-	SQSQ_E_USER_QUOTA,	/* EDQUOT: its owner's queues hold all they may */
-	SQSQ_E_MODULE_QUOTA,	/* EDQUOT: all queues together do */
+	SQSQ_E_USER_QUOTA,	/* EDQUOT: the owner's queues are at user_bytes */
+	SQSQ_E_MODULE_QUOTA,	/* EDQUOT: all queues together are at total_bytes */
 	SQSQ_E_QUEUE_QUOTA,	/* EDQUOT: the caller has too many queues */
 	SQSQ_E_WALKS,		/* EBUSY: 64 listings of the queue are under way */
 	SQSQ_E_PAUSES,		/* ENOSPC: 1024 groups are paused */
@@ -177,15 +181,15 @@ enum sqsq_error {
 	/* Dump and restore */
 	SQSQ_E_TRANSFER = 1160,	/* EINVAL: the descriptor is not at that step */
 	SQSQ_E_TEMPORARY,	/* EINVAL: a temporary queue cannot be dumped */
-	SQSQ_E_FILE,		/* EINVAL: not a regular file with so many names */
+	SQSQ_E_FILE,		/* EINVAL: not a regular file, or wrong link count */
 	SQSQ_E_DAMAGED,		/* EINVAL: no module wrote these records */
-	SQSQ_E_VERSION,		/* EINVAL: a newer module did */
+	SQSQ_E_VERSION,		/* EINVAL: a newer module wrote these records */
 	SQSQ_E_NOT_EMPTY,	/* ENOTEMPTY: a queue of that name has messages */
 	SQSQ_E_NEWER_IDS,	/* ENOTEMPTY: it has dedup ids that the dump lacks */
 	SQSQ_E_RECOVERED,	/* EEXIST: the keeper has brought this very queue back */
 
 	/* The keeper */
-	SQSQ_E_NO_KEEPER = 1180,/* ENOLINK: none is saving, so nothing was queued */
+	SQSQ_E_NO_KEEPER = 1180,/* ENOLINK: no keeper is saving; nothing was queued */
 	SQSQ_E_UNSAVED,		/* ETIMEDOUT: it was queued, but may not be on disk */
 	SQSQ_E_KEPT,		/* EBUSY: there is a keeper already */
 };
@@ -204,11 +208,11 @@ enum sqsq_status {
 
 /**
  * struct sqsq_call - the start of every argument
- * @size: of the whole argument. More than the module knows is accepted if the
- *        excess is zero.
- * @error: set to an errno or an enum sqsq_error when the call fails, or when
- *         it succeeds for only some entries: then it is the first failure.
- *         Otherwise, and when a signal ends a wait, it is left alone.
+ * @size: the size of the whole argument. It may be larger than the module
+ *        expects, if the extra bytes are zero.
+ * @error: set to an errno or an enum sqsq_error when the call fails. If only
+ *         some entries of a batch fail, it is set to the first failure. It is
+ *         left alone after a full success, and when a signal ends a wait.
  * @flags: as listed with each call
  */
 struct sqsq_call {
@@ -267,14 +271,14 @@ enum sqsq_rules {
 	SQSQ_RULES_SQS,
 };
 
-/* What a crash leaves of a queue, given a keeper. */
+/* What survives a crash of the machine, if a keeper was saving the queue. */
 enum sqsq_durability {
 	SQSQ_DURABILITY_MEMORY = 1,	/* its settings */
 	SQSQ_DURABILITY_LAZY,		/* all but about the last second */
 	SQSQ_DURABILITY_SYNC,		/* every send that returned */
 };
 
-/* What a queue can be asked to do wrong, as SQS may. None loses a message. */
+/* The faults that a queue can make on request, to test consumers. None loses a message. */
 enum sqsq_fault {
 	SQSQ_FAULT_DUPLICATE,	/* standard: a deleted message comes once more, as if new */
 	SQSQ_FAULT_REORDER,	/* standard: a receive takes any of a tenant's next 8 */
@@ -310,40 +314,43 @@ enum sqsq_fault {
 
 /**
  * struct sqsq_settings - a queue's settings, or a change to them
- * @given: SQSQ_SET_* of the fields that count even though they are zero. Stat
- *         reports here which settings are not left to their defaults.
- * @visibility_ns: length of a lease: 0 to 12 hours; 30 s
- * @wait_ns: how long a receive waits: up to SQSQ_FOREVER; 0
- * @delay_ns: before a new message can be received: less than the retention,
- *            and at most 14 days; 0. On a FIFO queue a change re-times the
- *            messages that were never received.
+ * @given: SQSQ_SET_* of the fields that are to be set although they are zero.
+ *         In a stat, it tells which settings are not left to their defaults.
+ * @visibility_ns: the length of a lease: 0 to 12 hours, by default 30 s
+ * @wait_ns: how long a receive waits: up to SQSQ_FOREVER, by default 0
+ * @delay_ns: the time before a new message can be received: less than the
+ *            retention and at most 14 days, by default 0. On a FIFO queue a
+ *            change also applies to queued messages that were never received.
  * @retention_ns: 1 ms to 14 days, or SQSQ_FOREVER, which is the default. A change
- *                applies to the messages in the queue. Nothing expires while
- *                it is paused or held, and afterwards its period starts again.
- * @dedup: FIFO only: enum sqsq_dedup_mode; SQSQ_DEDUP_ID
- * @dedup_window_ns: FIFO only: 1 ms to 24 hours from the first send; 5 min
- * @dedup_scope: FIFO only: enum sqsq_dedup_scope; SQSQ_SCOPE_QUEUE. An id
- *               keeps the scope that it was sent under.
+ *                applies to the messages in the queue. No message expires while
+ *                it is paused or held, and its retention starts again afterwards.
+ * @dedup: FIFO only: enum sqsq_dedup_mode, by default SQSQ_DEDUP_ID
+ * @dedup_window_ns: FIFO only: 1 ms to 24 hours from the first send, by default
+ *                   5 minutes
+ * @dedup_scope: FIFO only: enum sqsq_dedup_scope, by default SQSQ_SCOPE_QUEUE.
+ *               An id keeps the scope that it was sent under.
  * @max_receives: deliveries before @on_poison applies: 1 to 1000, or 0 for the
  *                default, which is 10 with a dlq and no limit without
  * @on_poison: enum sqsq_poison_policy, or 0 for the default, which is to
  *             dead-letter with a dlq and to hold without
- * @max_message: bytes of attributes plus body: 1 to 16 MiB; 1 MiB
- * @max_in_flight: leases at a time: at least 1; 120,000
- * @max_bytes: all the memory that the queue holds: at least 4 KiB; 1/16 of
- *             RAM, or 4 MiB for a temporary queue
- * @mode: within 0666, as for a file; 0600. Read is SQSQ_READ, write SQSQ_WRITE.
- * @gid: the group that @mode speaks of: one of the caller's; its fsgid
+ * @max_message: bytes of attributes plus body: 1 to 16 MiB, by default 1 MiB
+ * @max_in_flight: leases at a time: at least 1, by default 120,000
+ * @max_bytes: all the memory that the queue holds: at least 4 KiB, by default
+ *             1/16 of RAM, or 4 MiB for a temporary queue
+ * @mode: as for a file, within 0666, by default 0600. The read bits grant
+ *        SQSQ_READ, and the write bits SQSQ_WRITE.
+ * @gid: the group that @mode refers to: one of the caller's groups, by default
+ *       the caller's fsgid
  * @dlq: the name of the dead-letter queue, or empty for none. It must be of
  *       the same kind, and the caller must have the right to send to it. The
  *       link is to that queue, not to a later one of the same name.
- * @rules: enum sqsq_rules; SQSQ_RULES_NATIVE. It cannot change while a message
- *         is leased.
- * @durability: enum sqsq_durability; SQSQ_DURABILITY_LAZY. A temporary queue
- *              has SQSQ_DURABILITY_MEMORY. So has any queue outside the first
- *              network namespace, where a create has to ask for it.
- * @chaos: SQSQ_CHAOS() of some faults, each up to 100; none. Setting it starts
- *         its faults over from their seed.
+ * @rules: enum sqsq_rules, by default SQSQ_RULES_NATIVE. It cannot change while
+ *         a message is leased.
+ * @durability: enum sqsq_durability, by default SQSQ_DURABILITY_LAZY. A temporary
+ *              queue always has SQSQ_DURABILITY_MEMORY. Outside the first network
+ *              namespace, the create of any other queue must ask for that too.
+ * @chaos: a sum of SQSQ_CHAOS(), each with a percentage up to 100, by default 0.
+ *         Setting it starts the series of faults over from the seed.
  * @reserved: zero
  */
 struct sqsq_settings {
@@ -377,7 +384,7 @@ struct sqsq_settings {
 #define SQSQ_CREATE		0x0100U
 /* With SQSQ_CREATE: fail if the name is taken. */
 #define SQSQ_EXCLUSIVE		0x0200U
-/* With SQSQ_CREATE: exclusive, and the queue goes when this descriptor closes. */
+/* With SQSQ_CREATE: like SQSQ_EXCLUSIVE, and closing this descriptor destroys the queue. */
 #define SQSQ_TEMPORARY		0x0400U
 /* The leases taken through this descriptor end when it closes. */
 #define SQSQ_RELEASE_ON_CLOSE	0x0800U
@@ -392,8 +399,8 @@ struct sqsq_settings {
  * @settings: for SQSQ_CREATE, else zero. If the queue exists, those given must
  *            equal its own.
  *
- * Returns the rights granted. CAP_IPC_OWNER has them all. A descriptor closes
- * when its last copy does, so a forked child keeps it open.
+ * Returns the rights granted. A caller with CAP_IPC_OWNER has all of them. A
+ * descriptor closes when its last copy does, so a forked child keeps it open.
  *
  * Errors: SQSQ_E_BOUND, _NAME, _NO_QUEUE, _EXISTS, _OTHER_OWNER, _DIFFERENT,
  * _DENIED, _STOPPED, the three quotas, and those of SQSQ_IOC_SET.
@@ -470,13 +477,13 @@ struct sqsq_list_args {
 	__u32 reserved;
 };
 
-/* How things stand now. Each message is in one of the first four. */
+/* The queue's present state. Each message is counted in one of the first four. */
 struct sqsq_gauges {
-	__aligned_u64 visible;		/* ready, if only behind a leased head */
+	__aligned_u64 visible;		/* ready, even if their group is blocked */
 	__aligned_u64 in_flight;
 	__aligned_u64 delayed;
 	__aligned_u64 held;
-	__aligned_u64 oldest_age_ns;	/* since the oldest entered this queue */
+	__aligned_u64 oldest_age_ns;	/* since the oldest message entered the queue */
 	__aligned_u64 active_groups;	/* that have a message */
 	__aligned_u64 in_flight_groups;	/* that have a lease */
 	__aligned_u64 available_groups;	/* that a receive could take from */
@@ -492,13 +499,13 @@ struct sqsq_gauges {
 	__aligned_u64 reserved_bytes;	/* the part set aside for future leases */
 	__aligned_u64 waiting_receivers;/* inside a receive; pollers do not count */
 	__aligned_u64 waiting_senders;
-	__aligned_u64 save_age_ns;	/* of its last save; zero if it has had none */
+	__aligned_u64 save_age_ns;	/* since its last save; zero if never saved */
 	__aligned_u64 reserved[7];
 };
 
 /* Totals since the queue was created. */
 struct sqsq_counters {
-	__aligned_u64 sent;		/* queued; duplicates are not */
+	__aligned_u64 sent;		/* messages queued, without duplicates */
 	__aligned_u64 sent_bytes;	/* their attributes and bodies */
 	__aligned_u64 duplicates;
 	__aligned_u64 refused_full;	/* entries that failed with SQSQ_E_FULL */
@@ -518,7 +525,7 @@ struct sqsq_counters {
 	__aligned_u64 dropped;		/* by SQSQ_CONTROL_DROP */
 	__aligned_u64 retried;
 	__aligned_u64 dead_lettered;	/* moved from here to the dlq */
-	__aligned_u64 dead_letters_in;	/* moved here as to a dlq */
+	__aligned_u64 dead_letters_in;	/* moved here because this is a dlq */
 	__aligned_u64 redriven_out;
 	__aligned_u64 redriven_in;
 	__aligned_u64 wakeups;		/* of receivers that were waiting */
@@ -532,7 +539,7 @@ struct sqsq_counters {
  * @created_ns: when it was created
  * @modified_ns: when it was last set
  * @settings: the values in force; zero for those that do not apply
- * @gauges: how things stand
+ * @gauges: its present state
  * @counters: what has happened
  */
 struct sqsq_stat {
@@ -551,8 +558,8 @@ struct sqsq_stat {
  * struct sqsq_stat_args - SQSQ_IOC_STAT: read settings and counters
  * @call: no flags
  * @stat: points to a struct sqsq_stat to fill
- * @stat_size: its size, or zero for SQSQ_STAT_SIZE_FIRST. Exactly so much is
- *             written, with zeros for what the module does not know.
+ * @stat_size: its size, or zero for SQSQ_STAT_SIZE_FIRST. The module writes
+ *             exactly that many bytes, with zeros in fields unknown to it.
  * @reserved: zero
  *
  * Needs any right.
@@ -574,29 +581,31 @@ struct sqsq_stat_args {
 /*
  * SQSQ_IOC_PUBLISH and SQSQ_IOC_UNPUBLISH take a bare struct sqsq_call with no
  * flags, and need SQSQ_MANAGE and CAP_SYS_ADMIN. They add and remove the device
- * /dev/sqs/NAME, which starts as root's with mode 0600 and goes with the queue.
- * Opening it gives a descriptor that is bound already, with SQSQ_READ and
- * SQSQ_WRITE as the open mode has them, whatever the queue's own mode. Such a
- * descriptor reaches no other queue: list and redrive are SQSQ_E_DENIED. It
- * outlasts an unpublish. A bind with an empty name turns on its
- * SQSQ_RELEASE_ON_CLOSE or SQSQ_NO_SPIN. Repeating a call changes nothing.
+ * /dev/sqs/NAME. It belongs to root with mode 0600 at first, and is removed when
+ * the queue is destroyed. Repeating either call changes nothing.
+ *
+ * Opening that device gives a descriptor that is bound already. The open mode
+ * decides whether it has SQSQ_READ and SQSQ_WRITE, whatever the queue's own mode.
+ * Such a descriptor reaches no other queue, so list and redrive fail with
+ * SQSQ_E_DENIED. It goes on working after an unpublish. To turn on
+ * SQSQ_RELEASE_ON_CLOSE or SQSQ_NO_SPIN for it, make a bind with an empty name.
  *
  * Errors: SQSQ_E_NOT_ROOT, SQSQ_E_NODE_TAKEN, SQSQ_E_NODES.
  */
 
 /*
  * SQSQ_IOC_CANCEL_WAITS takes a bare struct sqsq_call, and needs any right. It
- * ends every wait for a message or for room on this descriptor and its copies:
- * those under way, and all later ones, so that none can slip in just after it.
+ * ends every wait for a message or for room on this descriptor and its copies.
+ * That includes later waits, so a thread that was about to wait is stopped too.
  * A call that would wait fails with SQSQ_E_CANCELED instead, and a call that
- * need not wait works as ever. It works on a stopped or destroyed queue too.
- * With SQSQ_ALLOW_WAITS it lets later calls wait again.
+ * need not wait works as usual. The ioctl also works on a stopped or destroyed
+ * queue. With SQSQ_ALLOW_WAITS it lets later calls wait again.
  */
 #define SQSQ_ALLOW_WAITS	0x0001U
 
 /* ---- Sending ----------------------------------------------------------- */
 
-/* @delay_ns counts although it is zero. */
+/* Use @delay_ns in place of the queue's delay, even though it is zero. */
 #define SQSQ_DELAY_GIVEN	0x0001U
 /* A struct sqsq_indirect follows in place of the attributes and body. */
 #define SQSQ_INDIRECT		0x0002U
@@ -617,10 +626,10 @@ struct sqsq_stat_args {
  * exceed SQSQ_PACKED_MAX together must be indirect: then the header is followed
  * by a struct sqsq_indirect, the group, the dedup id and the padding.
  *
- * The kernel does not look into attributes. libsqsq and the tools read them as
- * a series of: the lengths of name (16 bits), type (16 bits) and value (32
- * bits), little-endian and unaligned, and then those three, each with a NUL
- * after it that its length leaves out.
+ * The kernel does not look into attributes. libsqsq and the tools encode each
+ * attribute as the lengths of its name (16 bits), type (16 bits) and value (32
+ * bits), little-endian and unaligned, and then the name, type and value. Each of
+ * those three is followed by a NUL, which its length does not count.
  */
 struct sqsq_send_record {
 	__u32 body_len;
@@ -639,8 +648,9 @@ struct sqsq_indirect {
 
 /**
  * struct sqsq_send_result - what became of one record
- * @id: of the message, or of the original if it is a duplicate; else zero
- * @sequence: likewise. It rises with each message that enters the queue.
+ * @id: the message's id, or the original's for a duplicate; zero if it was refused
+ * @sequence: that message's sequence number, which rises with each message that
+ *            enters the queue
  * @status: SQSQ_DONE, SQSQ_DUPLICATE or an error
  * @reserved: zero
  */
@@ -665,15 +675,16 @@ struct sqsq_send_result {
  *
  * Needs SQSQ_WRITE. Returns how many entries were queued or were duplicates;
  * if none was, the call fails with the first entry's error. An entry with an
- * error was not queued. On a FIFO queue it also stops the batch, as a signal,
- * an unreadable record or SQSQ_E_RECORD does on any queue, and the entries
- * after it get SQSQ_E_NOT_TRIED. Only EFAULT from writing @results leaves it
- * open what was queued.
+ * error was not queued. On a FIFO queue any error stops the batch, and the later
+ * entries get SQSQ_E_NOT_TRIED. On a standard queue a signal, an unreadable
+ * record or SQSQ_E_RECORD does that. If the call fails with EFAULT because it
+ * cannot write @results, the caller cannot tell what was queued.
  *
  * On a sync queue the call returns once its entries are on disk, even with
  * O_NONBLOCK. If no keeper is saving, it fails with SQSQ_E_NO_KEEPER and queues
  * nothing. If the save fails or is late, the call and each entry that was
- * accepted get SQSQ_E_UNSAVED, the one error with which an entry was queued.
+ * accepted get SQSQ_E_UNSAVED. That is the only error after which an entry has
+ * been queued.
  *
  * Errors: SQSQ_E_COUNT, and for an entry SQSQ_E_RECORD, _FLAGS, _RESERVED,
  * _GROUP, _DEDUP_ID, _NEED_GROUP, _NEED_DEDUP_ID, _FIFO_ONLY, _FIFO_DELAY,
@@ -696,7 +707,7 @@ struct sqsq_send_args {
 #define SQSQ_RING_SIZE		65536
 #define SQSQ_RING_CLOSED	0xffffffffU
 
-/* For a send: afterwards, start the descriptor's ring over if that is possible. */
+/* A flag of a send: afterwards, empty the descriptor's ring and open it if possible. */
 #define SQSQ_OPEN_RING		0x0001U
 
 /* Each record needs a group, and may have a dedup id. */
@@ -707,7 +718,7 @@ struct sqsq_send_args {
  * struct sqsq_ring - memory through which a producer sends without a call
  * @tail: the bytes of @records in use, or SQSQ_RING_CLOSED
  * @end: the most that @tail may become
- * @records_left: for the producer to count down; it must stop at zero
+ * @records_left: how many more records may be posted; the producer counts it down
  * @max_message: the most bytes of attributes and body in a record
  * @flags: SQSQ_RING_*
  * @reserved: unused
@@ -723,8 +734,8 @@ struct sqsq_send_args {
  * starts later, and within about 10 ms. If the ring is closed or has no room,
  * send the message instead, with SQSQ_OPEN_RING.
  *
- * A record must be one that a send would accept, and not be indirect. After any
- * other, the ring's remaining records may be dropped, and it never opens again.
+ * A record must be one that a send would accept, and not be indirect. After a
+ * bad record, the module may drop the rest, and the ring never opens again.
  */
 struct sqsq_ring {
 	__u32 tail;
@@ -759,12 +770,12 @@ enum sqsq_state {
 #define SQSQ_MSG_REPLAYED	0x0080U
 /* It is here as a dead letter of the queue that @source names. */
 #define SQSQ_MSG_DEAD_LETTER	0x0100U
-/* Unless this delivery is handed back, on_poison applies in place of another. */
+/* This is its last delivery before on_poison applies, unless it is handed back. */
 #define SQSQ_MSG_LAST_DELIVERY	0x0200U
 /* It came back after a crash, and may have been delivered or deleted before. */
 #define SQSQ_MSG_RECOVERED	0x0400U
 
-/* The room that a field of a received record takes: NULs up to a multiple of 8. */
+/* The room that a field of a received record takes, padded with NULs to a multiple of 8. */
 #define SQSQ_FIELD_SIZE(len)	((len) ? ((len) + 8U) & ~7U : 0U)
 
 /**
@@ -811,9 +822,9 @@ struct sqsq_record {
 
 /**
  * struct sqsq_buffer - where a call puts its records
- * @address: points to the room
+ * @address: points to the buffer
  * @len: its size
- * @out_needed: with SQSQ_E_SHORT_BUFFER, the size that would do
+ * @out_needed: after SQSQ_E_SHORT_BUFFER, the size that is needed
  */
 struct sqsq_buffer {
 	__aligned_u64 address;
@@ -827,7 +838,7 @@ struct sqsq_buffer {
  * the receive count.
  */
 #define SQSQ_LEASE_UNCOUNTED	0x0001U
-/* From now on the lease outlasts its descriptor, and has no holder: a back-off. */
+/* Back off: from now on the lease has no holder, and goes on if its descriptor closes. */
 #define SQSQ_LEASE_DETACH	0x0002U
 
 /**
@@ -835,8 +846,8 @@ struct sqsq_buffer {
  * @handle: from a receive
  * @visibility_ns: change-visibility: the lease ends this long from now, so 0
  *                 releases the message. Else zero.
- * @status: SQSQ_PENDING on input; the kernel writes the outcome. It passes over
- *          an entry that has one, so a repeated call does nothing twice.
+ * @status: SQSQ_PENDING on input; the kernel writes the outcome. It skips an
+ *          entry with any other status, so a repeated call does nothing twice.
  * @flags: change-visibility: SQSQ_LEASE_*. Else zero.
  * @reserved: zero
  *
@@ -867,12 +878,12 @@ struct sqsq_lease_op {
  *
  * A reject applies on_poison at once. A reject or a release also ends the later
  * leases of the message's FIFO group, and their deliveries do not count towards
- * max_receives. To release or hand back one of those is SQSQ_DONE, until the
- * message is received again.
+ * max_receives. Releasing or handing back one of those later messages still gives
+ * SQSQ_DONE, until it is received again.
  *
- * Needs SQSQ_READ. Returns how many entries have a status that is no error; if
- * none has, the call fails with the first entry's error. A full queue or a lack
- * of memory never fails these calls.
+ * Needs SQSQ_READ. Returns how many entries succeeded. If none did, the call
+ * fails with the first entry's error. These calls never fail because the queue
+ * is full or memory is short.
  *
  * Errors: SQSQ_E_COUNT, and for an entry those above, SQSQ_E_RESERVED,
  * SQSQ_E_FLAGS, SQSQ_E_VISIBILITY and SQSQ_E_LEASE_CAP.
@@ -896,21 +907,21 @@ struct sqsq_lease_args {
  * @max: messages to take at most: up to SQSQ_BATCH_MAX; 0 is 1
  * @delete_count: 0 to SQSQ_BATCH_MAX
  * @deletes: points to @delete_count of struct sqsq_lease_op
- * @visibility_ns: in place of the queue's
- * @wait_ns: in place of the queue's
+ * @visibility_ns: replaces the queue's visibility for this call
+ * @wait_ns: replaces the queue's wait for this call
  * @resume: as in struct sqsq_send_args
- * @attempt_id: points to @attempt_id_len bytes. On a FIFO queue a receive with
- *              the id of one in the last 5 minutes returns the same messages
- *              and handles, and restarts their leases, provided that those
- *              are all running and unchanged and that @max allows it. A
- *              standard queue ignores it.
+ * @attempt_id: points to @attempt_id_len bytes. On a FIFO queue, a receive that
+ *              repeats an id from the last 5 minutes returns the same messages
+ *              and handles, and restarts their leases. That needs all of those
+ *              leases to be running and unchanged, and @max to be large enough.
+ *              A standard queue ignores the id.
  * @attempt_id_len: zero for none
  * @reserved: zero
  *
  * Needs SQSQ_READ. Returns how many records it wrote, as soon as there is one
  * message, and 0 once the wait is over. A receive that fails has taken nothing.
- * The deletes come before any wait, and stand whatever becomes of the receive.
- * Only their statuses tell how they went.
+ * The deletes are made before any wait, and are not undone if the receive fails.
+ * Their outcome is reported only in their statuses.
  *
  * Errors: SQSQ_E_COUNT, _VISIBILITY and _ATTEMPT_ID, before any delete;
  * SQSQ_E_SHORT_BUFFER; SQSQ_E_IN_FLIGHT if it may not wait; SQSQ_E_CANCELED;
@@ -933,17 +944,18 @@ struct sqsq_receive_args {
 /* ---- The exchange ------------------------------------------------------ */
 
 #define SQSQ_TARGETS_MAX	8
-/* Deletes in one exchange, and likewise messages to all its targets together. */
+/* The most deletes in one exchange, and also the most messages for all its targets. */
 #define SQSQ_EXCHANGE_MAX	64
 
 /**
  * struct sqsq_target - what an exchange sends to one queue
- * @fd: a descriptor with SQSQ_WRITE. It may be the caller's own, or be repeated.
+ * @fd: a descriptor with SQSQ_WRITE. It may be the one that the ioctl is made on,
+ *      and several targets may have the same.
  * @count: at least 1
  * @records: as in struct sqsq_send_args
- * @records_len: likewise
+ * @records_len: as in struct sqsq_send_args
  * @reserved: zero
- * @results: likewise
+ * @results: as in struct sqsq_send_args
  */
 struct sqsq_target {
 	__s32 fd;
@@ -962,8 +974,8 @@ struct sqsq_target {
  * @target_count: 0 to SQSQ_TARGETS_MAX
  * @reserved: zero
  * @room_wait_ns: how long the call may wait for room in full targets. Room that
- *                its own deletes would make does not count. Such a wait belongs
- *                to the target's descriptor, as far as canceling goes.
+ *                its own deletes would make does not count. To cancel that
+ *                wait, use SQSQ_IOC_CANCEL_WAITS on the target's descriptor.
  * @resume: as in struct sqsq_send_args, for that wait
  *
  * Deleting and receiving need SQSQ_READ. Every delete must name a running lease,
@@ -1001,19 +1013,21 @@ struct sqsq_selector {
 };
 
 /*
- * Peek, the group listing and redrive walk the queue a page at a time, oldest
- * message first (within a selected group, in that group's order), leaving out
- * what arrives meanwhile. A descriptor has one position for the three. With
- * SQSQ_CONTINUE a call goes on from it, and must repeat the first call's
- * selector; without, it starts again. Each returns how many entries it wrote,
- * and 0 at the end. Errors: SQSQ_E_COUNT, SQSQ_E_GROUP, SQSQ_E_WALKS, EINTR.
+ * Peek, the group listing and redrive walk through the queue a page at a time.
+ * They start with the oldest message, or follow a selected group's order, and
+ * leave out messages that arrive meanwhile. The three share one position for
+ * each descriptor. A call without SQSQ_CONTINUE starts from the beginning. A call
+ * with it goes on from that position, and must repeat the first call's selector.
+ * Each returns how many entries it wrote, and 0 at the end.
+ *
+ * Errors: SQSQ_E_COUNT, SQSQ_E_GROUP, SQSQ_E_WALKS, EINTR.
  */
 #define SQSQ_CONTINUE		0x0001U
 /* Group listing: only those with SQSQ_GROUP_STUCK. */
 #define SQSQ_ONLY_STUCK		0x0002U
-/* Redrive: also those that SQSQ_E_OVERTAKEN or _LATER_LEASED would leave. */
+/* Redrive: also move messages that would stay with SQSQ_E_OVERTAKEN or _LATER_LEASED. */
 #define SQSQ_INCLUDE_OVERTAKEN	0x0004U
-/* Redrive: report each message as it stands now, and move none. */
+/* Redrive: report what would happen to each message now, and move none. */
 #define SQSQ_DRY_RUN		0x0008U
 
 /**
@@ -1109,11 +1123,12 @@ struct sqsq_redrive_result {
  * struct sqsq_redrive_args - SQSQ_IOC_REDRIVE: move dead letters out
  * @call: takes SQSQ_CONTINUE, SQSQ_INCLUDE_OVERTAKEN and SQSQ_DRY_RUN
  * @select: which messages
- * @to: if empty, each returns to its source with its id and sequence number,
- *      ahead of its group's waiting messages; a standard source that was
- *      restored from a copy may give it a new number. Else each becomes a new
- *      message from the caller, at the tail of this queue. Either way its count
- *      is reset, it is flagged as replayed, and dedup and delay do not apply.
+ * @to: the name of the queue to move them to. Each then becomes a new message
+ *      from the caller, at the tail of that queue. If @to is empty, each returns
+ *      to its source with its id and sequence number, ahead of its group's waiting
+ *      messages. (A standard source that was restored from a copy may give it a
+ *      new number.) Either way its receive count is reset, it is flagged as
+ *      replayed, and dedup and delay do not apply.
  * @results: points to room for @max of struct sqsq_redrive_result
  * @max: messages to deal with at most: 1 to SQSQ_BATCH_MAX
  * @reserved: zero
@@ -1138,8 +1153,9 @@ enum sqsq_action {
 	/* Make the selected held messages ready, with their counts reset. */
 	SQSQ_CONTROL_RETRY,
 	/*
-	 * Move to the dlq, or drop: the selected held messages; the head of a
-	 * selected group that has none; a message selected by id in any state.
+	 * Move the selected held messages to the dlq, or drop them. If a selected
+	 * group has no held message, these act on its head. A message that is
+	 * selected by id may be in any state.
 	 */
 	SQSQ_CONTROL_SKIP,
 	SQSQ_CONTROL_DROP,
@@ -1171,11 +1187,11 @@ struct sqsq_control_args {
  * @call: no flags
  * @remove: points to keys, back to back, each with a NUL after it. A key is 1
  *          to SQSQ_TAG_KEY_MAX bytes. One that the queue lacks is passed over.
- * @set: likewise, but each key is followed by its value, which may be empty
+ * @set: like @remove, but each key is followed by its value, which may be empty
  * @remove_len: bytes at @remove
  * @set_len: bytes at @set; both together at most SQSQ_TAGS_SIZE_MAX
  *
- * Needs SQSQ_MANAGE. Tags count towards max_bytes, but a full queue takes them.
+ * Needs SQSQ_MANAGE. Tags count towards max_bytes, but even a full queue accepts them.
  * Errors: SQSQ_E_TAG, _TAGS, _USER_QUOTA, _MODULE_QUOTA.
  */
 struct sqsq_tag_args {
@@ -1210,9 +1226,10 @@ struct sqsq_read_args {
  * call can fail with SQSQ_E_NOT_ROOT, SQSQ_E_TRANSFER and EINTR.
  *
  * With SQSQ_MOVE, the queues are in a file or in the module, never both. They
- * stay stopped until the descriptor closes. If the file has a name then, they are
- * destroyed, and if it has none they go on. So the caller decides with a single
- * linkat() or unlink(), and can be killed at any point.
+ * stay stopped until the descriptor closes. If the file has a name at that time,
+ * the module destroys its copy of the queues, and otherwise it lets them run. So
+ * the caller decides with a single linkat() or unlink(), and it is safe to kill
+ * the caller at any point.
  */
 #define SQSQ_MOVE		0x0001U
 
@@ -1223,9 +1240,10 @@ struct sqsq_read_args {
  * @count: up to SQSQ_BATCH_MAX; 0 for all queues but the temporary ones
  * @file: with SQSQ_MOVE, a file that has no name yet (O_TMPFILE), else zero
  *
- * Without SQSQ_MOVE the call copies the queues to kernel memory. Calls on them
- * wait meanwhile, but in the first network namespace only if it is small.
- * With it, no queue is destroyed unless every record has been read.
+ * Without SQSQ_MOVE the call copies the queues to kernel memory, and calls on them
+ * wait meanwhile. Large queues in the first network namespace are the exception:
+ * they run while they are copied. With SQSQ_MOVE, no queue is destroyed unless
+ * every record has been read.
  *
  * Then SQSQ_IOC_DUMP_READ, with a struct sqsq_read_args, writes the next whole
  * records and returns their size: 0 at the end.
@@ -1247,8 +1265,8 @@ struct sqsq_dump_args {
  * @len: their size
  * @reserved: zero
  *
- * No queue appears before the commit. Of the limits only total_bytes applies,
- * with half as much again, since dead letters may have taken queues past them.
+ * No queue appears before the commit. The only limit is 1.5 times total_bytes,
+ * because dead letters may have taken the queues past their usual limits.
  * Errors: SQSQ_E_DAMAGED, _VERSION, _MODULE_QUOTA, and those of the commit.
  */
 struct sqsq_restore_args {
@@ -1258,7 +1276,10 @@ struct sqsq_restore_args {
 	__u32 reserved;
 };
 
-/* For the keeper, between saves: its store has the queue, under the key in the records. */
+/*
+ * For the keeper, between saves: the queue comes from the keeper's store, which
+ * goes on holding it under the key that is in the records.
+ */
 #define SQSQ_FROM_STORE		0x0002U
 
 /**
@@ -1267,11 +1288,11 @@ struct sqsq_restore_args {
  * @file: with SQSQ_MOVE, a file that has one name, else zero
  * @reserved: zero
  *
- * Each replaces any empty queue of its name, and numbers its messages on from
- * the higher of the two. It takes on the settings that its owner has given that
- * queue since, and its FIFO messages are overtaken if that queue has had a
- * delete since. Without a flag it also skips the numbers that the dumped queue
- * could have given out since.
+ * A restored queue replaces any empty queue of its name, and its sequence numbers
+ * go on from the higher of the two. Settings that the owner has given the empty
+ * queue since the dump stay in force. If the empty queue has had a delete since,
+ * the restored FIFO messages are flagged as overtaken. Without a flag the dump is
+ * a copy, so the queue also skips the numbers that its original could have used.
  *
  * Errors: SQSQ_E_DAMAGED if the end is missing, _FILE, _NOT_EMPTY, _STOPPED,
  * _NEWER_IDS, _DIFFERENT if the settings of the two cannot be combined, _EXISTS
@@ -1311,11 +1332,11 @@ struct sqsq_progress_args {
 /* ---- The keeper -------------------------------------------------------- */
 
 /*
- * One descriptor at a time can be the keeper's. It takes saves of all the
- * lasting queues of the first network namespace: SQSQ_IOC_SAVE, then
- * SQSQ_IOC_DUMP_READ until that returns 0, then SQSQ_IOC_SAVED. A save has what
- * has changed since the last one that was stored, so one that fails loses
- * nothing, and neither does closing the descriptor. None of these calls needs a
+ * One descriptor at a time can be the keeper's. It saves all queues of the first
+ * network namespace but the temporary ones. Each save is SQSQ_IOC_SAVE, then
+ * SQSQ_IOC_DUMP_READ until that returns 0, and then SQSQ_IOC_SAVED. A save has all
+ * that has changed since the last one that was stored, so nothing is lost if a
+ * save fails or the descriptor is closed. None of these calls needs a
  * bind, and all but SQSQ_IOC_KEEPER_STAT need CAP_SYS_ADMIN.
  */
 
@@ -1325,10 +1346,10 @@ struct sqsq_progress_args {
 /**
  * struct sqsq_keep_args - SQSQ_IOC_KEEP: become the keeper
  * @call: no flags
- * @session: what the store has from an earlier call, or zero
- * @mark: the store's, as in struct sqsq_saved_args
- * @out_session: the same if the module can go on from what the store has.
- *               Otherwise it is new, and the first save has every queue whole.
+ * @session: the @out_session of an earlier call, as the store has it, or zero
+ * @mark: the mark of the store's last commit; see struct sqsq_saved_args
+ * @out_session: equal to @session if the module can go on from what the store
+ *               has. Otherwise it is new, and the first save has every queue whole.
  *
  * Errors: SQSQ_E_KEPT, _NAMESPACE, _TRANSFER.
  */
@@ -1349,7 +1370,7 @@ struct sqsq_keep_args {
 /**
  * struct sqsq_save_args - SQSQ_IOC_SAVE: fix the moment of the next save
  * @call: takes SQSQ_SAVE_LAST
- * @wait_ns: how long to wait first, unless or until a caller needs a save
+ * @wait_ns: how long to wait first. The wait ends as soon as a caller needs a save.
  *
  * Errors: SQSQ_E_TRANSFER, _STOPPED, EINTR.
  */
@@ -1364,8 +1385,9 @@ struct sqsq_save_args {
 /**
  * struct sqsq_saved_args - SQSQ_IOC_SAVED: end a save
  * @call: takes SQSQ_SAVE_FAILED
- * @mark: a number that rises with the store's commits, to tell an older copy
- * @unrestored: for struct sqsq_keeper_stat
+ * @mark: a number that rises with each commit of the store. It lets the module
+ *        notice if a later keeper brings an older copy of the store.
+ * @unrestored: the figure that struct sqsq_keeper_stat is to report
  *
  * Errors: SQSQ_E_TRANSFER, also if not every record has been read.
  */
@@ -1377,9 +1399,9 @@ struct sqsq_saved_args {
 
 /*
  * SQSQ_IOC_FLUSH takes a bare struct sqsq_call with no flags, and returns once
- * all that has happened so far is saved, however long a keeper that is at work
- * takes. Errors: SQSQ_E_NO_KEEPER if there is none, SQSQ_E_UNSAVED if it fails
- * or ends, EINTR.
+ * all that has happened so far is saved. It has no time limit while the keeper is
+ * at work. Errors: SQSQ_E_NO_KEEPER if there is no keeper, SQSQ_E_UNSAVED if the
+ * keeper fails or exits, EINTR.
  */
 
 enum sqsq_keeper_state {
@@ -1395,7 +1417,7 @@ enum sqsq_keeper_state {
  * @save_age_ns: since the moment of the last save that is on disk, or zero
  * @unrestored: saved queues and files that the keeper has set aside
  * @reserved_names: how many names are reserved
- * @all_reserved: 1 while every unused name is, until a keeper has started
+ * @all_reserved: 1 while every unused name is reserved, until a keeper has started
  * @reserved: zero
  */
 struct sqsq_keeper_stat {
@@ -1426,7 +1448,7 @@ struct sqsq_keeper_stat_args {
  *        unused names that the module's parameter await_keeper has made
  *
  * An evacuation reserves the names of its queues, and a restore gives them up.
- * A name that a queue has is left alone. Returns 1 if it changed anything.
+ * The name of an existing queue is left alone. Returns 1 if it changed anything.
  * Errors: SQSQ_E_NAME.
  */
 struct sqsq_reserve_args {

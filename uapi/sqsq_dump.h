@@ -12,16 +12,16 @@
  *		dedup ... (oldest first)
  *	end
  *
- * A kept queue, which comes from the keeper's store or was copied while it ran, has
- * another order:
+ * A queue that comes from the keeper's store, or was copied while it ran, is called
+ * a kept queue. Its records have another order:
  *
  *		queue, kept, tag ...
  *		message ... (each with its group's name), and among them
- *		group ... (those that their messages do not describe; the last counts)
+ *		group ... (only where the messages do not tell all; the last record counts)
  *		dedup ...
  *
- * A save has no start and no end. For each queue that has changed it has these,
- * of which a later one replaces an earlier one about the same thing:
+ * A save has no start and no end. It has the following records for each queue that
+ * has changed. A later record replaces an earlier one about the same thing.
  *
  *		changes
  *		removed, gap and group ...
@@ -30,9 +30,10 @@
  *		queue, kept, tag ...
  *
  * Numbers are little-endian. Users and groups are those of the initial user
- * namespace. An age is nanoseconds before the dump, and becomes as many before
- * the restore. Names are padded with NULs. What follows a record's structure is
- * in fields of SQSQ_FIELD_SIZE() bytes each, whose padding is ignored.
+ * namespace. An age is a time in nanoseconds before the dump. A restore counts it
+ * back from the restore instead, so downtime ages nothing. Names are padded with
+ * NULs. The data after a record's structure is in fields of SQSQ_FIELD_SIZE()
+ * bytes each, whose padding is ignored.
  */
 #ifndef _UAPI_LINUX_SQSQ_DUMP_H
 #define _UAPI_LINUX_SQSQ_DUMP_H
@@ -40,15 +41,15 @@
 #include <linux/types.h>
 
 /*
- * Version 1 has the same layout. Its queues have zero for their rules, its tenants
- * have no reprieve, and a max_receives of zero means 3 if there is a dlq.
+ * Version 1 has the same layout. In it, a queue's rules are zero, a tenant has no
+ * reprieve_age, and a max_receives of zero means 3 if there is a dlq.
  */
 #define SQSQ_DUMP_VERSION	2
 
 #define SQSQ_DUMP_NAME_SIZE	88
 /* No sequence number or age is higher. */
 #define SQSQ_DUMP_NUMBER_MAX	0x1000000000000000ULL
-/* For a payer: the queue's own. For an age: there is none. */
+/* These stand for the queue's own payer, and for an age that does not apply. */
 #define SQSQ_DUMP_NO_PAYER	(~0U)
 #define SQSQ_DUMP_NO_AGE	(~0ULL)
 
@@ -89,7 +90,7 @@ struct sqsq_dump_start {
 #define SQSQ_DUMP_SYNC		0x0040U
 #define SQSQ_DUMP_PLAIN		0x0080U	/* in a save: the group needs no record any more */
 
-/* The first members of struct sqsq_settings, given to mode, and of struct sqsq_counters. */
+/* A dump has this many leading members of struct sqsq_settings and struct sqsq_counters. */
 #define SQSQ_DUMP_SETTINGS	14
 #define SQSQ_DUMP_COUNTERS	25
 
@@ -109,7 +110,7 @@ struct sqsq_dump_queue {
 	__le64 modified_ns;
 	__le64 last_sequence;
 	__le64 dedup_key[2];
-	__le64 other_scope;	/* the oldest dedup ids, from before a change of scope */
+	__le64 other_scope;	/* how many of the oldest dedup ids predate a change of scope */
 	__le64 settings[SQSQ_DUMP_SETTINGS];
 	__le64 counters[SQSQ_DUMP_COUNTERS];
 };
@@ -163,21 +164,21 @@ struct sqsq_dump_message {
 	__le16 flags;
 };
 
-/* Only a ready message, or a delayed one of a FIFO queue, can be without. */
+/* Only a ready message, or a delayed one of a FIFO queue, may have no history. */
 struct sqsq_dump_history {
 	__le64 first_received_ns;
-	__le64 delay_ns;	/* what is left of a standard message's; if kept, all */
+	__le64 delay_ns;	/* standard: the delay that is left; in a kept queue, all of it */
 	__le32 receive_count;
 	__le32 tries;		/* deliveries from this queue */
 	__le32 flags;		/* SQSQ_MSG_*, without _AFTER_GAP and _OVERTAKEN */
 	__le32 reserved;
 };
 
-/* Of a message that has been moved. An id is a queue's id and a sequence number. */
+/* Where a moved message came from. An id is a queue's id and a sequence number. */
 struct sqsq_dump_origin {
 	__le64 id[2];
 	__le64 source[2];	/* where a redrive returns it to, or zero */
-	__le64 age;		/* what a standard queue's retention goes by */
+	__le64 age;		/* the age that a standard queue compares with its retention */
 	__le32 payer;
 	__le32 flags;
 };
@@ -186,8 +187,8 @@ struct sqsq_dump_origin {
 
 /*
  * A fingerprint is the 128-bit SipHash-1-3 of the id under the queue's
- * dedup_key. In the scope of a group, it is that of the group's name under the
- * id's fingerprint.
+ * dedup_key. With SQSQ_SCOPE_GROUP, that result is used as the key for a second
+ * hash, of the group's name.
  */
 struct sqsq_dump_dedup_id {
 	__le64 fingerprint[2];
