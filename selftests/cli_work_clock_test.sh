@@ -29,6 +29,31 @@ test_the_back_off_doubles_up_to_5_minutes() {
 	same "$(gaps times)" "1 2 4 8 16 32 64 128 256 300 300"
 }
 
+test_the_back_off_can_be_set() {
+	sqsq create "$q"
+	sqsq send "$q" x
+	exits 0 sqsq work "$q" --until-empty --back-off 3s --max-back-off 20s -- \
+		sh -c 'cat /proc/uptime >>times; [ "$SQSQ_RECEIVE_COUNT" = 6 ]'
+	same "$(gaps times)" "3 6 12 20 20"
+	sqsq send "$q" x
+	says 0 "retry in 10m*retry in 10m" sqsq work "$q" --until-empty --back-off 10m -- \
+		sh -c '[ "$SQSQ_RECEIVE_COUNT" = 3 ]'
+	says 2 "longer than --max-back-off" sqsq work "$q" --back-off 2 --max-back-off 1 -- true
+	says 2 "more than 0" sqsq work "$q" --back-off 0 -- true
+	says 2 "12h at most" sqsq work "$q" --max-back-off 13h -- true
+}
+
+test_jitter_shortens_each_wait_by_up_to_half() {
+	sqsq create "$q"
+	sqsq send "$q" x
+	exits 0 sqsq work "$q" --until-empty --back-off 20s --max-back-off 20s --jitter -- \
+		sh -c 'cat /proc/uptime >>times; [ "$SQSQ_RECEIVE_COUNT" = 13 ]'
+	gaps times | xargs -n 1 | sort -nu >waits
+	[ "$(head -n 1 waits)" -ge 10 ]
+	[ "$(tail -n 1 waits)" -le 20 ]
+	[ "$(wc -l <waits)" -gt 1 ]
+}
+
 test_a_failure_holds_up_its_own_group_alone() {
 	sqsq create "$q.fifo" --dedup off
 	seq 3 | sqsq send "$q.fifo" --lines --group a
@@ -133,7 +158,7 @@ test_a_command_that_vanishes_ends_the_worker() {
 
 test_mistakes_are_named() {
 	says 1 "no such queue" sqsq work "$q" -- true
-	says 2 "work needs NAME -- COMMAND" sqsq work "$q" --
+	says 2 "work needs NAME*-- COMMAND" sqsq work "$q" --
 	says 2 "put -- between" sqsq work "$q" true
 	says 2 "1024 at most" sqsq work "$q" --concurrency 4294967297 -- true
 	says 2 "--timeout must be more than 0" sqsq work "$q" --timeout 0 -- true
@@ -205,6 +230,24 @@ test_sigterm_drains() {
 	sleep 1
 	stop_worker
 	same "$(cat log)$(figure "$q" deleted) $(figure "$q" received)" "2 2"
+}
+
+test_a_drain_stops_the_jobs_that_outlast_its_timeout() {
+	sqsq create "$q"
+	printf '%s\n' 'sleep 10' 'exec ./job' true | sqsq send "$q" --lines
+	write_sprawling_job
+	start_worker "$q" --concurrency 2 --drain-timeout 20s -- sh
+	eventually test -s leader
+	kill "$worker"
+	sleep 19
+	kill -0 "$(cat leader)"
+	kill "$worker"
+	sleep 2
+	have_ended leader
+	wait "$worker"
+	have_ended child escaped deaf
+	matches "$(cat log)" "the job was stopped; released, and the delivery does not count"
+	same "$(figure "$q" deleted) / $(receive_counts "$q")" "1 / 0 0"
 }
 
 test_a_second_interrupt_stops_the_jobs() {

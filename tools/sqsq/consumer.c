@@ -1,54 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Receive one message, run its job, settle it. The descriptor releases its leases
- * when it closes, and it closes only after the job's last process has gone. So a
- * message is never given back while something is still at work on it.
+ * A consumer receives one message, runs its job, and then deletes, rejects or releases the
+ * message. Its descriptors release their leases when they close, and they close only after
+ * the job's last process has gone. So no message returns while something still works on it.
  *
- * A delivery counts towards max-receives only if the message may be to blame. After
- * trouble of the worker's own, the message is handed back.
+ * A delivery counts towards max-receives only if the message may have caused the failure.
+ * If the cause lies with the worker, the message is handed back uncounted.
  */
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <sysexits.h>
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/queue.h"
 #include "common/report.h"
 #include "consumer.h"
+#include "forward.h"
 #include "job_output.h"
+#include "sources.h"
 #include "variables.h"
+#include "work_signals.h"
 
-/* A renewal is also how we learn that an operator has taken the message away. */
+/* A renewal that fails also shows that an operator has taken the message away. */
 #define RENEWAL_PERIOD	SQSQ_SEC
-/* A shorter lease would gain nothing, since our death ends it, and load could lose it. */
-#define LEASE_MIN	(10 * SQSQ_SEC)
-#define BACK_OFF_MIN	SQSQ_SEC
-#define BACK_OFF_MAX	(5 * SQSQ_MINUTE)
 #define WATCH_PERIOD	SQSQ_SEC
-/* From SIGTERM to SIGKILL. It is short once another consumer may have the message. */
+/* The time from SIGTERM to SIGKILL. It is short if another consumer may have the message. */
 #define GRACE		(5 * SQSQ_SEC)
 #define SHORT_GRACE	SQSQ_SEC
-/* Between tries to start a job while the system is short of something. */
+/* The pause between tries to start a job while the system is short of processes or memory. */
 #define SHORTAGE_PAUSE	SQSQ_SEC
 /* How much later than its job the worker may get the SIGTERM of a shutdown. */
 #define SHUTDOWN_LAG	SQSQ_SEC
+/* A wait for room in a target is reported once it has lasted this long. */
+#define SILENT_WAIT	(2 * SQSQ_SEC)
 
-/* Not a local, because the signal and exit handlers need it. */
+/* This is not a local variable, because the exit handler needs it. */
 static struct {
 	const struct work_order *order;
-	struct sqsq *queue;
-	uint64_t lease_ns;
-	sigset_t orders;	/* the signals that consumer.h names */
-	int signals;		/* a signalfd for those and SIGCHLD */
-	volatile sig_atomic_t draining, shutting_down, aborting, orphaned;
-	const struct sqsq_handle *unstarted;	/* of a message whose job has not started */
+	struct sources sources;
+	struct forwarder forwarder;
+	const struct attempt *unstarted;	/* a delivery whose job has not started */
 	int shortage;		/* the errno for which the last job could not start, or 0 */
 } self;
 
@@ -56,6 +50,8 @@ enum ending { ENDED_BY_ITSELF, TIMED_OUT, STOPPED };
 
 /* One delivery of a message. Times are monotonic. */
 struct attempt {
+	struct queue queue;
+	uint64_t lease_ns;
 	struct sqsq_message message;
 	struct job job;
 	uint64_t received_at, renew_at;
@@ -63,155 +59,39 @@ struct attempt {
 	uint64_t kill_at;	/* and SIGKILL; SQSQ_FOREVER until it is being stopped */
 	int lease_error;	/* why the lease is lost, or 0 */
 	enum ending ending;	/* of the program's own process */
+	bool wrote_too_much;	/* for a target of --forward */
 };
-
-static bool means_unbound(int error)
-{
-	return error == -SQSQ_E_DESTROYED || error == -SQSQ_E_STOPPED;
-}
-
-static int check_bound(int result)
-{
-	if (means_unbound(result))
-		exit(EXIT_UNBOUND);
-	return check(result, self.order->queue);
-}
-
-/* No receive waits on a non-blocking descriptor, so an order just before one is not missed. */
-static void take_order(int signal_number)
-{
-	int saved_errno = errno;
-
-	self.draining = true;
-	self.shutting_down |= signal_number == SIGNAL_SHUTDOWN;
-	self.aborting |= signal_number == SIGNAL_ABORT;
-	self.orphaned |= signal_number == SIGNAL_ORPHANED;
-	fcntl(sqsq_fd(self.queue), F_SETFL, O_NONBLOCK);
-	errno = saved_errno;
-}
-
-void add_orders(sigset_t *signals)
-{
-	sigaddset(signals, SIGNAL_DRAIN);
-	sigaddset(signals, SIGNAL_SHUTDOWN);
-	sigaddset(signals, SIGNAL_ABORT);
-	sigaddset(signals, SIGNAL_ORPHANED);
-}
-
-static void listen_for_orders(void)
-{
-	struct sigaction action = { .sa_handler = take_order };
-	sigset_t all;
-
-	sigemptyset(&self.orders);
-	add_orders(&self.orders);
-	action.sa_mask = self.orders;
-	for (int signal_number = 1; signal_number < NSIG; signal_number++)
-		if (sigismember(&self.orders, signal_number) > 0)
-			sigaction(signal_number, &action, NULL);
-	all = self.orders;
-	sigaddset(&all, SIGCHLD);
-	self.signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (self.signals < 0)
-		fail("cannot prepare to run jobs: %m");
-}
-
-/* Waits for a signal, or for @events of @file, and returns whether the file has any. */
-static bool wait_for(int file, short events, uint64_t wait_ns)
-{
-	struct timespec limit = to_timespec(wait_ns);
-	struct signalfd_siginfo signal;
-	struct pollfd sources[] = {
-		{ .fd = self.signals, .events = POLLIN },
-		{ .fd = file, .events = events },
-	};
-
-	ppoll(sources, ARRAY_SIZE(sources), wait_ns == SQSQ_FOREVER ? NULL : &limit, NULL);
-	while (sources[0].revents && read(self.signals, &signal, sizeof(signal)) > 0)
-		if (signal.ssi_signo != SIGCHLD)
-			take_order((int)signal.ssi_signo);
-	return sources[1].revents;
-}
-
-static void wait_for_drain(uint64_t wait_ns)
-{
-	/* The SIGCHLD of a child that we have collected would cut the wait short. */
-	wait_for(-1, 0, 0);
-	if (wait_ns && !self.draining)
-		wait_for(-1, 0, wait_ns);
-}
-
-static struct sqsq_stat read_stat(void)
-{
-	struct sqsq_stat stat;
-
-	check_bound(sqsq_get_stat(self.queue, &stat));
-	return stat;
-}
 
 void bind_consumer(const struct work_order *order)
 {
-	int error = sqsq_open(&self.queue, order->queue,
-			      SQSQ_READ | SQSQ_RELEASE_ON_CLOSE | SQSQ_NO_SPIN, NULL);
-	struct sqsq_stat stat;
-
 	self.order = order;
-	if (error == -SQSQ_E_NO_QUEUE || error == -ENODEV)
-		exit(EXIT_UNBOUND);
-	check_bound(error);
-	stat = read_stat();
-	if (stat.info.id != self.order->queue_id)
-		exit(EXIT_UNBOUND);
-	self.lease_ns = MAX(stat.settings.visibility_ns, LEASE_MIN);
-}
-
-/* Whether all that is left is held, or waits behind a hold. A pause is only for a while. */
-static bool is_worked_off(void)
-{
-	struct sqsq_stat stat = read_stat();
-	const struct sqsq_gauges *now = &stat.gauges;
-
-	if (now->in_flight || now->delayed)
-		return false;
-	return !now->visible || (!now->available_groups && !now->paused_groups);
-}
-
-static bool receive_one(struct sqsq_message *message, uint64_t wait_ns)
-{
-	struct sqsq_receive_options request = {
-		.wait_ns = wait_ns,
-		.visibility_ns = self.lease_ns,
-		.flags = SQSQ_WAIT_GIVEN,
-	};
-	int count = 0;
-
-	sigprocmask(SIG_UNBLOCK, &self.orders, NULL);
-	if (!self.draining)
-		count = sqsq_receive(self.queue, message, 1, &request);
-	sigprocmask(SIG_BLOCK, &self.orders, NULL);
-	return count != -EINTR && count != -SQSQ_E_IN_FLIGHT && check_bound(count) > 0;
+	bind_sources(&self.sources, &order->sources);
+	bind_targets(&self.forwarder, &order->targets);
 }
 
 /* Returns false when it is time to end. */
-static bool next_message(struct sqsq_message *message, bool watches)
+static bool next_message(struct attempt *attempt, bool watches)
 {
 	bool until_empty = self.order->until_empty;
 	uint64_t wait_ns = until_empty ? 0 : SQSQ_FOREVER;
+	const struct source *source;
 
-	while (!receive_one(message, wait_ns)) {
-		if (self.draining || (until_empty && is_worked_off()))
+	while (!(source = receive_next(&self.sources, &attempt->message, wait_ns))) {
+		if (told.draining || (until_empty && are_worked_off(&self.sources)))
 			return false;
 		wait_ns = until_empty && watches ? WATCH_PERIOD : SQSQ_FOREVER;
 	}
-	self.unstarted = &message->handle;
-	return !self.aborting && !self.orphaned;
+	attempt->queue = source->queue;
+	attempt->lease_ns = source->lease_ns;
+	self.unstarted = attempt;
+	return !told.aborting && !told.orphaned;
 }
 
-/* It also runs at exit, which covers every way to fail before a job starts. */
+/* This also runs at exit, which covers every way to fail before a job starts. */
 static void hand_back_unstarted(void)
 {
 	if (self.unstarted)
-		sqsq_hand_back(self.queue, self.unstarted);
+		sqsq_hand_back(self.unstarted->queue.handle, &self.unstarted->message.handle);
 	self.unstarted = NULL;
 }
 
@@ -229,8 +109,8 @@ static int renew_lease(const struct attempt *attempt)
 
 	if (left_ns < LEASE_MIN)
 		return -SQSQ_E_LEASE_CAP;
-	return sqsq_change_visibility(self.queue, &attempt->message.handle,
-				      MIN(self.lease_ns, left_ns));
+	return sqsq_change_visibility(attempt->queue.handle, &attempt->message.handle,
+				      MIN(attempt->lease_ns, left_ns));
 }
 
 static void stop_job(struct attempt *attempt, uint64_t now, uint64_t grace_ns)
@@ -244,22 +124,27 @@ static void stop_job(struct attempt *attempt, uint64_t now, uint64_t grace_ns)
 	attempt->kill_at = MIN(attempt->kill_at, now + grace_ns);
 }
 
-/* Does what is due, and returns when something next will be. */
-static uint64_t tend_job(struct attempt *attempt, uint64_t now)
+static void tend_lease(struct attempt *attempt, uint64_t now)
 {
 	if (!attempt->lease_error && now >= attempt->renew_at) {
 		attempt->lease_error = MIN(renew_lease(attempt), 0);
 		attempt->renew_at = attempt->lease_error ? SQSQ_FOREVER : now + RENEWAL_PERIOD;
 	}
-	/* What the program left behind, such as a logger, gets a moment to finish. */
+}
+
+/* Renews the lease and signals the job if that is due. Returns the time of the next such step. */
+static uint64_t tend_job(struct attempt *attempt, uint64_t now)
+{
+	tend_lease(attempt, now);
+	/* Processes that the program left behind, such as a logger, get a moment to finish. */
 	if (!attempt->job.leader)
 		attempt->stop_at = MIN(attempt->stop_at, now + SHORT_GRACE);
 
-	if (self.orphaned)
+	if (told.orphaned)
 		stop_job(attempt, now, 0);
 	else if (attempt->lease_error)
 		stop_job(attempt, now, SHORT_GRACE);
-	else if (self.aborting || now >= attempt->stop_at)
+	else if (told.aborting || attempt->wrote_too_much || now >= attempt->stop_at)
 		stop_job(attempt, now, GRACE);
 
 	if (attempt->kill_at == SQSQ_FOREVER)
@@ -270,10 +155,10 @@ static uint64_t tend_job(struct attempt *attempt, uint64_t now)
 	return now + KILL_PERIOD;
 }
 
-/* Waits out what may pass by itself. Anything else would fail every job, and ends the worker. */
-static void give_up_start(int error)
+/* A shortage may pass by itself. Any other error would fail every job, so it ends the worker. */
+static void give_up_start(const struct attempt *attempt, int error)
 {
-	const char *command = self.order->program.argv[0], *queue = self.order->queue;
+	const char *command = self.order->program.argv[0], *queue = attempt->queue.name;
 
 	hand_back_unstarted();
 	if (error != EAGAIN && error != ENOMEM && error != ENOSPC && error != ENFILE &&
@@ -288,31 +173,48 @@ static void give_up_start(int error)
 	wait_for_drain(SHORTAGE_PAUSE);
 }
 
-static _Noreturn void fail_for_output(struct output_fault fault)
+static _Noreturn void fail_for_output(const struct attempt *attempt, struct output_fault fault)
 {
 	hand_back_unstarted();
-	fail("%s; the other messages stay in %s", describe_output_fault(fault), self.order->queue);
+	fail("%s; the other messages stay in %s", describe_output_fault(fault),
+	     attempt->queue.name);
+}
+
+/* Returns 0 or an errno. */
+static int launch(struct attempt *attempt)
+{
+	const struct sqsq_message *message = &attempt->message;
+	int output = self.forwarder.count ? open_output(&self.forwarder) : STDOUT_FILENO, error;
+
+	if (output < 0)
+		return -output;
+	error = start_job(&attempt->job, &self.order->program,
+			  job_environment(attempt->queue.name, message), message->body,
+			  message->body_len, output);
+	if (self.forwarder.count)
+		close(output);
+	if (error)
+		close_output(&self.forwarder);
+	return error;
 }
 
 /* Returns whether the job has started. If not, the message has been handed back. */
 static bool start_attempt(struct attempt *attempt)
 {
 	const struct work_order *order = self.order;
-	const struct sqsq_message *message = &attempt->message;
-	struct output_fault fault = find_closed_output();
+	struct output_fault fault = find_closed_output(self.forwarder.count);
 	uint64_t now = now_ns(CLOCK_MONOTONIC);
 	int error;
 
 	if (fault.error)
-		fail_for_output(fault);
+		fail_for_output(attempt, fault);
 	attempt->received_at = now;
 	attempt->renew_at = now + RENEWAL_PERIOD;
 	attempt->stop_at = order->timeout_ns ? now + order->timeout_ns : SQSQ_FOREVER;
 	attempt->kill_at = SQSQ_FOREVER;
-	error = start_job(&attempt->job, &order->program, job_environment(order->queue, message),
-			  message->body, message->body_len);
+	error = launch(attempt);
 	if (error) {
-		give_up_start(error);
+		give_up_start(attempt, error);
 		return false;
 	}
 	self.unstarted = NULL;
@@ -324,13 +226,24 @@ static bool start_attempt(struct attempt *attempt)
 
 static void wait_for_job(struct attempt *attempt)
 {
+	bool alive;
+
 	do {
 		uint64_t now = now_ns(CLOCK_MONOTONIC), due = tend_job(attempt, now);
+		struct pollfd files[] = {
+			/* With no events, poll reports only a stopped or destroyed queue. */
+			{ .fd = attempt->lease_error ? -1 : sqsq_fd(attempt->queue.handle) },
+			{ .fd = self.forwarder.pipe, .events = POLLIN },
+		};
 
-		/* With no events the descriptor tells only of the queue's end. */
-		if (wait_for(attempt->lease_error ? -1 : sqsq_fd(self.queue), 0, due - now))
+		wait_for_any(files, ARRAY_SIZE(files), due - now);
+		if (files[0].revents)
 			attempt->renew_at = 0;
-	} while (job_is_alive(&attempt->job));
+		/* In this order, the last round reads all that the job has written. */
+		alive = job_is_alive(&attempt->job);
+		attempt->wrote_too_much = !collect_output(&self.forwarder);
+	} while (alive);
+	close_output(&self.forwarder);
 }
 
 static void report_attempt(const struct attempt *attempt, const char *outcome, const char *detail)
@@ -346,7 +259,7 @@ static void report_attempt(const struct attempt *attempt, const char *outcome, c
 				  strsignal(WTERMSIG(status)));
 	else
 		end = format_text("exited with %d", WEXITSTATUS(status));
-	report("%s: message %s%s%s, delivery %" PRIu32 ": the job %s; %s%s", self.order->queue,
+	report("%s: message %s%s%s, delivery %" PRIu32 ": the job %s; %s%s", attempt->queue.name,
 	       sqsq_format_id(id, &message->id), *message->group ? " of group " : "",
 	       message->group, message->receive_count, end, outcome, detail);
 	free(end);
@@ -354,24 +267,28 @@ static void report_attempt(const struct attempt *attempt, const char *outcome, c
 
 static uint64_t back_off_after(uint32_t deliveries)
 {
-	uint64_t wait_ns = BACK_OFF_MIN;
+	const struct back_off *rule = &self.order->back_off;
+	uint64_t wait_ns = rule->first_ns;
 
-	while (--deliveries && wait_ns < BACK_OFF_MAX)
+	while (--deliveries && wait_ns < rule->max_ns)
 		wait_ns *= 2;
-	return MIN(wait_ns, BACK_OFF_MAX);
+	wait_ns = MIN(wait_ns, rule->max_ns);
+	if (rule->jitter)
+		wait_ns -= arc4random_uniform(wait_ns / 2 / SQSQ_MSEC + 1) * SQSQ_MSEC;
+	return wait_ns;
 }
 
 /*
- * The message waits out its back-off as a lease, which keeps its FIFO group waiting
- * too. That lease is no longer ours, so it outlasts the worker.
+ * The message stays leased during its back-off, which keeps its FIFO group waiting too.
+ * That lease no longer belongs to our descriptor, so it outlasts the worker.
  */
 static int retry(const struct attempt *attempt)
 {
 	const struct sqsq_message *message = &attempt->message;
 	bool last = message->flags & SQSQ_MSG_LAST_DELIVERY;
 	uint64_t wait_ns = MIN(back_off_after(message->receive_count), lease_time_left(attempt));
-	int result = last ? sqsq_change_visibility(self.queue, &message->handle, 0) :
-			    sqsq_back_off(self.queue, &message->handle, wait_ns);
+	int result = last ? sqsq_change_visibility(attempt->queue.handle, &message->handle, 0) :
+			    sqsq_back_off(attempt->queue.handle, &message->handle, wait_ns);
 	char text[VALUE_TEXT_SIZE];
 
 	if (result >= 0 && last)
@@ -381,15 +298,18 @@ static int retry(const struct attempt *attempt)
 	return result;
 }
 
-/* The job may have done its work, and max-receives 1 promises that it is not done twice. */
+/*
+ * Hands the message back uncounted. Under max-receives 1 the delivery counts all the same,
+ * because the job may have done its work, and that setting promises that it is not done twice.
+ */
 static int excuse(const struct attempt *attempt)
 {
 	struct sqsq_stat stat;
-	int result = sqsq_get_stat(self.queue, &stat);
+	int result = sqsq_get_stat(attempt->queue.handle, &stat);
 
 	if (result >= 0 && stat.settings.max_receives == 1)
 		return retry(attempt);
-	result = sqsq_hand_back(self.queue, &attempt->message.handle);
+	result = sqsq_hand_back(attempt->queue.handle, &attempt->message.handle);
 	if (result >= 0)
 		report_attempt(attempt, "released, and the delivery does not count", "");
 	return result;
@@ -413,49 +333,120 @@ static bool was_ended_by_shutdown(const struct attempt *attempt)
 	if (attempt->ending != ENDED_BY_ITSELF)
 		return attempt->ending == STOPPED;
 	wait_for_drain(terminated ? SHUTDOWN_LAG : 0);
-	return self.shutting_down || (self.draining && terminated);
+	return told.shutting_down || (told.draining && terminated);
 }
 
-static int settle(const struct attempt *attempt, bool output_failed)
+static int reject(const struct attempt *attempt, const char *detail)
 {
-	const struct sqsq_handle *handle = &attempt->message.handle;
+	int result = sqsq_reject(attempt->queue.handle, &attempt->message.handle);
+
+	if (result >= 0)
+		report_attempt(attempt, "rejected", detail);
+	return result;
+}
+
+/* A retry would most likely write as much again, so the message is set aside for an operator. */
+static int reject_for_size(const struct attempt *attempt, const struct queue *target, int error)
+{
+	const char *setting = error == -SQSQ_E_TOO_BIG ? "max-message" : "max-bytes";
+	char *detail = format_text(", as its output is too large for %s; raise its --%s",
+				   target->name, setting);
+	int result = reject(attempt, detail);
+
+	free(detail);
+	return result;
+}
+
+static bool is_temporary(int error)
+{
+	return error == -SQSQ_E_FULL || error == -SQSQ_E_USER_QUOTA || error == -ENOMEM ||
+	       error == -SQSQ_E_MODULE_QUOTA || error == -SQSQ_E_NO_KEEPER;
+}
+
+/* Repeats the exchange, and keeps the lease, for as long as there is no room for the output. */
+static int forward_when_possible(struct attempt *attempt, const struct queue **refuser)
+{
+	uint64_t report_at = now_ns(CLOCK_MONOTONIC) + SILENT_WAIT;
+
+	for (;;) {
+		int error = forward_output(&self.forwarder, &attempt->queue, &attempt->message,
+					   refuser);
+		uint64_t now = now_ns(CLOCK_MONOTONIC);
+
+		if (!is_temporary(error) || told.draining)
+			return error;
+		tend_lease(attempt, now);
+		if (attempt->lease_error)
+			return error;
+		if (now >= report_at) {
+			report("%s: %s; the output of a job is waiting",
+			       (*refuser ?: &attempt->queue)->name, sqsq_strerror(error));
+			report_at = SQSQ_FOREVER;
+		}
+		wait_for(error == -SQSQ_E_FULL && *refuser ? sqsq_fd((*refuser)->handle) : -1,
+			 POLLOUT, attempt->renew_at - now);
+	}
+}
+
+static int forward(struct attempt *attempt)
+{
+	const struct queue *refuser;
+	int error = forward_when_possible(attempt, &refuser), result;
+
+	if (error == -SQSQ_E_UNSAVED) {
+		report_attempt(attempt, "forwarded, but the keeper has not confirmed that", "");
+		return 0;
+	}
+	if (!refuser)
+		return is_temporary(error) ? excuse(attempt) : error;
+	if (error == -SQSQ_E_TOO_BIG || error == -SQSQ_E_NEVER_FITS)
+		return reject_for_size(attempt, refuser, error);
+	report("%s: cannot forward a job's output: %s", refuser->name, sqsq_strerror(error));
+	result = excuse(attempt);
+	if (result >= 0 && !is_temporary(error))
+		exit(means_unbound(error) ? EXIT_UNBOUND : EXIT_FAILURE);
+	return result;
+}
+
+static int settle(struct attempt *attempt, bool output_failed)
+{
 	int result;
 
+	if (attempt->wrote_too_much)
+		return reject_for_size(attempt, self.forwarder.strictest, -SQSQ_E_TOO_BIG);
+	if (exited_with(attempt, EX_OK) && self.forwarder.len)
+		return forward(attempt);
 	if (exited_with(attempt, EX_OK)) {
-		result = sqsq_delete(self.queue, handle);
+		result = sqsq_delete(attempt->queue.handle, &attempt->message.handle);
 		if (result == SQSQ_LATE)
 			report_attempt(attempt, "deleted late, so it may have run twice", "");
 		return result;
 	}
-	if (exited_with(attempt, EX_DATAERR) && !output_failed) {
-		result = sqsq_reject(self.queue, handle);
-		if (result >= 0)
-			report_attempt(attempt, "rejected", "");
-		return result;
-	}
+	if (exited_with(attempt, EX_DATAERR) && !output_failed)
+		return reject(attempt, "");
 	if (attempt->lease_error)
 		return attempt->lease_error;
 	return output_failed || was_ended_by_shutdown(attempt) ? excuse(attempt) : retry(attempt);
 }
 
-/* A reader that has stopped, as a pager does, may go on. */
+/* A reader that takes nothing, such as a pager, may start to read again. */
 static void wait_for_reader(struct output_fault fault)
 {
 	char *text = describe_output_fault(fault);
 
 	report("%s; waiting for it", text);
 	free(text);
-	while (!self.draining && !wait_for(fault.stream, POLLOUT, SQSQ_FOREVER))
+	while (!told.draining && !wait_for(fault.stream, POLLOUT, SQSQ_FOREVER))
 		;
 }
 
-static void finish_attempt(const struct attempt *attempt)
+static void finish_attempt(struct attempt *attempt)
 {
 	struct output_fault fault = {};
 	int result;
 
 	if (!exited_with(attempt, EX_OK) && attempt->ending != STOPPED)
-		fault = find_output_fault();
+		fault = find_output_fault(self.forwarder.count);
 	result = settle(attempt, fault.error);
 	if (result < 0)
 		report_attempt(attempt, "its lease is lost: ", sqsq_strerror(result));
@@ -464,19 +455,19 @@ static void finish_attempt(const struct attempt *attempt)
 	if (fault.error == EAGAIN)
 		wait_for_reader(fault);
 	else if (fault.error)
-		fail_for_output(fault);
+		fail_for_output(attempt, fault);
 }
 
 void consume(bool watches)
 {
-	listen_for_orders();
+	catch_work_signals(sqsq_fd(self.sources.list[0].queue.handle));
 	become_parent_of_jobs();
 	if (atexit(hand_back_unstarted) != 0)
 		fail("cannot prepare to run jobs: out of memory");
 	for (;;) {
 		struct attempt attempt = {};
 
-		if (!next_message(&attempt.message, watches))
+		if (!next_message(&attempt, watches))
 			exit(EXIT_SUCCESS);
 		if (!start_attempt(&attempt))
 			continue;

@@ -37,7 +37,7 @@ static int exchange(struct fan_out *fan_out, const struct sqsq_outgoing *message
 		without_ids[i].dedup_id = NULL;
 	}
 	for (unsigned int i = 0; i < options.output_count; i++) {
-		/* A standard queue refuses a dedup id, which is right only if no target wants it. */
+		/* A standard queue refuses a dedup id. That is useful if no target is FIFO. */
 		bool gets_ids = !fan_out->fifo_targets || fan_out->fifo_targets & 1U << i;
 
 		outputs[i] = (struct sqsq_output){

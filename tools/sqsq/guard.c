@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A guard shares its consumer's descriptor, and inherits the processes of the job
+ * A guard shares its consumer's descriptors, and inherits the processes of the job
  * if the consumer is killed. It kills them before it exits, and so before the
- * descriptor closes and gives the message back.
+ * descriptors close and the message returns to its queue.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -13,13 +13,14 @@
 #include "common/clock.h"
 #include "common/report.h"
 #include "guard.h"
+#include "work_signals.h"
 
 static pid_t fork_dependent(void)
 {
 	pid_t parent = getpid(), child = fork();
 
 	if (child == 0) {
-		/* Out of reach of what a terminal or a shell sends to the worker's group. */
+		/* A terminal's or a shell's signals to the worker's group must not reach it. */
 		setsid();
 		prctl(PR_SET_PDEATHSIG, SIGNAL_ORPHANED);
 		if (getppid() != parent)
@@ -29,13 +30,13 @@ static pid_t fork_dependent(void)
 }
 
 /* Returns the consumer's status once it has ended. */
-static int relay_orders(pid_t consumer)
+static int relay_signals(pid_t consumer)
 {
 	sigset_t signals;
 	int status;
 
 	sigemptyset(&signals);
-	add_orders(&signals);
+	add_work_signals(&signals);
 	sigaddset(&signals, SIGCHLD);
 	for (;;) {
 		int signal_number = sigwaitinfo(&signals, NULL);
@@ -70,7 +71,7 @@ static _Noreturn void guard(const struct work_order *order, bool watches)
 		fail("cannot start a consumer: %m; lower --concurrency");
 	if (consumer == 0)
 		consume(watches);
-	status = relay_orders(consumer);
+	status = relay_signals(consumer);
 	kill_leftovers();
 	if (WIFSIGNALED(status))
 		fail("consumer %d died of signal %d (%s); draining", consumer, WTERMSIG(status),

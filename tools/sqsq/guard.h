@@ -6,8 +6,8 @@
 #include "consumer.h"
 
 /*
- * Forks a guard, and returns what fork() did. The guard passes a consumer's signals
- * on, and ends as a consumer does. @watches is for consume().
+ * Forks a guard, and returns its pid or -1. The guard passes signals on to its consumer,
+ * and exits with the consumer's status. @watches is passed to consume().
  */
 pid_t start_guard(const struct work_order *order, bool watches);
 

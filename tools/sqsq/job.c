@@ -19,15 +19,15 @@
 #include "common/report.h"
 #include "job.h"
 
-/* PID_MAX_LIMIT of the kernel. To try every pid takes too long for one step. */
+/* This is the kernel's PID_MAX_LIMIT. Trying that many pids takes long, so it is done in steps. */
 #define PID_LIMIT	(4U * 1024 * 1024)
 #define PROBES_PER_STEP	(64U * 1024)
 
-/* What a child needs up to its exec. It shares our memory until then, and we wait. */
+/* What a child needs before its exec. Until then it shares our memory, while we wait. */
 struct launch {
 	const struct program *program;
 	char *const *environment;
-	int input;
+	int input, output;
 	int error;
 };
 
@@ -36,9 +36,9 @@ struct launch {
  * SIGKILL to the owner of the other, which is the job's process group. That works
  * even if we are killed ourselves; PR_SET_PDEATHSIG would reach a single process.
  */
-static int lifeline[2];
+static int kill_pipe[2];
 
-/* Not posix_spawn(), which cannot tie the lifeline before the program runs. */
+/* posix_spawn() would not do, as it cannot make the child the pipe's owner before the exec. */
 static pid_t launch_child(int (*become)(void *launch), struct launch *launch)
 {
 	static _Alignas(16) char stack[64 * 1024];
@@ -66,7 +66,7 @@ static int become_trial(void *launch)
 	sigfillset(&blocked);
 	sigdelset(&blocked, SIGTRAP);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	/* Where tracing is forbidden, the first job is the trial. */
+	/* Where tracing is forbidden, a bad program is found out only by the first job. */
 	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0)
 		return EXIT_FAILURE;
 	return execute(launch, &blocked);
@@ -80,7 +80,7 @@ static int try_to_execute(const struct program *program)
 
 	if (child > 0) {
 		kill(child, SIGKILL);
-		/* The first answer may be that it has stopped. */
+		/* waitpid() may first report that the child has stopped, and only then its death. */
 		while (waitpid(child, NULL, 0) > 0)
 			;
 	}
@@ -143,11 +143,11 @@ void adopt_orphans(void)
 void become_parent_of_jobs(void)
 {
 	adopt_orphans();
-	if (pipe2(lifeline, O_CLOEXEC) < 0)
+	if (pipe2(kill_pipe, O_CLOEXEC) < 0)
 		fail("cannot prepare to run jobs: %m");
-	for (size_t i = 0; i < ARRAY_SIZE(lifeline); i++)
-		if (fcntl(lifeline[i], F_SETSIG, SIGKILL) < 0 ||
-		    fcntl(lifeline[i], F_SETFL, O_ASYNC) < 0)
+	for (size_t i = 0; i < ARRAY_SIZE(kill_pipe); i++)
+		if (fcntl(kill_pipe[i], F_SETSIG, SIGKILL) < 0 ||
+		    fcntl(kill_pipe[i], F_SETFL, O_ASYNC) < 0)
 			fail("cannot prepare to run jobs: %m");
 }
 
@@ -157,13 +157,14 @@ static int become_job(void *launch)
 	sigset_t none;
 
 	setpgid(0, group);
-	for (size_t i = 0; i < ARRAY_SIZE(lifeline); i++)
-		fcntl(lifeline[i], F_SETOWN, -group);
+	for (size_t i = 0; i < ARRAY_SIZE(kill_pipe); i++)
+		fcntl(kill_pipe[i], F_SETOWN, -group);
 	dup2(((struct launch *)launch)->input, STDIN_FILENO);
+	dup2(((struct launch *)launch)->output, STDOUT_FILENO);
 	/* If another program left these non-blocking, a slow reader would fail the job. */
 	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
 		ioctl(stream, FIONBIO, &(int){ 0 });
-	/* start_output() ignores these, and a program would inherit that. */
+	/* start_output() ignores these signals, and the job would inherit that. */
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_DFL);
 	sigemptyset(&none);
@@ -184,12 +185,13 @@ static int fill_file(int file, const char *bytes, size_t len)
 }
 
 int start_job(struct job *job, const struct program *program, char *const *environment,
-	      const void *input, size_t input_len)
+	      const void *input, size_t input_len, int output)
 {
 	struct launch launch = {
 		.program = program,
 		.environment = environment,
 		.input = memfd_create("sqsq-body", MFD_CLOEXEC),
+		.output = output,
 	};
 	pid_t child = -1;
 
@@ -212,7 +214,7 @@ bool job_is_alive(struct job *job)
 	int status;
 
 	while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
-		/* Its children are ours now, and may have pids that were tried before. */
+		/* We inherit its children, whose pids the search may have passed already. */
 		job->probed = 0;
 		if (ended == job->leader) {
 			job->leader = 0;
@@ -222,7 +224,7 @@ bool job_is_alive(struct job *job)
 	return ended == 0;
 }
 
-/* A child keeps its pid and its group's until we collect it, so the answer cannot go stale. */
+/* The answer stays true, since a child's pid and group id are not reused until we collect it. */
 static bool has_child(idtype_t kind, pid_t id)
 {
 	siginfo_t unused;
@@ -230,7 +232,7 @@ static bool has_child(idtype_t kind, pid_t id)
 	return id > 0 && waitid(kind, id, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-/* Returns whether @pid is our child. The job's first group gets its signal elsewhere. */
+/* Returns whether @pid is our child. signal_job() itself signals the job's first group. */
 static bool signal_child(const struct job *job, pid_t pid, int signal_number)
 {
 	pid_t group;
@@ -243,7 +245,10 @@ static bool signal_child(const struct job *job, pid_t pid, int signal_number)
 	return true;
 }
 
-/* Returns whether there was any. A kernel may be built without /proc/thread-self/children. */
+/*
+ * Returns whether there was any child. This reads all of /proc, because a kernel may be built
+ * without /proc/thread-self/children.
+ */
 static bool signal_listed_children(const struct job *job, int signal_number)
 {
 	DIR *processes = opendir("/proc");
@@ -259,8 +264,8 @@ static bool signal_listed_children(const struct job *job, int signal_number)
 }
 
 /*
- * Only /proc lists children, but waitid() recognizes one. Pids are given out in turn,
- * so the search starts around the job's own, and each SIGKILL takes it a step further.
+ * Without /proc, children can be found only by trying pids with waitid(). Pids are given out
+ * in order, so the search starts around the job's own, and each SIGKILL takes it a step further.
  */
 static void signal_probed_children(struct job *job, int signal_number)
 {

@@ -24,20 +24,20 @@ struct job {
 	unsigned int probed;	/* how many pids a search without /proc has tried in vain */
 };
 
-/* Looks for @argv[0] on PATH, and exits unless the kernel can execute it. Nothing runs. */
+/* Looks for @argv[0] on PATH, and exits unless the kernel can execute it. It is not run. */
 struct program find_program(char *const *argv);
 
 /* Makes this process the parent of any descendant that loses its own. */
 void adopt_orphans(void);
-/* Once, in a process that has no other children. From then on its jobs die with it. */
+/* Call this once, in a process that has no other children. Its jobs then die when it does. */
 void become_parent_of_jobs(void);
-/* @input becomes the job's standard input. Returns 0 or an errno. */
+/* @input becomes the job's standard input, and @output its output. Returns 0 or an errno. */
 int start_job(struct job *job, const struct program *program, char *const *environment,
-	      const void *input, size_t input_len);
+	      const void *input, size_t input_len, int output);
 /* Collects the processes that have ended, and returns whether any is left. */
 bool job_is_alive(struct job *job);
 /*
- * Reaches the process group of each of our children. A process in any other
+ * Signals the process group of each of our children. A process in any other
  * group becomes our child when its parent dies, so repeated kills reach all.
  */
 void signal_job(struct job *job, int signal_number);

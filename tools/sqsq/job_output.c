@@ -10,7 +10,7 @@
 #include "common/report.h"
 #include "job_output.h"
 
-/* A reader that is merely slower than a job does not excuse the job. */
+/* A reader counts as stalled only after this long. One that is merely slow fails no job. */
 #define STALL_MS 1000
 
 static int check_open(int stream)
@@ -20,7 +20,10 @@ static int check_open(int stream)
 	return poll(&probe, 1, 0) > 0 ? EPIPE : 0;
 }
 
-/* Free blocks would not tell of a quota. The block that this reserves serves the next write. */
+/*
+ * This tries to reserve a block, because the count of free blocks would not show that a quota
+ * is reached. The block is not wasted, since the next write uses it.
+ */
 static int check_room(int stream, const struct stat *file)
 {
 	struct rlimit limit;
@@ -49,9 +52,11 @@ static int check_writable(int stream)
 	return S_ISCHR(file.st_mode) && write(stream, "", 0) < 0 ? errno : 0;
 }
 
-static struct output_fault find_fault(int (*check_stream)(int stream))
+static struct output_fault find_fault(int (*check_stream)(int stream), bool forwards)
 {
-	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+	int first = forwards ? STDERR_FILENO : STDOUT_FILENO;
+
+	for (int stream = first; stream <= STDERR_FILENO; stream++) {
 		int error = check_stream(stream);
 
 		if (error)
@@ -60,14 +65,14 @@ static struct output_fault find_fault(int (*check_stream)(int stream))
 	return (struct output_fault){};
 }
 
-struct output_fault find_closed_output(void)
+struct output_fault find_closed_output(bool forwards)
 {
-	return find_fault(check_open);
+	return find_fault(check_open, forwards);
 }
 
-struct output_fault find_output_fault(void)
+struct output_fault find_output_fault(bool forwards)
 {
-	return find_fault(check_writable);
+	return find_fault(check_writable, forwards);
 }
 
 char *describe_output_fault(struct output_fault fault)

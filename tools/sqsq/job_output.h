@@ -3,15 +3,20 @@
 #ifndef JOB_OUTPUT_H
 #define JOB_OUTPUT_H
 
+#include <stdbool.h>
+
 struct output_fault {
 	int stream;	/* the descriptor */
-	int error;	/* an errno, or 0 if both streams are sound */
+	int error;	/* an errno, or 0 if both streams work */
 };
 
-/* Looks only for a stream that nobody can read any more, which is cheap. */
-struct output_fault find_closed_output(void);
-/* Also finds one that is full, and with EAGAIN one whose reader takes nothing for a second. */
-struct output_fault find_output_fault(void);
+/*
+ * Looks only for a stream that nobody can read any more, which is cheap. While the worker
+ * @forwards, jobs do not write to its standard output, so that stream is left out.
+ */
+struct output_fault find_closed_output(bool forwards);
+/* Also finds a stream that is full. EAGAIN means that its reader took nothing for a second. */
+struct output_fault find_output_fault(bool forwards);
 /* The caller frees the text. */
 char *describe_output_fault(struct output_fault fault);
 

@@ -10,12 +10,12 @@
 #include "variables.h"
 
 #define PREFIX "SQSQ_"
-/* Linux may grant an exec as little as 128 KiB, and no message may make one fail. */
+/* Linux may allow an exec only 128 KiB of variables, and no message may make an exec fail. */
 #define ATTRIBUTE_BYTES_MAX (64 * 1024)
 #define ATTRIBUTES_MAX 256
 #define OTHER_VARIABLES_MAX 16
 
-/* Those that are inherited come first, and stay from job to job. */
+/* The inherited variables come first, and stay the same from job to job. */
 static char **variables;
 static size_t inherited, count;
 
@@ -24,7 +24,7 @@ static void add(char *variable)
 	variables[count++] = variable;
 }
 
-/* Under a worker that is itself a job, the outer message's variables would pass for ours. */
+/* If this worker is itself a job, it must not pass on the variables of that job's message. */
 static void inherit(void)
 {
 	size_t total = 0;

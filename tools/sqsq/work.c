@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * work. This process holds no descriptor and runs no job. It keeps a consumer, with
- * its guard, for each unit of concurrency, passes signals on to them, and starts
- * them again when their queue has been away. They outlive a SIGKILL of this one
- * just long enough to kill their jobs.
+ * work: the first process of a worker, which holds no descriptor and runs no job. It starts
+ * a consumer and its guard for each unit of concurrency, passes signals on to them, and starts
+ * them again after a queue has been away. If this process gets SIGKILL, they outlive it just
+ * long enough to kill their jobs.
  */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,17 +16,36 @@
 #include "common/queue.h"
 #include "common/report.h"
 #include "guard.h"
+#include "work_signals.h"
 
 #define CONCURRENCY_MAX 1024
 #define REBIND_PERIOD (500 * SQSQ_MSEC)
+#define DEFAULT_BACK_OFF SQSQ_SEC
+#define DEFAULT_MAX_BACK_OFF (5 * SQSQ_MINUTE)
 
-enum { OPT_CONCURRENCY, OPT_TIMEOUT, OPT_UNTIL_EMPTY };
+enum {
+	OPT_FORWARD, OPT_CONCURRENCY, OPT_TIMEOUT, OPT_BACK_OFF, OPT_MAX_BACK_OFF, OPT_JITTER,
+	OPT_DRAIN_TIMEOUT, OPT_UNTIL_EMPTY,
+};
+
+static const struct value_type names_type = {
+	.placeholder = "NAME[,NAME]...", .expected = "the names of queues, with commas between them"
+};
 
 static const struct option_spec options[] = {
+	[OPT_FORWARD] = { "forward", &names_type,
+			  .help = "send each job's output to all these queues" },
 	[OPT_CONCURRENCY] = { "concurrency", &count_type,
 			      .help = "jobs at a time, up to 1024 (1)" },
 	[OPT_TIMEOUT] = { "timeout", &duration_type,
 			  .help = "stop a job after this long, and retry it (none)" },
+	[OPT_BACK_OFF] = { "back-off", &duration_type,
+			   .help = "the wait before the first retry (1s)" },
+	[OPT_MAX_BACK_OFF] = { "max-back-off", &duration_type,
+			       .help = "the longest wait before a retry (5m)" },
+	[OPT_JITTER] = { "jitter", .help = "shorten each wait at random, by up to half" },
+	[OPT_DRAIN_TIMEOUT] = { "drain-timeout", &duration_type,
+				.help = "stop jobs this long after SIGTERM (none)" },
 	[OPT_UNTIL_EMPTY] = { "until-empty", .help = "end when no message is left to work on" },
 	{}
 };
@@ -35,9 +55,10 @@ struct worker {
 	pid_t consumers[CONCURRENCY_MAX];	/* their guards' pids; 0 if not running */
 	unsigned int concurrency, running;
 	sigset_t signals;	/* blocked, and waited for */
-	uid_t owner;		/* of the queue, when we first found it */
-	int absence;		/* why the queue was last found missing, or 0 */
-	uint64_t rebind_at;
+	const char *absent;	/* the queue that was last found missing */
+	int absence;		/* why it is missing, or 0 if all are there */
+	uint64_t rebind_at;	/* when to look for the queues again; 0 before the first look */
+	uint64_t drain_timeout_ns, abort_at;	/* or SQSQ_FOREVER */
 	bool draining, signalled, failed;
 };
 
@@ -56,7 +77,7 @@ static void block_signals(struct worker *worker)
 			sigaddset(&worker->signals, unless_ignored[i]);
 	}
 	blocked = worker->signals;
-	add_orders(&blocked);
+	add_work_signals(&blocked);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
 }
 
@@ -88,35 +109,51 @@ static void start_consumer(struct worker *worker, unsigned int index)
 	worker->running++;
 }
 
-/* Returns 0 or an error. The descriptor is not kept, since it would pin the module. */
-static int find_queue(struct worker *worker)
+/* Returns 0 or an error. The descriptor is not kept, since it would keep the module loaded. */
+static int find_queue(struct known_queue *queue, unsigned int right)
 {
 	struct sqsq_stat stat;
-	int error = stat_by_name(worker->order.queue, SQSQ_READ, &stat);
+	int error = stat_by_name(queue->name, right, &stat);
 
 	if (error)
 		return error;
-	/* Anyone may take a name that is free, and must not get to feed our jobs. */
-	if (worker->order.queue_id && stat.info.uid != worker->owner)
+	/* Anyone may take a free name, and must not get to feed our jobs or read their output. */
+	if (queue->id && stat.info.uid != queue->owner)
 		return -SQSQ_E_OTHER_OWNER;
-	worker->owner = stat.info.uid;
-	worker->order.queue_id = stat.info.id;
+	queue->owner = stat.info.uid;
+	queue->id = stat.info.id;
+	return 0;
+}
+
+/* Returns 0, or the error of the first queue that is not there, whose name goes to *@name. */
+static int find_queues(struct known_queues *list, unsigned int right, const char **name)
+{
+	for (unsigned int i = 0; i < list->count; i++) {
+		int error = find_queue(&list->queues[i], right);
+
+		if (error) {
+			*name = list->queues[i].name;
+			return error;
+		}
+	}
 	return 0;
 }
 
 static void start_consumers(struct worker *worker)
 {
-	const char *name = worker->order.queue;
-	int absence = find_queue(worker);
+	const char *name = worker->absent;
+	int absence = find_queues(&worker->order.sources, SQSQ_READ, &name) ?:
+		      find_queues(&worker->order.targets, SQSQ_WRITE, &name);
 
-	/* At the start it is more likely a mistake, unless the queue is plainly on its way. */
-	if (!worker->order.queue_id && !worker->absence && absence != -SQSQ_E_STOPPED)
+	/* A queue that is missing at the start is probably a mistake, but a stopped one is not. */
+	if (!worker->rebind_at && absence && absence != -SQSQ_E_STOPPED)
 		check(absence, name);
-	if (absence && absence != worker->absence)
+	if (absence && (absence != worker->absence || name != worker->absent))
 		report("%s: %s; waiting for the queue to come back", name, sqsq_strerror(absence));
 	else if (!absence && worker->absence)
 		report("%s is back", name);
 	worker->absence = absence;
+	worker->absent = name;
 	worker->rebind_at = now_ns(CLOCK_MONOTONIC) + REBIND_PERIOD;
 
 	for (unsigned int i = 0; i < worker->concurrency && !absence && !worker->draining; i++)
@@ -148,15 +185,18 @@ static void collect_consumers(struct worker *worker)
 				note_end(worker, i, status);
 }
 
-/* Only SIGINT means more the second time: timeout(1), for one, sends its SIGTERM twice. */
+/* Only a repeated SIGINT stops the jobs, since programs such as timeout(1) send SIGTERM twice. */
 static void obey(struct worker *worker, int signal_number)
 {
 	bool again = worker->signalled;
 
 	if (signal_number == SIGTSTP) {
-		report("a worker cannot be suspended; use 'sqsq pause %s'", worker->order.queue);
+		report("a worker cannot be suspended; use 'sqsq pause %s'",
+		       worker->order.sources.queues[0].name);
 		return;
 	}
+	if (!again && worker->drain_timeout_ns != SQSQ_FOREVER)
+		worker->abort_at = now_ns(CLOCK_MONOTONIC) + worker->drain_timeout_ns;
 	worker->signalled = true;
 	drain(worker);
 	if (signal_number == SIGINT && again)
@@ -165,19 +205,29 @@ static void obey(struct worker *worker, int signal_number)
 		report("letting running jobs finish; interrupt again to stop them");
 }
 
+/* Does what is due, and returns the time of the next such step, or SQSQ_FOREVER. */
+static uint64_t tend_consumers(struct worker *worker, uint64_t now)
+{
+	if (now >= worker->abort_at) {
+		tell_consumers(worker, SIGNAL_ABORT);
+		worker->abort_at = SQSQ_FOREVER;
+	}
+	if (worker->draining || worker->running == worker->concurrency)
+		return worker->abort_at;
+	if (now < worker->rebind_at)
+		return worker->rebind_at;
+	start_consumers(worker);
+	return now;
+}
+
 static void supervise(struct worker *worker)
 {
 	while (worker->running || !worker->draining) {
-		bool short_handed = !worker->draining && worker->running < worker->concurrency;
-		uint64_t now = now_ns(CLOCK_MONOTONIC);
-		struct timespec limit = to_timespec(worker->rebind_at - now);
-		int signal_number;
+		uint64_t now = now_ns(CLOCK_MONOTONIC), due = tend_consumers(worker, now);
+		struct timespec limit = to_timespec(due - now);
+		int signal_number = sigtimedwait(&worker->signals, NULL,
+						 due == SQSQ_FOREVER ? NULL : &limit);
 
-		if (short_handed && now >= worker->rebind_at) {
-			start_consumers(worker);
-			continue;
-		}
-		signal_number = sigtimedwait(&worker->signals, NULL, short_handed ? &limit : NULL);
 		if (signal_number == SIGCHLD)
 			collect_consumers(worker);
 		else if (signal_number > 0)
@@ -185,7 +235,7 @@ static void supervise(struct worker *worker)
 	}
 }
 
-/* Returns whether every message has had its turn. */
+/* Returns false if messages have not been tried, because they wait behind a held one. */
 static bool report_holds(const char *name)
 {
 	struct sqsq_stat stat;
@@ -200,16 +250,55 @@ static bool report_holds(const char *name)
 	return !stranded;
 }
 
+static struct known_queues take_names(const struct invocation *call, const char *text)
+{
+	struct queue_list list = parse_queue_list(call, text);
+	struct known_queues known = { .count = list.count };
+
+	for (unsigned int i = 0; i < list.count; i++)
+		known.queues[i].name = list.queues[i].name;
+	return known;
+}
+
+/* Once such a queue was full, the worker would wait for room that only it could make. */
+static void refuse_loop(const struct invocation *call, const struct work_order *order)
+{
+	for (unsigned int i = 0; i < order->sources.count; i++)
+		for (unsigned int j = 0; j < order->targets.count; j++)
+			if (!strcmp(order->sources.queues[i].name, order->targets.queues[j].name))
+				usage_error(call, "--forward names %s, which the worker reads",
+					    order->targets.queues[j].name);
+}
+
+static struct back_off take_back_off(const struct invocation *call)
+{
+	const struct option_value *first = &call->options[OPT_BACK_OFF];
+	const struct option_value *max = &call->options[OPT_MAX_BACK_OFF];
+	struct back_off rule = { .jitter = call->options[OPT_JITTER].given };
+
+	if (first->given && max->given && first->number > max->number)
+		usage_error(call, "--back-off is longer than --max-back-off");
+	rule.first_ns = first->given ? first->number : DEFAULT_BACK_OFF;
+	rule.max_ns = max->given ? max->number : MAX(DEFAULT_MAX_BACK_OFF, rule.first_ns);
+	if (!rule.first_ns || !rule.max_ns || rule.max_ns > SQSQ_VISIBILITY_MAX)
+		usage_error(call, "a back-off must be more than 0, and 12h at most");
+	return rule;
+}
+
 static int run_work(const struct invocation *call)
 {
 	const struct option_value *given = call->options;
 	struct worker worker = {
 		.order = {
-			.queue = call->operands[0],
+			.sources = take_names(call, call->operands[0]),
 			.timeout_ns = given[OPT_TIMEOUT].number,
+			.back_off = take_back_off(call),
 			.until_empty = given[OPT_UNTIL_EMPTY].given,
 		},
 		.concurrency = given[OPT_CONCURRENCY].number ?: 1,
+		.drain_timeout_ns = given[OPT_DRAIN_TIMEOUT].given ?
+				    given[OPT_DRAIN_TIMEOUT].number : SQSQ_FOREVER,
+		.abort_at = SQSQ_FOREVER,
 	};
 
 	/* Without the --, an option meant for the command could be taken for one of ours. */
@@ -219,26 +308,36 @@ static int run_work(const struct invocation *call)
 		usage_error(call, "--concurrency is %d at most", CONCURRENCY_MAX);
 	if (given[OPT_TIMEOUT].given && !worker.order.timeout_ns)
 		usage_error(call, "--timeout must be more than 0; leave it out for none");
+	if (given[OPT_FORWARD].given)
+		worker.order.targets = take_names(call, given[OPT_FORWARD].text);
+	refuse_loop(call, &worker.order);
 
-	/* If it was inherited as ignored, no child would leave a status. */
+	/* If SIGCHLD stayed ignored, as a parent may leave it, no child would leave a status. */
 	signal(SIGCHLD, SIG_DFL);
 	worker.order.program = find_program((char *const *)call->operands + 1);
 	block_signals(&worker);
 	supervise(&worker);
 	if (!worker.failed && !worker.signalled && worker.order.until_empty)
-		worker.failed = !report_holds(worker.order.queue);
+		for (unsigned int i = 0; i < worker.order.sources.count; i++)
+			worker.failed |= !report_holds(worker.order.sources.queues[i].name);
 	return worker.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct command work_command = {
-	.name = "work", .operands = "NAME -- COMMAND...", .min_operands = 2,
+	.name = "work", .operands = "NAME[,NAME]... -- COMMAND...", .min_operands = 2,
 	.max_operands = ANY_NUMBER,
 	.summary = "Run a command for each message",
-	.details = "The body is on its standard input, and the rest in SQSQ_ID, SQSQ_GROUP,\n"
-		   "SQSQ_RECEIVE_COUNT, SQSQ_FLAGS, SQSQ_ATTR_name and more. Exit status 0\n"
-		   "deletes the message, 65 rejects it, and any other retries it after 1s,\n"
-		   "doubling up to 5m. Leases are renewed and FIFO order is kept. SIGTERM lets\n"
-		   "running jobs finish. If the queue is stopped or destroyed, the worker waits\n"
-		   "for its return.\n",
+	.details = "The body is on its standard input, and the rest in SQSQ_QUEUE, SQSQ_ID,\n"
+		   "SQSQ_GROUP, SQSQ_RECEIVE_COUNT, SQSQ_ATTR_name and more. Exit status 0\n"
+		   "deletes the message, 65 rejects it, and any other retries it after a back-off\n"
+		   "that doubles each time. Leases are renewed and FIFO order is kept. SIGTERM\n"
+		   "lets running jobs finish. If a queue is stopped or destroyed, the worker\n"
+		   "waits for its return.\n\n"
+		   "Several queues are served in order of priority, but every fifth job goes to\n"
+		   "one of the later queues, so that none starves.\n\n"
+		   "With --forward, a job's standard output becomes a message with the group and\n"
+		   "attributes of its input. It is sent in one step with the delete, and so\n"
+		   "exactly once. Empty output forwards nothing.\n\n"
+		   "  sqsq work orders --forward billing,audit -- ./add-price\n",
 	.options = options, .run = run_work, .no_json = true,
 };
