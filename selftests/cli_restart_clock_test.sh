@@ -62,6 +62,18 @@ test_lines_are_sent_once_and_in_order() {
 	figure_is "$q.fifo" sent 200
 }
 
+test_the_example_server_answers_a_new_client_that_has_an_old_name() {
+	example-server &
+	eventually sqsq stat shout 2>/dev/null
+	for text in 1 2; do
+		sqsq create "$q"
+		sqsq send shout $text --attr reply-to="$q"
+		same "$(sqsq receive "$q" --delete --wait 1m)" $text
+		sqsq destroy "$q"
+	done
+	kill $!
+}
+
 test_the_example_consumer_and_server_go_on() {
 	destroy-queues
 	example-consumer >got &
@@ -71,6 +83,10 @@ test_the_example_consumer_and_server_go_on() {
 	eventually sqsq stat shout 2>/dev/null
 	example-producer before
 	eventually figure_is jobs deleted 1
+	# The server keeps this queue open, and has to close it before the module can unload.
+	sqsq create "$q"
+	sqsq send shout before --attr reply-to="$q"
+	eventually figure_is "$q" visible 1
 	stop_service
 	start_service
 	example-producer after

@@ -41,6 +41,36 @@ test_the_producer_puts_an_error_into_words() {
 	sqsq destroy jobs
 }
 
+test_an_order_passes_the_three_stages_of_the_pipeline() {
+	for number in 0 1 2 3; do
+		sqsq create "$q-$number.fifo" --dedup off
+	done
+	sqsq send "$q-0.fifo" two --group bad
+	seq 2 | sqsq send "$q-0.fifo" --lines --group ann --attr currency=EUR
+	number=0 pids=''
+	for step in price tax ship; do
+		example-pipeline $step "$q-$number.fifo" "$q-$((number + 1)).fifo" &
+		number=$((number + 1)) pids="$pids $!"
+	done
+	# shellcheck disable=SC2064 # the list is complete
+	trap "kill $pids" EXIT
+	eventually figure_is "$q-3.fifo" visible 2
+	same "$(sqsq peek "$q-3.fifo" --json | jq -r '[.group, .body, .attributes[]] | join(" ")')" \
+		"ann 795 EUR" "ann 1095 EUR"
+	same "$(figure "$q-0.fifo" deleted) $(figure "$q-0.fifo" held)" "2 1"
+}
+
+test_the_publisher_reaches_all_three_subscribers_or_none() {
+	sqsq create audit --max-message 6
+	says 1 "max-message" example-publisher first second "too long"
+	for name in mail search audit; do
+		example-consumer $name >printed &
+		eventually figure_is $name deleted 2
+		kill $!
+		same "$(figure $name sent) $(xargs <printed)" "2 first second"
+	done
+}
+
 test_each_client_gets_its_own_reply() {
 	start example-server shout
 	clients=''
@@ -72,6 +102,30 @@ test_another_user_gets_a_reply_but_cannot_aim_one_elsewhere() {
 	same "$(su alice -c "/work/example-client hello")" HELLO
 	eventually figure_is shout deleted 2
 	same "$(figure "$q" sent)" 0
+}
+
+test_a_request_that_has_timed_out_gets_no_reply() {
+	sqsq create shout --mode 0622
+	says 1 "did not answer" example-client unheard 1
+	sqsq create "$q"
+	sqsq send shout late --attr reply-to="$q" --attr timeout-ms=1
+	sqsq send shout timely --attr reply-to="$q" --attr timeout-ms=3600000
+	start example-server shout
+	eventually figure_is shout deleted 3
+	same "$(sqsq receive "$q" --max 9 --delete)" TIMELY
+}
+
+test_a_reply_that_is_refused_holds_up_no_other() {
+	sqsq create shout --mode 0622
+	sqsq create "$q"
+	sqsq create "$q-small" --max-message 1
+	sqsq send shout first --attr reply-to="$q"
+	sqsq send shout refused --attr reply-to="$q-small"
+	sqsq send shout second --attr reply-to="$q"
+	start example-server shout
+	eventually figure_is shout deleted 3
+	same "$(sqsq receive "$q" --max 9 --delete)" FIRST SECOND
+	same "$(grep -c 'dropped a request' complaints)" 1
 }
 
 test_the_server_ends_cleanly_on_a_signal() {

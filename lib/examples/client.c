@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Sends its argument to server.c, and prints the reply. */
+/*
+ * Usage: client TEXT [MILLISECONDS]
+ * Sends the text to server.c, and prints the reply. It gives up after that time, by default
+ * 30 s, and so does the server.
+ */
 #include <err.h>
 #include <sqsq.h>
 #include <stdio.h>
@@ -15,31 +19,38 @@ static int check(int result)
 
 int main(int argc, char **argv)
 {
-	const struct sqsq_receive_options patience = { .wait_ns = 30 * SQSQ_SEC };
+	const char *timeout_ms = argc > 2 ? argv[2] : "30000";
 	/* The server may run as another user. */
 	const struct sqsq_settings anyone_may_send = { .mode = 0622 };
 	char name[SQSQ_NAME_SIZE];
-	struct sqsq_attribute reply_to = { .name = "reply-to", .value = name };
-	struct sqsq_outgoing request = { .attributes = &reply_to, .attribute_count = 1 };
-	struct sqsq *requests, *replies;
+	struct sqsq_attribute attributes[] = {
+		{ .name = "reply-to", .value = name },
+		{ .name = "timeout-ms", .value = timeout_ms, .value_len = strlen(timeout_ms) },
+	};
+	struct sqsq_outgoing request = { .attributes = attributes, .attribute_count = 2 };
+	struct sqsq_output output = { .messages = &request, .count = 1 };
+	const struct sqsq_exchange_options options = {
+		&output, 1, .receive.wait_ns = strtoull(timeout_ms, NULL, 10) * SQSQ_MSEC,
+	};
+	struct sqsq *replies;
 	struct sqsq_message reply;
 
-	if (argc != 2)
-		errx(2, "give one argument: the text to send");
+	if (argc < 2 || argc > 3 || !options.receive.wait_ns)
+		errx(2, "give the text to send, and perhaps how many milliseconds to wait");
 	request.body = argv[1];
 	request.body_len = strlen(argv[1]);
 
-	/* Not the pid: a late reply must not reach a later client that has the same one. */
-	reply_to.value_len = snprintf(name, sizeof(name), "reply-%08x%08x", arc4random(),
-				      arc4random());
-	/* A temporary queue goes, with all that is in it, however this process ends. */
+	/* A name made from the pid could bring a late reply to a later client with that pid. */
+	attributes[0].value_len = snprintf(name, sizeof(name), "reply-%08x%08x", arc4random(),
+					   arc4random());
+	/* A temporary queue is destroyed with its messages, however this process ends. */
 	check(sqsq_open(&replies, name, SQSQ_CREATE | SQSQ_TEMPORARY, &anyone_may_send));
-	check(sqsq_open(&requests, "shout", SQSQ_WRITE | SQSQ_REBIND, NULL));
+	check(sqsq_open(&output.queue, "shout", SQSQ_WRITE | SQSQ_REBIND, NULL));
 
-	check(sqsq_send(requests, &request, NULL));
-	if (!check(sqsq_receive(replies, &reply, 1, &patience)))
+	/* One call sends the request and waits for the reply. */
+	if (!check(sqsq_exchange(replies, &options, &reply, 1)))
 		errx(1, "the server did not answer");
 	puts(reply.body);
-	sqsq_close(requests);
+	sqsq_close(output.queue);
 	sqsq_close(replies);
 }

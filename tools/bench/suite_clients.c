@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The library's example server with many clients, beside its like on a Unix socket. */
+/* The library's example server with many clients, beside a similar server on Unix sockets. */
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
@@ -18,6 +18,7 @@
 #define SOCKET_SERVER "Unix socket"
 #define TEXT_MAX 4096
 #define EVENTS_MAX 64
+#define TIMEOUT_MS "300000"
 
 /* One process's view of the run. */
 static struct {
@@ -123,11 +124,13 @@ static void open_queues(const struct job *job __attribute__((unused)), unsigned 
 static void ask_by_queue(const struct job *job __attribute__((unused)),
 			 unsigned int index __attribute__((unused)))
 {
-	struct sqsq_attribute reply_to = {
-		.name = "reply-to", .value = run.reply_to, .value_len = strlen(run.reply_to),
+	/* The example client sends the same two. */
+	struct sqsq_attribute attributes[] = {
+		{ .name = "reply-to", .value = run.reply_to, .value_len = strlen(run.reply_to) },
+		{ .name = "timeout-ms", .value = TIMEOUT_MS, .value_len = strlen(TIMEOUT_MS) },
 	};
 	struct sqsq_outgoing request = {
-		.body = run.text, .body_len = run.size, .attributes = &reply_to, .attribute_count = 1,
+		.body = run.text, .body_len = run.size, .attributes = attributes, .attribute_count = 2,
 	};
 	struct sqsq_output output = { .queue = run.requests, .messages = &request, .count = 1 };
 	struct sqsq_lease_op last_reply = {};
