@@ -170,7 +170,8 @@ no-headers: user
 # Guests
 
 GUEST_TOOLS ?= sqsq sqsq-bench
-DEMO_FILES := $(BUILD)/bin/sqsq-demo $(filter-out %.c %.h,$(wildcard tools/demo/*))
+DEMO_FILES := $(BUILD)/bin/sqsq-demo $(BUILD)/bin/example-pipeline \
+	$(filter-out %.c %.h,$(wildcard tools/demo/*))
 
 # What tools/vm/run puts into every guest.
 stage-guest: $(MODULE) $(filter $(addprefix $(BUILD)/bin/,$(GUEST_TOOLS)),$(TOOLS))

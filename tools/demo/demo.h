@@ -12,6 +12,7 @@
 
 /* The roles. Each returns its findings as an object. */
 json_t *run_ledger(const char *queue_name);
+json_t *run_pipeline(const char *queue_names);
 json_t *send_readings(const char *queue_name);
 json_t *ingest_readings(const char *queue_name);
 

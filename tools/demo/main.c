@@ -11,6 +11,7 @@ static const struct {
 	json_t *(*play)(const char *queue_name);
 } roles[] = {
 	{ "ledger", run_ledger },
+	{ "pipeline", run_pipeline },
 	{ "send-readings", send_readings },
 	{ "ingest-readings", ingest_readings },
 };
@@ -21,5 +22,5 @@ int main(int argc, char **argv)
 		if (!strcmp(argv[1], roles[i].name))
 			return json_dumpf(roles[i].play(argv[2]), stdout, JSON_COMPACT) ||
 			       putchar('\n') == EOF;
-	errx(2, "usage: sqsq-demo ledger|send-readings|ingest-readings QUEUE");
+	errx(2, "usage: sqsq-demo ledger|pipeline|send-readings|ingest-readings QUEUE");
 }

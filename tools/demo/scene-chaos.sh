@@ -14,7 +14,7 @@ consume() {
 	quietly "sqsq receive account --follow --wait 200ms --delete | awk '$1'"
 }
 
-title "8. Faults on demand: is a consumer ready for what SQS may do?"
+title "9. Faults on demand: is a consumer ready for what SQS may do?"
 show "sqsq create account --chaos duplicate=10%,reorder=30%,seed=1"
 
 say "A naive consumer adds up the amounts of $EVENTS events."

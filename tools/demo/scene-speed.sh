@@ -8,7 +8,7 @@ speed_up() {
 		print $5 + 0 < $6 + 0 ? $5 : $6; found = 1 } END { exit !found }'
 }
 
-title "8. Speed, beside the kernel's own queues"
+title "10. Speed, beside the kernel's own queues"
 # The benchmark fails if a payload is lost or damaged. No figure is a check.
 show "sqsq-bench --batch 1,10 --messages 10000 --case 'POSIX|SysV|Unix|sqsq'"
 single=$(speed_up 1)
