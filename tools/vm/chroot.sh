@@ -2,13 +2,13 @@
 # shellcheck shell=bash
 # For scripts that run under as_root_apart, so that no mount outlives them.
 
-# open_root FOLDER: makes it fit for in_root. Services are kept from starting.
+# open_root FOLDER: prepares the folder for in_root, and keeps services from starting there.
 open_root() {
 	root=$1
 	mount -t proc proc "$root/proc"
 	mount --bind -o ro /dev "$root/dev"
 	cp -L /etc/resolv.conf "$root/etc"
-	# It uses this machine's mirror, and so this machine's rules for the age of a mirror's lists.
+	# The chroot uses this machine's mirror, so it must accept package lists of the same age.
 	apt-config dump Acquire::Check-Valid-Until Acquire::Check-Date >"$root/etc/apt/apt.conf.d/host"
 	printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
 	chmod +x "$root/usr/sbin/policy-rc.d"

@@ -42,7 +42,7 @@ with_build_lock() {
 	} 9>"$build_dir/.lock"
 }
 
-# build TARGET...: a calling make's job server does not reach this far.
+# build TARGET...: runs make with its own -j, because a calling make's job server is not passed on.
 build() {
 	quietly env -u MAKEFLAGS -u MAKELEVEL \
 		make -s -C "$top_dir" -j"$(nproc)" BUILD="$BUILD" "$@" ||
@@ -59,7 +59,7 @@ as_root() {
 	fi
 }
 
-# as_root_apart COMMAND...: whatever it mounts or starts ends with it.
+# as_root_apart COMMAND...: runs it in new namespaces, so its mounts and processes end with it.
 as_root_apart() {
 	as_root unshare --mount --pid --fork --kill-child --mount-proc "$@"
 }
@@ -79,12 +79,12 @@ terminal_descriptions() {
 	done
 }
 
-# is_stock KERNEL: a distribution's own build, and not one with KASAN.
+# is_stock KERNEL: whether it is a distribution's own build, and not one of ours with KASAN.
 is_stock() {
 	[[ $1 != debug && $1 != newest ]]
 }
 
-# Prints nothing but on Debian 12 and 13, where the rig knows what to install.
+# Prints a name only on Debian 12 and 13, where the rig knows what to install.
 debian_codename() {
 	sed -En 's/^VERSION_CODENAME=(bookworm|trixie)$/\1/p' /etc/os-release 2>/dev/null
 }

@@ -8,14 +8,14 @@ readonly FALLBACK_SUITE=trixie
 
 apt_dir=$cache_dir/apt apt_options=()
 
-# Package lists of our own can be brought up to date without root.
+# We keep package lists of our own, because those can be updated without root.
 private_apt() {
 	mkdir -p "$apt_dir/lists/partial" "$apt_dir/archives/partial"
 	flock "$apt_dir" "$1" -o Dir::State::Lists="$apt_dir/lists" \
 		-o Dir::Cache="$apt_dir" "${apt_options[@]}" "${@:2}"
 }
 
-# start_download WHAT: comes before the other functions here.
+# start_download WHAT: call this before any other function of this file.
 start_download() {
 	[ "$(uname -m)" = x86_64 ] || die "the guests need an x86-64 host"
 	"$vm_dir/install-packages" download
@@ -24,7 +24,7 @@ start_download() {
 	! is_debian || quietly private_apt apt-get update
 }
 
-# start_download_on_debian WHAT: for what only runs there, or takes apt to find.
+# start_download_on_debian WHAT: the same, for an item that runs only on Debian or needs apt.
 start_download_on_debian() {
 	is_debian || die "only Debian 12 and 13 can fetch $1." \
 		"The kernels for this system are 'installed' and 'debug'"
@@ -38,7 +38,7 @@ debian_mirror() {
 		die "apt's sources name no mirror of Debian"
 }
 
-# switch_to_suite SUITE: from here on apt sees only that, on this machine's mirror.
+# switch_to_suite SUITE: from here on apt sees only that suite, on this machine's mirror.
 switch_to_suite() {
 	local mirror
 
@@ -52,7 +52,7 @@ switch_to_suite() {
 	quietly private_apt apt-get update --error-on=any
 }
 
-# switch_to_architecture NAME: from here on apt sees only that. dpkg is not told.
+# switch_to_architecture NAME: from here on apt sees only that architecture. dpkg is unchanged.
 switch_to_architecture() {
 	apt_dir=$PWD/unpacked/apt
 	apt_options=(-o APT::Architecture="$1" -o APT::Architectures="$1"
@@ -60,7 +60,8 @@ switch_to_architecture() {
 	quietly private_apt apt-get update
 }
 
-# dependency PACKAGE PREFIX: kernel packages are renamed with every ABI change.
+# dependency PACKAGE PREFIX: prints the dependency whose name starts with PREFIX.
+# We cannot name kernel packages, because they are renamed with every ABI change.
 dependency() {
 	private_apt apt-cache depends "$1" | grep -o "Depends: $2.*" |
 		sed -n '1s/Depends: //p' | grep . || die "apt offers no $2 for $1"
@@ -80,7 +81,7 @@ extract() {
 }
 
 # Most distributions have debootstrap, which finds a mirror and verifies what it gets.
-# It always takes a base system too, so that is kept for the next time.
+# It always downloads a base system too, which we keep in the cache for the next time.
 download_with_debootstrap() {
 	local package IFS=,
 
@@ -104,7 +105,7 @@ unpack() {
 	extract ./*.deb
 }
 
-# unpack_with_dependencies PACKAGE...: after switch_to_architecture.
+# unpack_with_dependencies PACKAGE...: call switch_to_architecture first.
 unpack_with_dependencies() {
 	quietly private_apt apt-get install --download-only --yes --no-install-recommends "$@"
 	extract "$apt_dir"/archives/*.deb

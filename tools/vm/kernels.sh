@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # common.sh sets the folders
-# How tools/vm/fetch comes by each kernel: unpacked, copied or built.
+# How tools/vm/fetch gets each kernel: it unpacks, copies or builds it.
 
 readonly NEWEST_SUITE=trixie-backports
 
-# keep_drivers FOLDER: makes ./modules. The guest's insmod cannot decompress them.
+# keep_drivers FOLDER: copies the drivers to ./modules, and decompresses them for busybox's insmod.
 keep_drivers() {
 	local drivers='virtio(_ring|_pci.*|_console|_net)?|(net_)?failover|dimlib|sha256-ssse3'
 
@@ -55,7 +55,7 @@ fill_stock_kernel() {
 	keep_drivers unpacked
 }
 
-# installed_image RELEASE: distributions differ in where they keep it.
+# installed_image RELEASE: prints the image's path, which differs between distributions.
 installed_image() {
 	local image
 
@@ -65,7 +65,7 @@ installed_image() {
 	return 1
 }
 
-# The running kernel if it has its image and headers, or else the newest that has.
+# Prints the running release if it has an image and headers, or else the newest one that does.
 installed_release() {
 	local release
 
@@ -113,7 +113,7 @@ build_kernel() {
 
 	quietly "${make[@]}" tinyconfig
 	cat "${configs[@]}" >>"$tree/.config"
-	# Modules are built per release, so each configuration needs its own.
+	# Modules are built in a folder for each release, so each configuration needs its own name.
 	echo "CONFIG_LOCALVERSION=\"-${PWD##*/}\"" >>"$tree/.config"
 	quietly "${make[@]}" olddefconfig
 	if dropped=$(wanted_options "${configs[@]}" | grep -vxFf "$tree/.config"); then

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The kernel's own gcov support, from kernel/gcov/, as a module for a test guest.
- * It spares building a kernel for coverage: any with CONFIG_CONSTRUCTORS will do,
- * and KASAN selects that.
+ * It saves us from building a kernel for coverage. It works on any kernel that has
+ * CONFIG_CONSTRUCTORS, which KASAN selects.
  */
 #include <linux/module.h>
 
