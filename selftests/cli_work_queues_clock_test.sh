@@ -134,6 +134,18 @@ test_output_waits_for_room_and_its_job_runs_once() {
 	same "$(cat runs) $(drain "$q-out") $(wc -l <log)" "x x 1"
 }
 
+test_output_for_a_sync_target_waits_for_a_keeper() {
+	sqsq create "$q" --visibility 0
+	sqsq send "$q" x
+	sqsq create "$q-out" --durability sync
+	start_worker "$q" --forward "$q-out" --until-empty -- cat
+	sleep 60
+	matches "$(cat log)" "keeper*the output of a job is waiting"
+	sqsq set "$q-out" --durability lazy
+	wait "$worker"
+	same "$(figure "$q" received) $(drain "$q-out")" "1 x"
+}
+
 test_a_drain_ends_the_wait_for_room() {
 	fill_target
 	start_worker "$q" --forward "$q-out" -- cat

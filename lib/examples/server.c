@@ -191,14 +191,14 @@ int main(void)
 	struct sqsq_message requests[BATCH];
 	struct pollfd event = { .events = POLLIN };
 	struct sqsq *queue;
-	int count;
+	int error, count = 0;
 
 	signal(SIGTERM, stop);
 	/* If this server is killed, the requests that it held go to the next one at once. */
-	count = sqsq_open(&queue, "shout", SQSQ_CREATE | SQSQ_RELEASE_ON_CLOSE | SQSQ_REBIND,
+	error = sqsq_open(&queue, "shout", SQSQ_CREATE | SQSQ_RELEASE_ON_CLOSE | SQSQ_REBIND,
 			  &settings);
-	if (count < 0)
-		errx(1, "%s", sqsq_strerror(count));
+	if (error)
+		errx(1, "%s", sqsq_strerror(error));
 	/* All waiting is done below, where a program could also watch its other descriptors. */
 	event.fd = sqsq_fd(queue);
 	fcntl(event.fd, F_SETFL, O_NONBLOCK);

@@ -28,7 +28,7 @@
 
 struct account {
 	int64_t balance;
-	/* Depends on every amount and on their order, which a balance may forget. */
+	/* This depends on every amount and on their order, which a balance may not show. */
 	uint64_t history;
 };
 
@@ -39,13 +39,13 @@ static struct {
 	unsigned int others_before_hot;
 } *books;
 
-/* The hot account's come first, so that all the others queue behind them. */
+/* The hot account's transactions come first, so that all the others queue behind them. */
 static unsigned int account_of(unsigned int transaction)
 {
 	return transaction < HOT_EXTRA ? HOT_ACCOUNT : transaction - HOT_EXTRA;
 }
 
-/* Scattered, and never zero. Only the hot account has anything to withdraw. */
+/* Amounts vary widely and are never zero. Only the hot account has anything to withdraw. */
 static int amount_of(unsigned int transaction)
 {
 	uint32_t scattered = transaction * 2654435761U;
@@ -69,7 +69,7 @@ static void compose_transaction(unsigned int index, struct text_message *message
 	snprintf(message->body, sizeof(message->body), "%d", amount_of(index));
 }
 
-/* The worst that a hot account can do: sit on its lease for as long as others move. */
+/* The worst that a hot account can do is to keep its lease for as long as the others move. */
 static void stall_while_others_move(void)
 {
 	unsigned int seen = 0;
@@ -127,7 +127,7 @@ static void start(void (*role)(const char *queue_name), const char *queue_name)
 	_exit(0);
 }
 
-/* Against the same transactions applied one by one, with no queue. */
+/* Compares the books with the same transactions applied one by one, with no queue. */
 static unsigned int count_right_accounts(void)
 {
 	static struct account expected[ACCOUNTS];

@@ -55,7 +55,7 @@ json_t *ingest_readings(const char *queue_name)
 {
 	json_int_t blocked_ns;
 
-	/* With one message a group in a batch, a failure has no batch-mates to leave undone. */
+	/* A batch has one message of each group, so a failure affects no other message in it. */
 	consume(queue_name, SQSQ_ONE_PER_GROUP, NULL, store_reading);
 	blocked_ns = poison.next_received_ns - poison.first_received_ns;
 	return json_pack("{si si sI sb}", "deliveries", poison.deliveries,

@@ -17,7 +17,6 @@ void bind_targets(struct forwarder *forwarder, const struct known_queues *known)
 /* The settings are read before each job, because an operator may change them at any time. */
 static void read_settings(struct forwarder *forwarder)
 {
-	forwarder->limit = SIZE_MAX;
 	for (unsigned int i = 0; i < forwarder->count; i++) {
 		struct target *target = &forwarder->targets[i];
 		struct sqsq_stat stat = stat_bound_queue(&target->queue);
@@ -25,7 +24,7 @@ static void read_settings(struct forwarder *forwarder)
 		target->needs_group = stat.info.flags & SQSQ_QUEUE_FIFO;
 		target->needs_dedup_id = target->needs_group &&
 					 stat.settings.dedup == SQSQ_DEDUP_ID;
-		if (stat.settings.max_message < forwarder->limit) {
+		if (!i || stat.settings.max_message < forwarder->limit) {
 			forwarder->limit = stat.settings.max_message;
 			forwarder->strictest = &target->queue;
 		}

@@ -80,7 +80,7 @@ static int try_to_execute(const struct program *program)
 
 	if (child > 0) {
 		kill(child, SIGKILL);
-		/* waitpid() may first report that the child has stopped, and only then its death. */
+		/* waitpid() may report that the child has stopped, and only then its end. */
 		while (waitpid(child, NULL, 0) > 0)
 			;
 	}

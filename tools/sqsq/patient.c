@@ -5,7 +5,7 @@
 #include "patient.h"
 
 #define STALLED_RECEIVES	3
-/* A lease that holds nothing up is suspect only after this many visibility periods. */
+/* A lease that blocks no other message counts as stalled after this many visibility periods. */
 #define LONE_LEASE_PERIODS	10
 
 bool has_failed(const struct sqsq_group_info *group)
@@ -18,7 +18,7 @@ static bool blocks_others(const struct patient *patient, const struct sqsq_group
 	return patient->last.stat.info.flags & SQSQ_QUEUE_FIFO && group->depth > group->in_flight;
 }
 
-/* The module calls a group stuck after one failure, which a retry usually mends. */
+/* The module calls a group stuck after one failure. This asks more, as retries often work. */
 static bool is_stalled(const struct patient *patient, const struct sqsq_group_info *group)
 {
 	uint64_t too_old = patient->last.stat.settings.visibility_ns *
@@ -28,7 +28,7 @@ static bool is_stalled(const struct patient *patient, const struct sqsq_group_in
 	       (group->head_state == SQSQ_LEASED && group->age_ns > too_old);
 }
 
-/* Notes the head at the first look, and afterwards tells whether it was noted. */
+/* At the first look this records a group's first message. Later it tells whether that remains. */
 static bool has_not_moved(struct patient *patient, const struct sqsq_id *head, unsigned int room)
 {
 	if (patient->looks == 1) {
@@ -56,11 +56,11 @@ static bool note_stuck_group(const struct sqsq_group_info *group, void *context)
 		tally(&patient->held, group);
 	else if (group->flags & SQSQ_GROUP_PAUSED && group->depth)
 		tally(&patient->paused, group);
-	/* All are counted once one is known not to have moved, since it is older. */
+	/* The oldest groups come first. Once one has not moved, all later stalled ones count. */
 	else if (is_stalled(patient, group) &&
 		 (has_not_moved(patient, &group->head_id, SUSPECTS_MAX) || patient->stalled.count))
 		tally(&patient->stalled, group);
-	/* It has failed, and may stall while we watch. Half of the room is kept for the stalled. */
+	/* This group has failed and may stall later. Such groups get only half of the records. */
 	else if (blocks_others(patient, group) &&
 		 has_not_moved(patient, &group->head_id, SUSPECTS_MAX / 2))
 		tally(&patient->failing, group);

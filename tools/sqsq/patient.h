@@ -7,24 +7,24 @@
 
 #define SUSPECTS_MAX 64
 
-/* The groups of one kind that a listing has met. */
+/* The groups in one condition that a listing has found. */
 struct group_tally {
 	uint64_t count;
 	struct sqsq_group_info oldest;
 };
 
 struct patient {
-	const char *name;		/* what opens it */
+	const char *name;		/* its name or path */
 	struct sample first, last;
 	unsigned int looks;		/* samples since the first */
-	struct group_tally held, paused, stalled, failing;	/* as of the last */
+	struct group_tally held, paused, stalled, failing;	/* at the last look */
 	int groups_error;		/* why they could not be listed, or 0 */
-	/* The heads of the oldest groups that were stalled or failing at the first look. */
+	/* The first messages of the oldest groups that were stalled or failing at first. */
 	struct sqsq_id suspects[SUSPECTS_MAX];
 	unsigned int suspect_count;
 };
 
-/* Takes the patient's next sample, and lists its stuck groups. */
+/* Takes the next sample of the queue, and lists its stuck groups. */
 void look_again(struct patient *patient);
 /* Whether a delivery of the group's first message has ended without a delete. */
 bool has_failed(const struct sqsq_group_info *group);

@@ -11,7 +11,7 @@
 
 /* A consumer must start with these and SIGCHLD blocked. */
 #define SIGNAL_DRAIN	SIGRTMIN	/* finish the running job, and end */
-#define SIGNAL_SHUTDOWN	SIGTERM		/* likewise, but the job may have got it too */
+#define SIGNAL_SHUTDOWN	SIGTERM		/* likewise, but the job may get it too */
 #define SIGNAL_ABORT	SIGUSR1		/* stop the job, and end */
 #define SIGNAL_ORPHANED	SIGUSR2		/* kill the job, and end */
 
