@@ -54,6 +54,10 @@ _CLASSES: dict[int, type[Error]] = {
     errno.EBADF: ClosedError,
 }
 
+# A traceback then shows the name that a program would catch.
+for _class in Error, *_CLASSES.values():
+    _class.__module__ = "sqsq"
+
 
 def make_error(number: int, text: str, cause: str | None, queue_name: str | None) -> Error:
     """The extension calls this for each failure."""
