@@ -38,6 +38,7 @@ CALL(RECEIVE, SQSQ_READ, .reserved = AT(receive.reserved), AT(receive.buffer.add
 LEASE_CALL(DELETE);
 LEASE_CALL(CHANGE_VISIBILITY);
 LEASE_CALL(REJECT);
+CALL(EXCHANGE, SQSQ_READ, .reserved = AT(exchange.reserved), AT(receive.deletes));
 CALL(PEEK, SQSQ_READ, AT(peek.max), AT(peek.reserved), AT(peek.buffer.address));
 CALL(GROUPS, SQSQ_READ, AT(groups.max), AT(groups.reserved), AT(groups.groups));
 CALL(REDRIVE, SQSQ_READ, AT(redrive.max), AT(redrive.reserved), AT(redrive.results));
@@ -211,6 +212,8 @@ TEST(the_structures_keep_their_sizes)
 	ASSERT_EQ(32, sizeof(struct sqsq_send_result));
 	ASSERT_EQ(104, sizeof(struct sqsq_record));
 	ASSERT_EQ(40, sizeof(struct sqsq_lease_op));
+	ASSERT_EQ(32, sizeof(struct sqsq_target));
+	ASSERT_EQ(64, sizeof(struct sqsq_ring));
 	ASSERT_EQ(152, sizeof(struct sqsq_selector));
 	ASSERT_EQ(200, sizeof(struct sqsq_group_info));
 	ASSERT_EQ(168, sizeof(struct sqsq_redrive_result));

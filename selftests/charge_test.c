@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every kind of object is charged to the right cgroup and quota, and all is refunded. */
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "fixtures.h"
+#include "rings.h"
 
 #define CGROUPS "/sys/fs/cgroup"
 #define FIRST CGROUPS "/" PREFIX "-first"
@@ -11,10 +13,15 @@
 #define TOTAL_BYTES "/sys/module/sqsq/parameters/total_bytes"
 #define USER_BYTES "/sys/module/sqsq/parameters/user_bytes"
 
-FIXTURE(charge) { char total_bytes[32], user_bytes[32]; };
+FIXTURE(charge)
+{
+	char total_bytes[32], user_bytes[32];
+	unsigned int post_ms;
+};
 
 FIXTURE_SETUP(charge)
 {
+	self->post_ms = set_post_ms(LONG_POST_MS);
 	destroy_test_queues();
 	start_clock();
 	snprintf(self->total_bytes, sizeof(self->total_bytes), "%s", read_file(TOTAL_BYTES));
@@ -28,6 +35,7 @@ FIXTURE_TEARDOWN_PARENT(charge)
 {
 	write_file(TOTAL_BYTES, self->total_bytes);
 	write_file(USER_BYTES, self->user_bytes);
+	set_post_ms(self->post_ms);
 	destroy_test_queues();
 	must(rmdir(FIRST));
 	must(rmdir(SECOND));
@@ -146,6 +154,63 @@ LARGE_TEST(charge, over_its_cgroups_limit_a_small_send_fails_and_nobody_is_kille
 	ASSERT_NE(NULL, strstr(read_file(FIRST "/memory.events"), "\noom_kill 0\n"));
 }
 
+/* The ring is mapped in the second cgroup, and a call from there takes each round of posts in. */
+LARGE_TEST(charge, posts_are_charged_to_the_cgroup_that_their_producer_is_in)
+{
+	struct sqsq *queue = create(PREFIX);
+	const char *body = repeated('x', 1000);
+	volatile struct sqsq_ring *ring;
+	long posted = 0;
+
+	enter(SECOND);
+	ring = open_ring(queue);
+	for (int round = 0; round < 10; round++) {
+		enter(FIRST);
+		ask_for_ring(queue);
+		for (int i = 0; i < 50; i++, posted += 1000)
+			post_through(ring, queue, body, NULL);
+		enter(SECOND);
+		ASSERT_EQ((round + 1) * 52, depth(queue));
+	}
+	await(kernel_bytes(FIRST) > posted * 3 / 4);
+	ASSERT_LT(kernel_bytes(SECOND), posted / 2);
+}
+
+/* A full queue keeps no spares, yet each of these posts needs two objects at once. */
+LARGE_TEST(charge, posts_that_returned_are_queued_although_cgroup_and_queue_are_full_by_then)
+{
+	struct sqsq *queue = create(PREFIX, .max_bytes = MIB), *ballast = create(PREFIX "-ballast");
+	volatile struct sqsq_ring *ring;
+	struct sqsq_stat stat;
+	uint64_t others;
+	int status;
+
+	must(try_put_bytes(ballast, KIB));
+	must(sqsq_purge(ballast));
+	enter(FIRST);
+	ring = open_ring(queue);
+	enter(SECOND);
+	for (size_t len = 16 * KIB; len >= KIB / 4; len /= 8)
+		while (gauges(queue).bytes + 2 * len < MIB)
+			must(try_put_bytes(queue, len));
+	others = depth(queue);
+	enter(FIRST);
+	for (int i = 0; i < 100; i++)
+		post_through(ring, queue, "x", text("group-%d", i));
+
+	write_file(FIRST "/memory.max", "1M");
+	while ((status = try_put_bytes(ballast, KIB)) == SQSQ_DONE)
+		;
+	/* This takes the posts in, although it may then find no memory for its own answer. */
+	sqsq_get_stat(queue, &stat);
+	/* First of all, or the next page fault would be the one to call the OOM killer. */
+	sqsq_purge(ballast);
+	write_file(FIRST "/memory.max", "max");
+	ASSERT_EQ(-ENOMEM, status);
+	ASSERT_EQ(others + 100, depth(queue));
+	ASSERT_NE(NULL, strstr(read_file(FIRST "/memory.events"), "\noom_kill 0\n"));
+}
+
 #define SMALL_QUOTA (160 * KIB)
 
 static int put_empty_until_refused(struct sqsq *queue)
@@ -167,6 +232,54 @@ LARGE_TEST(charge, empty_messages_use_up_a_quota_and_their_senders_exit_frees_no
 	queue = create(PREFIX);
 	ASSERT_EQ(-SQSQ_E_USER_QUOTA, join(spawn(put_empty_until_refused(reopen(queue, 0)))));
 	ASSERT_REFUSED(queue, SQSQ_E_USER_QUOTA, try_put_bytes(queue, 0));
+}
+
+LARGE_TEST(charge, a_ring_counts_against_its_openers_quota_until_it_is_closed)
+{
+	struct sqsq *queue = create(PREFIX, .mode = 0666), *first, *second;
+	struct sqsq_ring *ring;
+
+	write_file(USER_BYTES, text("%u", SQSQ_RING_SIZE * 3 / 2));
+	become(ALICE);
+	first = reopen(queue, SQSQ_WRITE);
+	second = reopen(queue, SQSQ_WRITE);
+	ring = map_ring(first);
+	ASSERT_EQ(MAP_FAILED, try_map_ring(second));
+	ASSERT_EQ(EDQUOT, errno);
+	must(munmap(ring, SQSQ_RING_SIZE));
+	sqsq_close(first);
+	ASSERT_NE(MAP_FAILED, try_map_ring(second));
+}
+
+static void assert_posts_use_up(struct __test_metadata *_metadata, const char *limit, int error)
+{
+	const char *body = repeated('1', 100);
+	unsigned long posted = 0;
+	struct sqsq *queue;
+	int status;
+
+	write_file(limit, text("%lu", 3 * SMALL_QUOTA));
+	become(ALICE);
+	queue = create(PREFIX);
+	open_ring(queue);
+	while (!(status = try_post(queue, body)))
+		posted++;
+	ASSERT_EQ(-error, status);
+	ASSERT_EQ(posted, depth(queue));
+	ASSERT_LT(gauges(queue).bytes, 3 * SMALL_QUOTA - SQSQ_RING_SIZE);
+	/* This closes the ring, whose unused room must not be what the post was refused for. */
+	configure(queue, .wait_ns = 1);
+	ASSERT_EQ(-error, try_post(queue, body));
+}
+
+LARGE_TEST(charge, posts_use_up_their_owners_quota_and_no_more)
+{
+	assert_posts_use_up(_metadata, USER_BYTES, SQSQ_E_USER_QUOTA);
+}
+
+LARGE_TEST(charge, posts_use_up_the_modules_quota_and_no_more)
+{
+	assert_posts_use_up(_metadata, TOTAL_BYTES, SQSQ_E_MODULE_QUOTA);
 }
 
 LARGE_TEST(charge, dedup_ids_use_up_a_quota_although_their_messages_are_deleted)

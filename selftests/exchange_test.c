@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The exchange: its deletes and its sends to several queues happen together, or not at all. */
 #include <fcntl.h>
+#include <poll.h>
 
 #include "dumps.h"
 #include "fixtures.h"
@@ -115,6 +116,18 @@ TEST_F(both, a_lease_that_is_over_changes_nothing)
 	assert_unchanged(_metadata, out, before);
 }
 
+TEST_F(both, a_lease_that_is_named_twice_is_gone_the_second_time)
+{
+	struct sqsq_lease_op ops[2] = {};
+
+	put_and_take(self->queue, "a1");
+	ops[0].handle = ops[1].handle = *handle_of("a1");
+	ASSERT_EQ(0, try_exchange(self->queue, DELETES(ops, 2)));
+	ASSERT_EQ(SQSQ_DONE, ops[0].status);
+	ASSERT_EQ(SQSQ_GONE, ops[1].status);
+	ASSERT_EQ(0, depth(self->queue));
+}
+
 TEST_F(both, a_bad_last_record_changes_nothing)
 {
 	struct sqsq *one = create(PREFIX "-one.fifo"), *other = create_like(self->queue, "-other");
@@ -139,7 +152,8 @@ TEST_F(both, a_bad_last_record_changes_nothing)
 
 TEST_F(fifo, a_duplicate_counts_as_sent_even_of_an_earlier_entry)
 {
-	struct sqsq_output first = copies(self->queue, "a2", 3), second = copies(self->queue, "a2", 1);
+	struct sqsq_output first = copies(self->queue, "a2", 3);
+	struct sqsq_output second = copies(self->queue, "a2", 1);
 
 	configure(self->queue, .dedup = SQSQ_DEDUP_BODY);
 	put_and_take(self->queue, "a1");
@@ -170,7 +184,8 @@ TEST_F(standard, each_message_keeps_its_own_delay)
 TEST_F(both, it_needs_room_for_all_and_can_wait_for_that)
 {
 	struct sqsq *roomy = create_like(self->queue, "-roomy");
-	struct sqsq_output two = copies(self->queue, "full0", 2), many = copies(self->queue, "a1", 64);
+	struct sqsq_output two = copies(self->queue, "full0", 2);
+	struct sqsq_output many = copies(self->queue, "a1", 64);
 	int count = fill(self->queue);
 	struct child waiter;
 
@@ -195,6 +210,37 @@ TEST_F(both, it_needs_room_for_all_and_can_wait_for_that)
 	must(sqsq_purge(self->queue));
 	ASSERT_FAILS(SQSQ_E_NEVER_FITS,
 		     try_exchange(roomy, OUTPUTS(many), .room_wait_ns = SQSQ_FOREVER));
+}
+
+TEST_F(both, once_it_has_succeeded_pollout_forgets_what_was_refused)
+{
+	struct sqsq_output large = copies(self->queue, repeated('1', 40 * KIB), 1);
+
+	configure(self->queue, .max_bytes = 64 * KIB);
+	ASSERT_EQ(0, try_exchange(self->queue, OUTPUTS(large)));
+	ASSERT_FAILS(SQSQ_E_FULL, try_exchange(self->queue, OUTPUTS(large)));
+	ASSERT_EQ(0, poll_events(self->queue) & POLLOUT);
+	ASSERT_EQ(0, try_exchange(self->queue, OUTPUTS(copies(self->queue, "a1", 1))));
+	ASSERT_EQ(POLLOUT, poll_events(self->queue) & POLLOUT);
+}
+
+TEST_F(standard, a_reserved_field_of_its_receive_or_of_a_target_is_refused)
+{
+	struct request *request = new_request(SQSQ_IOC_EXCHANGE);
+
+	put_and_take(self->queue, "a1");
+	request->op.handle = *handle_of("a1");
+	request->receive.reserved = 1;
+	ASSERT_REFUSED(self->queue, SQSQ_E_RESERVED, submit(self->queue, request));
+	request->receive.reserved = 0;
+	request->exchange.target_count = 1;
+	request->targets[0] = (struct sqsq_target){
+		sqsq_fd(self->queue), 1, (uintptr_t)request->records, sizeof(*request->records),
+		.reserved = 1,
+	};
+	ASSERT_REFUSED(self->queue, SQSQ_E_RESERVED, submit(self->queue, request));
+	request->targets[0].reserved = 0;
+	ASSERT_EQ(0, submit(self->queue, request));
 }
 
 static long exchange_and_wait(struct sqsq *queue, struct sqsq *out)
@@ -224,7 +270,8 @@ TEST_F(standard, a_signal_during_its_receive_does_not_repeat_it)
 
 TEST_F(standard, it_refuses_too_much_and_what_the_descriptors_may_not_do)
 {
-	struct sqsq *reader = reopen(self->queue, SQSQ_READ), *writer = reopen(self->queue, SQSQ_WRITE);
+	struct sqsq *reader = reopen(self->queue, SQSQ_READ);
+	struct sqsq *writer = reopen(self->queue, SQSQ_WRITE);
 	struct sqsq_output one = copies(self->queue, "a2", 1);
 	struct sqsq *stranger, *gone = create_like(self->queue, "-gone");
 
@@ -237,7 +284,8 @@ TEST_F(standard, it_refuses_too_much_and_what_the_descriptors_may_not_do)
 		       try_exchange(writer, OUTPUTS(one, copies(reader, "a2", 1))));
 	ASSERT_REFUSED(self->queue, SQSQ_E_DENIED,
 		       try_exchange(writer, OUTPUTS(one), DELETES(lease_of("a1"), 1)));
-	ASSERT_REFUSED(self->queue, EBADF, try_exchange(reader, OUTPUTS(one, copies(stranger, "a2", 1))));
+	ASSERT_REFUSED(self->queue, EBADF,
+		       try_exchange(reader, OUTPUTS(one, copies(stranger, "a2", 1))));
 	ASSERT_REFUSED(self->queue, SQSQ_E_DESTROYED,
 		       try_exchange(reader, OUTPUTS(one, copies(gone, "a2", 1))));
 }

@@ -61,6 +61,15 @@ static void fill_in_argument(struct request *request)
 	case SQSQ_IOC_REJECT:
 		ARGUMENT(lease, .ops = (uintptr_t)&request->op, .count = 1);
 		break;
+	case SQSQ_IOC_EXCHANGE:
+		request->exchange = (struct sqsq_exchange_args){
+			.receive = {
+				.call.size = sizeof(request->exchange), .buffer = buffer,
+				.deletes = (uintptr_t)&request->op, .delete_count = 1,
+			},
+			.targets = (uintptr_t)request->targets,
+		};
+		break;
 	case SQSQ_IOC_PEEK:
 		ARGUMENT(peek, .buffer = buffer, .max = 1);
 		break;

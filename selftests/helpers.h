@@ -241,6 +241,7 @@ struct request {
 		struct sqsq_send_args send;
 		struct sqsq_receive_args receive;
 		struct sqsq_lease_args lease;
+		struct sqsq_exchange_args exchange;
 		struct sqsq_peek_args peek;
 		struct sqsq_groups_args groups;
 		struct sqsq_redrive_args redrive;
@@ -258,6 +259,7 @@ struct request {
 		char bytes[8];
 	} records[3];			/* "a1", "a2" and "a3"; a send takes the first */
 	struct sqsq_lease_op op;	/* needs a handle */
+	struct sqsq_target targets[SQSQ_TARGETS_MAX];	/* an exchange starts with none */
 	union {
 		struct sqsq_send_result results[3];
 		struct sqsq_record record;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Posting. Most tests keep rings open for a minute, so that only their own steps close one. */
+/* Posting. Most tests keep rings open for long, so that only their own steps close one. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,23 +10,21 @@
 
 #include "dumps.h"
 #include "fixtures.h"
+#include "rings.h"
 
-#define POST_MS "/sys/module/sqsq/parameters/post_ms"
-
-#define POSTING_FIXTURE(name, fifo)						\
-	FIXTURE(name) { struct sqsq *queue; char post_ms[16]; };		\
-	FIXTURE_SETUP(name)							\
-	{									\
-		destroy_test_queues();						\
-		self->queue = create_test_queue(fifo);				\
-		snprintf(self->post_ms, sizeof(self->post_ms), "%s", read_file(POST_MS)); \
-		write_file(POST_MS, "60000");					\
-		start_clock();							\
-	}									\
-	FIXTURE_TEARDOWN_PARENT(name)						\
-	{									\
-		write_file(POST_MS, self->post_ms);				\
-		destroy_test_queues();						\
+#define POSTING_FIXTURE(name, fifo)					\
+	FIXTURE(name) { struct sqsq *queue; unsigned int post_ms; };	\
+	FIXTURE_SETUP(name)						\
+	{								\
+		self->post_ms = set_post_ms(LONG_POST_MS);		\
+		destroy_test_queues();					\
+		self->queue = create_test_queue(fifo);			\
+		start_clock();						\
+	}								\
+	FIXTURE_TEARDOWN_PARENT(name)					\
+	{								\
+		set_post_ms(self->post_ms);				\
+		destroy_test_queues();					\
 	}
 
 FIXTURE_VARIANT(posting) { bool fifo; };
@@ -35,44 +33,12 @@ FIXTURE_VARIANT_ADD(posting, standard) { .fifo = false };
 FIXTURE_VARIANT_ADD(posting, fifo) { .fifo = true };
 POSTING_FIXTURE(posting_fifo, true)
 
-static int try_post(struct sqsq *queue, const char *word)
-{
-	return sqsq_post(queue, &(struct sqsq_outgoing){ word, strlen(word), .group = "a" }, 0);
-}
-
-/* The ring of the one descriptor of this process that has posted. */
-static volatile struct sqsq_ring *find_ring(void)
-{
-	char *line = strstr(read_file("/proc/self/maps"), SQSQ_DEVICE);
-
-	if (!line)
-		give_up("no ring is mapped");
-	while (line[-1] != '\n')
-		line--;
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel tells the address as text */
-	return (struct sqsq_ring *)strtoul(line, NULL, 16);
-}
-
-/* Leaves the queue empty. A ring opens with the second of two posts that are close together. */
-static volatile struct sqsq_ring *open_ring(struct sqsq *queue)
-{
-	must(try_post(queue, "a0"));
-	must(try_post(queue, "a0"));
-	must(sqsq_purge(queue));
-	if (find_ring()->tail == SQSQ_RING_CLOSED)
-		give_up("the ring did not open");
-	return find_ring();
-}
-
 static void post_into_ring(struct sqsq *queue, const char *one, const char *other)
 {
 	volatile struct sqsq_ring *ring = open_ring(queue);
-	uint32_t before = ring->tail;
 
-	must(try_post(queue, one));
-	must(try_post(queue, other));
-	if (ring->tail <= before || ring->tail == SQSQ_RING_CLOSED)
-		give_up("the posts did not take the ring");
+	post_through(ring, queue, one, "a");
+	post_through(ring, queue, other, "a");
 }
 
 TEST_F(posting, posts_keep_their_order_and_go_before_any_later_call)
@@ -97,13 +63,15 @@ CLOCK_TEST(posting, a_stream_of_every_size_arrives_whole_and_gives_all_room_back
 		size_t len = i * 37 % (i % 10 ? 200 : 1500);
 
 		must(sqsq_post(self->queue, &(struct sqsq_outgoing){
-			repeated('x', len), len, "a", NULL, &number, .attribute_count = i % 2 }, 0));
+			repeated('x', len), len, "a", NULL, &number, .attribute_count = i % 2
+		}, 0));
 	}
 	for (unsigned int i = 0; i < count; i++) {
 		ASSERT_EQ(1, sqsq_receive(self->queue, &message, 1, NULL));
 		ASSERT_EQ(i * 37 % (i % 10 ? 200 : 1500), strspn(message.body, "x"));
 		if (i % 2)
-			ASSERT_EQ(0, memcmp(sqsq_find_attribute(&message, "number"), &i, sizeof(i)));
+			ASSERT_EQ(0, memcmp(sqsq_find_attribute(&message, "number"), &i,
+					    sizeof(i)));
 		must(sqsq_delete(self->queue, &message.handle));
 	}
 	ASSERT_EQ(0, poll_events(self->queue) & POLLIN);
@@ -200,12 +168,76 @@ TEST_F(posting, no_ring_opens_while_a_receiver_sleeps)
 	kill_child(receiver);
 }
 
+TEST_F(posting, no_ring_opens_while_a_poller_has_nothing_to_wake_up_for)
+{
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, NULL));
+	ASSERT_EQ(0, epoll_events(watch(reopen(self->queue, SQSQ_READ), EPOLLIN), 0));
+	for (int i = 0; i < 5; i++)
+		must(try_post(self->queue, "a1"));
+	ASSERT_EQ(SQSQ_RING_CLOSED, find_ring()->tail);
+}
+
+/* Each idle ring is made to look as if it held a post, which any call that read it would queue. */
+CLOCK_TEST(posting, few_rings_are_open_at_once_and_no_call_looks_at_the_others)
+{
+	const struct packed_word *word = new_request(SQSQ_IOC_SEND)->records;
+	struct sqsq_ring *rings[100];
+	unsigned int open = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(rings); i++) {
+		struct sqsq *producer = reopen(self->queue, SQSQ_WRITE);
+
+		rings[i] = map_ring(producer);
+		ask_for_ring(producer);
+		open += rings[i]->tail != SQSQ_RING_CLOSED;
+	}
+	ASSERT_EQ(variant->fifo ? 1 : 16, open);
+	must(sqsq_purge(self->queue));
+	/* The kernel's timers may be an eighth late. */
+	sleep_until(elapsed() + LONG_POST_MS * SQSQ_MSEC * 5 / 4);
+	ASSERT_EQ(0, gauges(self->queue).bytes);
+	for (size_t i = 0; i < ARRAY_SIZE(rings); i++) {
+		ASSERT_EQ(SQSQ_RING_CLOSED, rings[i]->tail);
+		memcpy(rings[i]->records, word, sizeof(*word));
+		rings[i]->tail = sizeof(*word);
+	}
+	put(self->queue, "b1");
+	ASSERT_STREQ("b1", take_all(self->queue));
+	ASSERT_STREQ("", take_all(self->queue, .wait_ns = SQSQ_MSEC));
+	for (size_t i = 0; i < ARRAY_SIZE(rings); i++)
+		ASSERT_EQ(sizeof(*word), rings[i]->tail);
+}
+
+TEST_F(posting, a_redrive_comes_after_the_earlier_posts_of_its_target)
+{
+	struct sqsq *source = create_like(self->queue, "source"), *dlq = add_dlq(source, 1);
+	const char *name = name_of(self->queue);
+
+	put_and_reject(source, "a3");
+	post_into_ring(self->queue, "a1", "a2");
+	ASSERT_EQ(1, try_redrive(dlq, .to = name));
+	ASSERT_STREQ("a1 a2 a3", take_all(self->queue));
+}
+
+TEST_F(posting, room_that_a_ring_does_not_use_is_not_kept_from_a_send)
+{
+	struct sqsq *other = reopen(self->queue, 0);
+
+	configure(self->queue, .max_bytes = 256 * KIB);
+	open_ring(self->queue);
+	while (try_put(other, text("a%s", repeated('1', 900)), .flags = 0) == SQSQ_DONE)
+		;
+	/* This closes the ring, if it is still open. */
+	configure(self->queue, .wait_ns = 1);
+	ASSERT_GT(gauges(self->queue).bytes, 254 * KIB);
+}
+
 TEST_F(posting, a_ring_that_nobody_looks_at_is_taken_in_and_closed)
 {
 	volatile struct sqsq_ring *ring;
 	uint64_t posted;
 
-	write_file(POST_MS, "500");
+	set_post_ms(500);
 	post_into_ring(self->queue, "a1", "a2");
 	ring = find_ring();
 	posted = clock_ns(CLOCK_REALTIME);
@@ -293,7 +325,8 @@ TEST_F(posting, a_destroy_refuses_later_posts)
 TEST_F(posting, a_bad_record_ends_its_own_ring_and_no_more)
 {
 	static const struct sqsq_send_record bad[] = {
-		{ .body_len = 2000 }, { .flags = SQSQ_INDIRECT }, { .group_len = 1 }, { .reserved = 1 },
+		{ .body_len = 2000 }, { .flags = SQSQ_INDIRECT }, { .group_len = 1 },
+		{ .reserved = 1 },
 	};
 
 	for (size_t i = 0; i <= ARRAY_SIZE(bad); i++) {
