@@ -9,6 +9,7 @@
 /* Byte costs are the module's own, so the model knows only generous bounds. */
 #define OBJECT_BYTES_MAX KIB
 #define TABLE_GROWTH_MAX (8 * KIB)
+#define RING_GRANT_MAX (512 * KIB)
 
 static size_t payload_in(struct queue *queue)
 {
@@ -68,6 +69,8 @@ static void check_gauges(struct queue *queue, const struct sqsq_gauges *actual)
 {
 	struct sqsq_gauges expected = expected_gauges(queue);
 	size_t objects = queue->depth + expected.dedup_ids + GROUPS;
+	/* No ring stays open from one tick to the next. */
+	size_t grants = queue->posted == now ? CLIENTS * RING_GRANT_MAX : 0;
 
 	expect_field(visible);
 	expect_field(in_flight);
@@ -87,7 +90,8 @@ static void check_gauges(struct queue *queue, const struct sqsq_gauges *actual)
 	expect_field(waiting_senders);
 	expect_equal(whole_ticks(actual->oldest_age_ns), expected.oldest_age_ns);
 	expect(actual->bytes >= payload_in(queue) + actual->dedup_bytes + actual->reserved_bytes);
-	expect(actual->bytes <= 2 * payload_in(queue) + objects * OBJECT_BYTES_MAX + IDLE_BYTES);
+	expect(actual->bytes <= 2 * payload_in(queue) + objects * OBJECT_BYTES_MAX + IDLE_BYTES +
+				grants);
 }
 
 static void check_counters(struct queue *queue, const struct sqsq_counters *actual)

@@ -152,7 +152,32 @@ void step_list(struct client *client);
 int random_change(struct sqsq_settings *change, const char *name, const struct queue *queue);
 void step_set(struct client *client);
 
+#define PACKED_RECORD_MAX \
+	(sizeof(struct sqsq_send_record) + 2 * (size_t)SQSQ_LABEL_SIZE + SQSQ_PACKED_MAX)
+
+/* A message to send, and the error that it deserves. */
+struct entry {
+	struct message *message;
+	struct sqsq_send_record header;
+	int error;
+};
+
+struct entry random_entry(struct queue *queue);
+/* Returns the end of the record. */
+char *pack(char *out, struct entry *entry);
+/* NULL unless @message is a duplicate. It gives the message its body's id, if it needs that. */
+const struct dedup_entry *find_original(struct queue *queue, struct message *message);
+void check_entry(struct queue *queue, const struct entry *entry,
+		 const struct sqsq_send_result *result);
 void step_send(struct client *client);
+
+void step_post(struct client *client);
+/* Has the module take in those posts that the next step could otherwise get ahead of. */
+void settle_posts(const struct client *client, bool may_change_a_dlq);
+
+/* Between these two, the caller makes the call and checks its deletes. */
+void plan_receive(struct client *client, struct sqsq_receive_args *args);
+void follow_receive(const struct sqsq_receive_args *args, int result);
 void step_receive(struct client *client);
 
 struct lease_batch {
@@ -163,11 +188,15 @@ struct lease_batch {
 
 void remember_handle(struct queue *queue, struct message *message);
 void pick_handles(struct queue *queue, struct lease_batch *batch);
+/* 0 if the entry's lease is running, or else why it is not. */
+int lease_error(struct queue *queue, const struct lease_batch *batch, unsigned int index);
 struct batch_outcome check_ops(struct queue *queue, unsigned long number,
 			       const struct lease_batch *batch);
 void step_delete(struct client *client);
 void step_change_visibility(struct client *client);
 void step_reject(struct client *client);
+
+void step_exchange(struct client *client);
 
 void step_control(struct client *client);
 void step_redrive(struct client *client);

@@ -102,6 +102,7 @@ struct queue {
 	TAILQ_HEAD(, dedup_entry) dedup_entries;
 	struct attempt attempts[ATTEMPT_IDS];
 	uint64_t last_sequence;
+	bool may_have_higher;		/* a message has come and gone with its number unseen */
 	uint64_t purged_sequence;	/* the last one at the latest purge */
 	unsigned int yields;		/* picks in a row that passed over tenants with leases */
 	struct sqsq_counters counters;
@@ -109,6 +110,9 @@ struct queue {
 	/* The checker's own descriptor, and what it last expected of it. */
 	struct client *observer;
 	bool was_readable;
+	/* The last to post, whose ring may still hold messages, and when that was. */
+	const struct client *poster;
+	uint64_t posted;
 };
 
 /* The body may remove or move @each. */

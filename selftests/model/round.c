@@ -17,7 +17,9 @@ static const struct step {
 	unsigned int right;		/* 0 if any descriptor will do */
 	unsigned long ioctl;
 } steps[] = {
-	{ step_send,			200, SQSQ_WRITE, SQSQ_IOC_SEND },
+	{ step_send,			130, SQSQ_WRITE, SQSQ_IOC_SEND },
+	{ step_post,			40, SQSQ_WRITE, SQSQ_IOC_SEND },
+	{ step_exchange,		60, SQSQ_READ, SQSQ_IOC_EXCHANGE },
 	{ step_receive,			260, SQSQ_READ, SQSQ_IOC_RECEIVE },
 	{ step_delete,			60, SQSQ_READ, SQSQ_IOC_DELETE },
 	{ step_change_visibility,	100, SQSQ_READ, SQSQ_IOC_CHANGE_VISIBILITY },
@@ -102,8 +104,10 @@ static void take_step(void)
 	struct queue *queue = client->queue;
 
 	/* Unchecked, sends would make every queue deep and every step slow. */
-	while (queue && step->run == step_send && queue->depth > 2 * profile.depth && !one_in(8))
+	while (queue && step->ioctl == SQSQ_IOC_SEND && queue->depth > 2 * profile.depth &&
+	       !one_in(8))
 		step = random_step();
+	settle_posts(client, step->run == step_set);
 	focus_on(queue, NULL);
 	if (!queue)
 		step_bind(client);

@@ -105,6 +105,7 @@ void leave(struct queue *queue, struct message *message)
 {
 	TAILQ_REMOVE(&queue->messages, message, link);
 	queue->depth--;
+	queue->may_have_higher |= !message->sequence;
 	message->queue = NULL;
 	if (message->state == SQSQ_HELD)
 		restart_retention(queue, message);

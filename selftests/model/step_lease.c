@@ -82,6 +82,16 @@ static enum standing standing_of(struct queue *queue, const struct issued_handle
 	return message->state == SQSQ_LEASED ? RUNNING : message->recalled ? RECALLED : OVER;
 }
 
+int lease_error(struct queue *queue, const struct lease_batch *batch, unsigned int index)
+{
+	static const int errors[] = {
+		[RECALLED] = -SQSQ_E_STALE, [OVER] = -SQSQ_E_STALE, [GONE] = -SQSQ_E_GONE,
+		[INVALID] = -SQSQ_E_HANDLE,
+	};
+
+	return errors[standing_of(queue, batch->issued[index], &batch->ops[index])];
+}
+
 static int delete_by_handle(struct queue *queue, struct message *message, enum standing standing)
 {
 	if (standing == GONE)

@@ -297,37 +297,57 @@ static void check_why_it_stopped(const struct receive *receive)
 	queue->counters.empty_receives += !receive->result;
 }
 
-void step_receive(struct client *client)
-{
-	static struct lease_batch deletes;
-	struct queue *queue = client->queue;
-	struct receive receive = { .client = client, .queue = queue };
-	struct sqsq_receive_args *args = &receive.args;
+static struct receive planned;
 
-	choose_request(&receive);
-	deletes.count = 0;
-	if (one_in(3))
-		pick_handles(queue, &deletes);
-	args->deletes = (uintptr_t)deletes.ops;
-	args->delete_count = deletes.count;
-	receive.result = call(client, SQSQ_IOC_RECEIVE, &args->call);
+void plan_receive(struct client *client, struct sqsq_receive_args *args)
+{
+	planned = (struct receive){ .client = client, .queue = client->queue };
+	choose_request(&planned);
+	*args = planned.args;
+}
+
+void follow_receive(const struct sqsq_receive_args *args, int result)
+{
+	struct receive *receive = &planned;
+	struct queue *queue = receive->queue;
+
+	receive->args = *args;
+	receive->result = result;
 	trace("receive c%ld q%ld, max %ld, flags %#lx, visibility %ld, attempt %ld, room %ld: %ld",
-	      client->slot, queue->slot, args->max, args->call.flags, receive.visibility,
-	      args->attempt_id_len, args->buffer.len, receive.result);
-	check_ops(queue, SQSQ_IOC_DELETE, &deletes);
-	if (is_repeat(&receive)) {
-		check_repeat(&receive);
+	      receive->client->slot, queue->slot, args->max, args->call.flags, receive->visibility,
+	      args->attempt_id_len, args->buffer.len, result);
+	if (is_repeat(receive)) {
+		check_repeat(receive);
 		return;
 	}
 	mark_poisoned(queue);
-	follow_poison(&receive);
-	follow_deliveries(&receive);
-	check_why_it_stopped(&receive);
-	if (!shows_every_pick(&receive))
+	follow_poison(receive);
+	follow_deliveries(receive);
+	check_why_it_stopped(receive);
+	if (!shows_every_pick(receive))
 		queue->yields = 0;
 	/* One that had gone to the back may be put back ahead of those that return later. */
-	if (receive.result == -EFAULT)
+	if (result == -EFAULT)
 		for_each_message(message, queue)
 			if (message->deliveries)
 				message->earliest_place = 0;
+}
+
+void step_receive(struct client *client)
+{
+	static struct lease_batch deletes;
+	struct sqsq_receive_args args;
+	int result;
+
+	plan_receive(client, &args);
+	deletes.count = 0;
+	if (one_in(3)) {
+		trace("delete q%ld, as a receive begins", client->queue->slot);
+		pick_handles(client->queue, &deletes);
+	}
+	args.deletes = (uintptr_t)deletes.ops;
+	args.delete_count = deletes.count;
+	result = call(client, SQSQ_IOC_RECEIVE, &args.call);
+	check_ops(client->queue, SQSQ_IOC_DELETE, &deletes);
+	follow_receive(&args, result);
 }

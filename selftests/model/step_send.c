@@ -7,15 +7,6 @@
 
 #include "checker.h"
 
-#define PACKED_RECORD_MAX \
-	(sizeof(struct sqsq_send_record) + 2 * (size_t)SQSQ_LABEL_SIZE + SQSQ_PACKED_MAX)
-
-struct entry {
-	struct message *message;
-	struct sqsq_send_record header;
-	int error;
-};
-
 static size_t random_size(void)
 {
 	if (one_in(4000))
@@ -56,7 +47,7 @@ static int add_fault(const struct queue *queue, struct entry *entry)
 	}
 }
 
-static struct entry random_entry(struct queue *queue)
+struct entry random_entry(struct queue *queue)
 {
 	static long count;
 	struct message *message = zeroed(1, sizeof(*message));
@@ -85,7 +76,7 @@ static struct entry random_entry(struct queue *queue)
 	return entry;
 }
 
-static char *pack(char *out, struct entry *entry)
+char *pack(char *out, struct entry *entry)
 {
 	const struct message *message = entry->message;
 	struct sqsq_send_record *header = &entry->header;
@@ -127,10 +118,12 @@ static bool deduplicates(const struct queue *queue)
 	return queue->fifo && queue->settings.dedup != SQSQ_DEDUP_OFF;
 }
 
-static const struct dedup_entry *find_original(struct queue *queue, const struct message *message)
+const struct dedup_entry *find_original(struct queue *queue, struct message *message)
 {
 	const struct dedup_entry *entry;
 
+	if (queue->settings.dedup == SQSQ_DEDUP_BODY && !*message->dedup_id)
+		name_by_body(message);
 	if (!deduplicates(queue))
 		return NULL;
 	TAILQ_FOREACH(entry, &queue->dedup_entries, link)
@@ -163,6 +156,7 @@ static void accept_message(struct queue *queue, const struct entry *entry,
 	expect(result->sequence > queue->last_sequence);
 	expect(same_id(result->id, (struct sqsq_id){ queue->id, result->sequence }));
 	queue->last_sequence = result->sequence;
+	queue->may_have_higher = false;
 	queue->counters.sent++;
 	queue->counters.sent_bytes += payload(message);
 	message->id = result->id;
@@ -178,8 +172,8 @@ static void accept_message(struct queue *queue, const struct entry *entry,
 		remember_dedup_id(queue, message);
 }
 
-static void check_entry(struct queue *queue, const struct entry *entry,
-			const struct sqsq_send_result *result)
+void check_entry(struct queue *queue, const struct entry *entry,
+		 const struct sqsq_send_result *result)
 {
 	struct message *message = entry->message;
 	const struct dedup_entry *original;
@@ -190,8 +184,6 @@ static void check_entry(struct queue *queue, const struct entry *entry,
 		expect_equal(result->status, entry->error);
 		return;
 	}
-	if (queue->settings.dedup == SQSQ_DEDUP_BODY && !*message->dedup_id)
-		name_by_body(message);
 	original = find_original(queue, message);
 	if (original) {
 		expect_equal(result->status, SQSQ_DUPLICATE);
