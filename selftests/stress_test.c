@@ -138,4 +138,15 @@ TEST_F_TIMEOUT(both, no_message_is_lost_doubled_or_out_of_order_and_no_waiter_ov
 		       deleted, count_kills(), ledger->wipes / 2, elapsed() / SQSQ_MSEC);
 }
 
+TEST_F_TIMEOUT(both, posts_pass_a_pipeline_exactly_once_and_in_order_whoever_is_killed, 3600)
+{
+	unsigned int kills = is_long_form() ? scaled(10000) : 30 + scaled(70);
+	unsigned long booked;
+
+	seed_chance();
+	booked = run_pipeline(self->queue, kills);
+	ksft_print_msg("%lu booked, at least %u kills, %llu ms\n", booked, kills,
+		       elapsed() / SQSQ_MSEC);
+}
+
 TEST_HARNESS_MAIN

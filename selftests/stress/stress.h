@@ -45,6 +45,11 @@ void stop_a_worker(void);
 void continue_workers(void);
 unsigned int count_kills(void);
 
+/* ---- pipeline.c -------------------------------------------------------- */
+
+/* A run with a ledger of its own, and @queue at its head. Returns how many orders were booked. */
+unsigned long run_pipeline(struct sqsq *queue, unsigned int least_kills);
+
 /* ---- operator.c -------------------------------------------------------- */
 
 void start_operating(struct sqsq *queue);
