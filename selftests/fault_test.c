@@ -9,11 +9,14 @@
  * pointers in fuzz_test.c.
  */
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "chance.h"
 #include "dumps.h"
 #include "fixtures.h"
 #include "injection.h"
+#include "rings.h"
 
 #define NEW_QUEUE PREFIX "-new"
 /* Several allocations and several copies each way. */
@@ -220,6 +223,25 @@ static void aim_at_leases(struct request *request)
 	request->lease.count = ARRAY_SIZE(scene.leases);
 }
 
+/* The large message goes to the dlq, and the others to the queue whose leases it deletes. */
+static void aim_exchange(struct request *request)
+{
+	char *small = pack(records, NEW_LARGE), *end = small;
+
+	for (unsigned int i = 0; i < MIN(new_messages(), SQSQ_EXCHANGE_MAX - 1); i++)
+		end = pack(end, NEW + i);
+	request->targets[0] = (struct sqsq_target){
+		sqsq_fd(scene.dlq), 1, (uintptr_t)records, small - records,
+		.results = (uintptr_t)request->results,
+	};
+	request->targets[1] = (struct sqsq_target){
+		scene.fd, (end - small) / sizeof(struct packed_word), (uintptr_t)small,
+		.records_len = end - small,
+	};
+	request->exchange.target_count = 2;
+	aim_delete_and_receive(request);
+}
+
 static void aim_peek(struct request *request)
 {
 	request->peek.buffer = (struct sqsq_buffer){ (uintptr_t)output, sizeof(output), 0 };
@@ -261,7 +283,7 @@ static void aim_drop(struct request *request)
 #define DELETES_FIRST 8
 #define LEASE_CALL (ACTS_THEN_WRITES | COUNTS_MESSAGES | NEEDS_NO_MEMORY)
 
-FIXTURE(call) {};
+FIXTURE(call) { unsigned int post_ms; };
 
 FIXTURE_VARIANT(call)
 {
@@ -288,6 +310,7 @@ CALL(delete_and_receive, RECEIVE, aim_delete_and_receive, ACTS_THEN_WRITES | DEL
 CALL(delete, DELETE, aim_at_leases, LEASE_CALL);
 CALL(release, CHANGE_VISIBILITY, aim_at_leases, LEASE_CALL);
 CALL(reject, REJECT, aim_at_leases, LEASE_CALL);
+CALL(exchange, EXCHANGE, aim_exchange, 0);
 CALL(peek, PEEK, aim_peek, 0);
 CALL(groups, GROUPS, NULL, 0);
 CALL(redrive, REDRIVE, NULL, ACTS_THEN_WRITES);
@@ -304,6 +327,7 @@ CALL(tags, TAGS, NULL, 0);
 #define INJECTING_FIXTURE(name)					\
 	FIXTURE_SETUP(name)					\
 	{							\
+		self->post_ms = set_post_ms(LONG_POST_MS);	\
 		destroy_test_queues();				\
 		start_clock();					\
 		set_up_injection();				\
@@ -311,6 +335,7 @@ CALL(tags, TAGS, NULL, 0);
 	FIXTURE_TEARDOWN_PARENT(name)				\
 	{							\
 		tear_down_injection();				\
+		set_post_ms(self->post_ms);			\
 		destroy_test_queues();				\
 	}
 
@@ -451,7 +476,7 @@ TEST_F_TIMEOUT(call, fails_cleanly_at_every_step_and_loses_nothing, 3600)
 
 /* ---- What is not an ioctl, or not the caller's work -------------------- */
 
-FIXTURE(no_memory) {};
+FIXTURE(no_memory) { unsigned int post_ms; };
 INJECTING_FIXTURE(no_memory)
 
 LARGE_TEST(no_memory, an_open_fails_cleanly_at_every_step)
@@ -472,6 +497,53 @@ LARGE_TEST(no_memory, an_open_fails_cleanly_at_every_step)
 		close(fd);
 	}
 	ASSERT_LT(0, failures);
+}
+
+LARGE_TEST(no_memory, mapping_a_ring_fails_cleanly_at_every_step)
+{
+	unsigned int failures = 0;
+	bool reached = true;
+
+	create(PREFIX);
+	for (unsigned int nth = 1; reached; nth++) {
+		struct sqsq *queue = open_with(PREFIX, 0, NULL);
+		struct sqsq_ring *ring;
+		int error;
+
+		start_fault((struct fault){ .nth = nth });
+		ring = try_map_ring(queue);
+		error = errno;
+		reached = end_fault();
+		ask_for_ring(queue);
+		if (ring == MAP_FAILED) {
+			ASSERT_TRUE(reached && error == ENOMEM);
+			failures++;
+		} else {
+			ASSERT_EQ(0, ring->tail);
+			must(munmap(ring, SQSQ_RING_SIZE));
+		}
+		sqsq_close(queue);
+	}
+	ASSERT_LT(0, failures);
+}
+
+/* Each post needs a group, a message and the digest of its body, and the first a dedup block. */
+LARGE_TEST(no_memory, posts_that_returned_are_queued_whatever_fails)
+{
+	struct request *stat = new_request(SQSQ_IOC_STAT);
+	struct sqsq *queue = create(PREFIX ".fifo", .dedup = SQSQ_DEDUP_BODY);
+	bool reached = true;
+
+	for (unsigned int step = 2; reached; step++) {
+		volatile struct sqsq_ring *ring = open_ring(queue);
+
+		post_through(ring, queue, "a1", "a");
+		post_through(ring, queue, "b1", "b");
+		start_fault((struct fault){ .nth = step / 2, .lasting = step % 2 });
+		submit(queue, stat);
+		reached = end_fault();
+		ASSERT_STREQ("a1 b1", take_all(queue));
+	}
 }
 
 LARGE_TEST(no_memory, a_close_still_releases_its_leases)

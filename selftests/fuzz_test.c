@@ -4,14 +4,17 @@
  * a documented error or a well-formed reply, and nothing else is written.
  */
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "chance.h"
 #include "dumps.h"
 #include "fixtures.h"
 #include "nonsense.h"
 #include "replies.h"
+#include "rings.h"
 
 /* Random settings soon clog a queue. */
 #define CALLS_PER_SCENE 150
@@ -19,6 +22,7 @@
 
 static struct workbench *bench;
 static struct sqsq *queues[DESCRIPTORS];
+static struct sqsq_ring *first_ring;	/* of queues[0], for SQSQ_OPEN_RING to open */
 static bool fifo, racing;
 static struct { unsigned int successes, failures; } outcomes[SHAPES];
 
@@ -42,8 +46,11 @@ static void set_scene(void)
 	queues[0] = create_test_queue(fifo);
 	queues[1] = add_dlq(queues[0], 2);
 	queues[2] = reopen(queues[0], any_below(8) | SQSQ_RELEASE_ON_CLOSE);
-	for (int i = 0; i < DESCRIPTORS; i++)
-		must(fcntl(sqsq_fd(queues[i]), F_SETFL, O_NONBLOCK));
+	for (int i = 0; i < DESCRIPTORS; i++) {
+		bench->fds[i] = sqsq_fd(queues[i]);
+		must(fcntl(bench->fds[i], F_SETFL, O_NONBLOCK));
+	}
+	first_ring = map_ring(queues[0]);
 	bench->names[0] = name_of(queues[0]);
 	bench->names[1] = name_of(queues[1]);
 	pass_secrets_through(queues[0]);
@@ -77,6 +84,7 @@ static void clear_scene(void)
 	must(try_restore_copy(dump));
 	free(dump.bytes);
 	destroy_test_queues();
+	must(munmap(first_ring, SQSQ_RING_SIZE));
 	for (int i = 0; i < DESCRIPTORS; i++)
 		sqsq_close(queues[i]);
 }
@@ -100,7 +108,7 @@ static int make_call(int fd, struct request *request)
 	result = -errno;
 	cause = request->call.error;
 	if (!racing && (errno_of(cause) != -result || (cause < SQSQ_E_SIZE && cause != EFAULT &&
-						       cause != EINVAL)))
+						       cause != EINVAL && cause != EBADF)))
 		complain(result, text("gave %d as the cause", cause));
 	return result;
 }
@@ -163,7 +171,7 @@ static void check_output(const struct request *asked, int result)
 		complain(result, "wrote past its reply");
 	if (!racing)
 		check_bounds(asked, result, count, size);
-	if (count && shape->number == SQSQ_IOC_RECEIVE)
+	if (count && receives(shape))
 		memcpy(&any_of(bench->seen), reply, sizeof(struct sqsq_record));
 }
 
@@ -174,8 +182,10 @@ static void check_argument(struct request *asked, const struct request *now, int
 	asked->call.error = now->call.error;
 	if (shape->number == SQSQ_IOC_SEND && !now->send.resume)
 		asked->send.resume = 0;
-	if (shape->number == SQSQ_IOC_RECEIVE && !now->receive.resume)
+	if (receives(shape) && !now->receive.resume)
 		asked->receive.resume = 0;
+	if (shape->number == SQSQ_IOC_EXCHANGE && !now->exchange.resume)
+		asked->exchange.resume = 0;
 	if (result == -ENOBUFS)
 		FIELD(struct sqsq_buffer, asked, shape->output).out_needed =
 			FIELD(struct sqsq_buffer, now, shape->output).out_needed;
@@ -197,6 +207,35 @@ static void check_input(char *before, const struct request *asked, int result)
 		complain(result, "changed its input");
 }
 
+static const struct shape *shape_of(unsigned long number)
+{
+	const struct shape *shape = shapes;
+
+	while (shape->number != number)
+		shape++;
+	return shape;
+}
+
+/* Checks the targets' results. Returns the result that a receive would have given. */
+static int check_exchange(const struct request *request, int result)
+{
+	for (int i = 0; i < SQSQ_TARGETS_MAX; i++) {
+		const struct sqsq_send_result *results = bench->results[i];
+
+		for (unsigned int j = 0; j < SQSQ_EXCHANGE_MAX; j++) {
+			if (is_unwritten(&results[j], sizeof(*results)))
+				continue;
+			check_reply(shape_of(SQSQ_IOC_SEND), &results[j], 1);
+			if ((results[j].status > 0) != (result >= 0))
+				complain(result, text("gave the status %d", results[j].status));
+			if (!racing && j >= request->targets[i].count)
+				complain(result, "wrote past a target's results");
+		}
+	}
+	/* A race may have spoiled the word that tells of a failed receive. */
+	return result ?: -errno_of(racing ? EFAULT : request->call.error);
+}
+
 /* ---- The run ----------------------------------------------------------- */
 
 /* Messages must come faster than they go, and the calls that end everything must be rare. */
@@ -205,6 +244,7 @@ static unsigned int rarity_of(unsigned long number)
 	switch (number) {
 	case SQSQ_IOC_SEND:
 	case SQSQ_IOC_RECEIVE:
+	case SQSQ_IOC_EXCHANGE:
 		return 1;
 	case SQSQ_IOC_PURGE:
 	case SQSQ_IOC_DUMP ... SQSQ_IOC_PROGRESS:
@@ -231,7 +271,7 @@ static void fuzz_one_call(void)
 	static char input_before[AREA_SIZE];
 	const struct shape *shape = any_shape();
 	struct request *request = make_plausible(bench, shape), asked;
-	bool unbound = shape->number >= SQSQ_IOC_DUMP ||
+	bool unbound = (shape->number >= SQSQ_IOC_DUMP && shape->number <= SQSQ_IOC_PROGRESS) ||
 		       (shape->number == SQSQ_IOC_BIND ? !once_in(8) : once_in(100));
 	struct sqsq *queue = queues[once_in(2) ? 0 : any_below(DESCRIPTORS)];
 	int fd = unbound ? open_device_for(shape->number) : sqsq_fd(queue);
@@ -244,15 +284,19 @@ static void fuzz_one_call(void)
 	asked = *request;
 	memcpy(input_before, bench->input, AREA_SIZE);
 	memset(bench->output, UNWRITTEN, AREA_SIZE);
+	if (shape->number == SQSQ_IOC_EXCHANGE)
+		memset(bench->results, UNWRITTEN, sizeof(bench->results));
 
 	result = make_call(fd, request);
+	outcomes[shape - shapes].successes += result >= 0;
+	outcomes[shape - shapes].failures += result < 0;
+	if (shape->number == SQSQ_IOC_EXCHANGE)
+		result = check_exchange(request, result);
 	check_output(&asked, result);
 	if (!racing) {
 		check_argument(&asked, request, result);
 		check_input(input_before, &asked, result);
 	}
-	outcomes[shape - shapes].successes += result >= 0;
-	outcomes[shape - shapes].failures += result < 0;
 	if (unbound)
 		close(fd);
 }
@@ -313,6 +357,99 @@ TEST_F_TIMEOUT(fuzz, so_does_a_request_that_changes_during_the_call, 3600)
 	racing = true;
 	spawn(keep_spoiling());
 	fuzz();
+}
+
+/* ---- A ring that is scribbled on --------------------------------------- */
+
+#define BYSTANDER "bystander"
+
+static _Atomic unsigned int rings_left;
+
+/* A spoiled ring never opens again, so each turn takes a new descriptor. */
+static void *keep_scribbling(void *name)
+{
+	for (; rings_left; rings_left--) {
+		struct sqsq *queue = open_with(name, SQSQ_WRITE, NULL);
+		struct sqsq_ring *ring = map_ring(queue);
+		uint32_t cursor = 0;
+
+		ask_for_ring(queue);
+		for (unsigned int left = any_magnitude(7); left--;) {
+			scribble(ring, &cursor, fifo);
+			if (once_in(16))
+				usleep(1);
+		}
+		must(munmap(ring, SQSQ_RING_SIZE));
+		sqsq_close(queue);
+	}
+	return NULL;
+}
+
+static char *bystanders_body(unsigned int number)
+{
+	return text("%0*u", (int)(number % 100), number);
+}
+
+/* Empties the queue. Returns how many of the messages had come through a scribbled ring. */
+static unsigned int take_and_check(struct sqsq *queue, struct request *request, unsigned int *next)
+{
+	unsigned int scribbled = 0;
+	long count;
+
+	while ((count = must(submit(queue, request)))) {
+		const struct sqsq_record *record = &request->record;
+
+		check_reply(shape_of(SQSQ_IOC_RECEIVE), record, count);
+		for (; count--; record = (const void *)((const char *)record + record->size)) {
+			const char *group = record->group_len ? (const char *)(record + 1) : "";
+			const char *body = (const char *)record + record->size -
+					   SQSQ_FIELD_SIZE(record->body_len);
+
+			if (strcmp(group, BYSTANDER) != 0)
+				scribbled += strcmp(group, "a") != 0;
+			else if (strcmp(body, bystanders_body((*next)++)) != 0)
+				give_up("message %u came as %s", *next - 1, body);
+			must(sqsq_delete(queue, &record->handle));
+		}
+	}
+	return scribbled;
+}
+
+static unsigned int post_beside_a_scribbler(struct sqsq *queue)
+{
+	struct request *receive = new_request(SQSQ_IOC_RECEIVE);
+	unsigned int posted = 0, next = 0, scribbled = 0;
+	pthread_t scribbler;
+
+	receive->receive.max = 16;
+	rings_left = is_long_form() ? scaled(20000) : 10 + scaled(100);
+	must(-pthread_create(&scribbler, NULL, keep_scribbling, (void *)name_of(queue)));
+	while (rings_left) {
+		for (int i = 0; i < 4; i++) {
+			const char *body = bystanders_body(posted++);
+
+			must(sqsq_post(queue, &(struct sqsq_outgoing){ body, strlen(body),
+								       .group = BYSTANDER }, 0));
+		}
+		scribbled += take_and_check(queue, receive, &next);
+		if (next != posted)
+			give_up("%u of %u messages came", next, posted);
+	}
+	must(-pthread_join(scribbler, NULL));
+	check_books(queue);
+	return scribbled;
+}
+
+/* A FIFO queue has one ring at a time, so the scribbler may have to try again for its turn. */
+TEST_F_TIMEOUT(fuzz, a_ring_that_is_scribbled_on_harms_no_other_descriptor, 3600)
+{
+	for (int kind = 0; kind < 2; kind++) {
+		struct sqsq *queue;
+
+		fifo = kind;
+		queue = create_test_queue(fifo);
+		await(post_beside_a_scribbler(queue));
+	}
 }
 
 TEST_HARNESS_MAIN

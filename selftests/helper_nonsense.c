@@ -61,10 +61,9 @@ static uint64_t place_input(struct workbench *bench, const void *bytes, size_t l
 	return (uintptr_t)memcpy(bench->input + AREA_SIZE - bench->input_len, bytes, len);
 }
 
-static char *write_record(char *out, bool fifo)
+static char *write_record(char *out, bool fifo, bool indirect)
 {
 	struct sqsq_send_record *record = (struct sqsq_send_record *)out;
-	bool indirect = once_in(6);
 
 	*record = (struct sqsq_send_record){
 		.body_len = any_magnitude(indirect ? 13 : 7) - 1,
@@ -88,18 +87,30 @@ static char *write_record(char *out, bool fifo)
 	return mempcpy(out, filler, -(uintptr_t)out % 8);
 }
 
-static void plan_send(struct workbench *bench, struct sqsq_send_args *args)
+/* They take less than @room bytes. */
+static struct sqsq_target place_records(struct workbench *bench, size_t room)
 {
 	static _Alignas(8) char records[AREA_SIZE];
 	unsigned int wanted = any_magnitude(once_in(16) ? 7 : 2);
 	bool fifo = strchr(bench->names[0], '.');
+	struct sqsq_target placed = {};
 	char *end = records;
 
-	for (args->count = 0; args->count < wanted && end < records + AREA_SIZE - KIB;
-	     args->count++)
-		end = write_record(end, fifo);
-	args->records_len = end - records;
-	args->records = place_input(bench, records, args->records_len);
+	for (; placed.count < wanted && end < records + room - KIB / 2; placed.count++)
+		end = write_record(end, fifo, once_in(6));
+	placed.records_len = end - records;
+	placed.records = place_input(bench, records, placed.records_len);
+	return placed;
+}
+
+static void plan_send(struct workbench *bench, struct sqsq_send_args *args)
+{
+	struct sqsq_target placed = place_records(bench, AREA_SIZE);
+
+	args->call.flags = maybe(SQSQ_OPEN_RING);
+	args->records = placed.records;
+	args->records_len = placed.records_len;
+	args->count = placed.count;
 }
 
 static uint64_t place_ops(struct workbench *bench, unsigned int count, bool with_visibility)
@@ -125,6 +136,24 @@ static void plan_receive(struct workbench *bench, struct sqsq_receive_args *args
 	args->deletes = place_ops(bench, args->delete_count, false);
 	args->attempt_id_len = maybe(any_magnitude(3));
 	args->attempt_id = place_input(bench, "attempts", 8);
+}
+
+static void plan_exchange(struct workbench *bench, struct request *request)
+{
+	struct sqsq_exchange_args *args = &request->exchange;
+	unsigned int count = once_in(4) ? any_below(SQSQ_TARGETS_MAX + 1) : 1;
+
+	memset(request->targets, 0, sizeof(request->targets));
+	for (unsigned int i = 0; i < count; i++) {
+		request->targets[i] = place_records(bench, AREA_SIZE * 3 / 4 / count);
+		request->targets[i].fd = any_of(bench->fds);
+		request->targets[i].results = once_in(4) ? 0 : (uintptr_t)bench->results[i];
+	}
+	args->target_count = count;
+	args->room_wait_ns = maybe(any_magnitude(40));
+	plan_receive(bench, &args->receive);
+	if (once_in(3))
+		args->receive.max = 0;
 }
 
 static void plan_settings(struct workbench *bench, struct sqsq_settings *settings)
@@ -197,6 +226,9 @@ static void plan_argument(struct workbench *bench, struct request *request)
 		request->lease.ops = place_ops(bench, request->lease.count,
 					       request->number == SQSQ_IOC_CHANGE_VISIBILITY);
 		break;
+	case SQSQ_IOC_EXCHANGE:
+		plan_exchange(bench, request);
+		break;
 	case SQSQ_IOC_PEEK:
 		request->call.flags = maybe(SQSQ_CONTINUE);
 		plan_selector(bench, &request->peek.select);
@@ -261,7 +293,9 @@ void spoil_a_pointer(struct workbench *bench)
 	struct request *request = bench->requests[shape - shapes];
 	size_t input = any_of(shape->inputs);
 
-	if (input)
+	if (shape->number == SQSQ_IOC_EXCHANGE && once_in(4))
+		request->targets[0].results = BAD_POINTER;
+	else if (input)
 		FIELD(__u64, request, input) = wild_pointer(bench->input);
 	else if (shape->output)
 		FIELD(__u64, request, shape->output) = wild_pointer(bench->output);
@@ -299,6 +333,14 @@ void spoil_a_value(struct workbench *bench)
 	size_t width = 1 << any_below(4), input_len = bench->input_len, offset;
 	uint64_t value = wild_value();
 
+	if (shape->number == SQSQ_IOC_EXCHANGE && once_in(3)) {
+		struct sqsq_target *targets = bench->requests[shape - shapes]->targets;
+
+		offset = any_below(offsetof(struct sqsq_target, results));
+		offset -= offset % width;
+		memcpy((char *)&targets[any_magnitude(3) - 1] + offset, &value, width);
+		return;
+	}
 	if (input_len && once_in(2)) {
 		/* The first header is sure to be read. */
 		offset = any_below(once_in(2) ? MIN(input_len, 40) : input_len);
@@ -310,4 +352,20 @@ void spoil_a_value(struct workbench *bench)
 	offset -= offset % width;
 	if (!is_off_limits(shape, offset))
 		memcpy((char *)bench->requests[shape - shapes] + offset, &value, width);
+}
+
+void scribble(struct sqsq_ring *ring, uint32_t *cursor, bool fifo)
+{
+	char *record = (char *)ring->records + *cursor;
+	size_t len = write_record(record, fifo, once_in(200)) - record;
+	size_t width = 1 << any_below(4);
+	uint64_t value = wild_value();
+
+	*cursor += len;
+	__atomic_store_n(&ring->tail, *cursor, __ATOMIC_RELEASE);
+	/* The module may be reading the record by now. */
+	if (once_in(20))
+		memcpy(record + any_below(len / width) * width, &value, width);
+	if (once_in(100))
+		memcpy((char *)ring + any_below(24 / width) * width, &value, width);
 }

@@ -179,7 +179,7 @@ static size_t check_entry(const struct shape *shape, const void *entry)
 	case SQSQ_IOC_TAGS:
 		return check_tag(entry);
 	default:
-		return check_record(entry, shape->number == SQSQ_IOC_RECEIVE);
+		return check_record(entry, receives(shape));
 	}
 	return shape->entry_size;
 }

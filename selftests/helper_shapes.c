@@ -19,6 +19,8 @@ const struct shape shapes[SHAPES] = {
 	SHAPE(DELETE, .inputs = { AT(lease.ops) }),
 	SHAPE(CHANGE_VISIBILITY, .inputs = { AT(lease.ops) }),
 	SHAPE(REJECT, .inputs = { AT(lease.ops) }),
+	SHAPE(EXCHANGE, { AT(receive.deletes), AT(exchange.targets) },
+	      .output = AT(receive.buffer.address), .max = AT(receive.max)),
 	SHAPE(PEEK, .output = AT(peek.buffer.address), .max = AT(peek.max)),
 	SHAPE(GROUPS, REPLY(groups.groups, groups.max, sqsq_group_info)),
 	SHAPE(REDRIVE, REPLY(redrive.results, redrive.max, sqsq_redrive_result)),

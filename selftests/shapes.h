@@ -15,8 +15,14 @@ struct shape {
 	size_t entry_size;	/* zero for records, whose size varies */
 };
 
-#define SHAPES 24
+#define SHAPES 25
 extern const struct shape shapes[SHAPES];
+
+/* An exchange's argument begins with that of a receive. */
+static inline bool receives(const struct shape *shape)
+{
+	return shape->number == SQSQ_IOC_RECEIVE || shape->number == SQSQ_IOC_EXCHANGE;
+}
 
 #define FIELD(type, request, offset) (*(type *)((char *)(request) + (offset)))
 
