@@ -56,7 +56,8 @@ TEST_F(both, a_stopped_queue_refuses_every_call_and_then_goes_on_unchanged)
 		struct request *request = new_request(shape->number);
 
 		request->op.handle = *handle_of("1");
-		if (shape->number > SQSQ_IOC_LIST && shape->number < SQSQ_IOC_DUMP)
+		if ((shape->number > SQSQ_IOC_LIST && shape->number < SQSQ_IOC_DUMP) ||
+		    shape->number == SQSQ_IOC_EXCHANGE)
 			ASSERT_FAILS(SQSQ_E_STOPPED, submit(self->queue, request));
 	}
 	ASSERT_EQ(-SQSQ_E_STOPPED, try_open(name, SQSQ_CREATE, NULL));

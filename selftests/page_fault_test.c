@@ -16,6 +16,12 @@
 /* Mapped before the fork, so that the parent knows its address. */
 static void *missing_page;
 
+static void map_missing_page(void)
+{
+	missing_page = mmap(NULL, MISSING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			    -1, 0);
+}
+
 static int stall_in(int fd, unsigned long number, void *argument)
 {
 	struct uffdio_register area = {
@@ -77,6 +83,22 @@ static struct child stalled_in_a_body(struct sqsq *queue)
 	return stalled(sqsq_fd(queue), SQSQ_IOC_SEND, &request->call);
 }
 
+/* It sends a message to its own queue, and receives one. */
+static struct child stalled_in_an_exchange(struct sqsq *queue, size_t pointer)
+{
+	struct request *request = new_request(SQSQ_IOC_EXCHANGE);
+
+	request->receive.delete_count = pointer == offsetof(struct request, receive.deletes);
+	request->receive.max = 1;
+	request->exchange.target_count = 1;
+	request->targets[0] = (struct sqsq_target){
+		sqsq_fd(queue), 1, (uintptr_t)request->records,
+		.records_len = sizeof(*request->records),
+	};
+	FIELD(__u64, request, pointer) = (uintptr_t)missing_page;
+	return stalled(sqsq_fd(queue), SQSQ_IOC_EXCHANGE, &request->call);
+}
+
 static size_t stall_everywhere(struct sqsq *queue, struct child *children)
 {
 	size_t count = 0;
@@ -87,8 +109,9 @@ static size_t stall_everywhere(struct sqsq *queue, struct child *children)
 	for (const struct shape *shape = shapes; shape < shapes + SHAPES; shape++) {
 		size_t pointers[] = { shape->inputs[0], shape->inputs[1], shape->output };
 
+		/* The exchange has more pointers than its shape, and a test of its own. */
 		for (size_t i = 0; i < ARRAY_SIZE(pointers); i++)
-			if (pointers[i])
+			if (pointers[i] && shape->number != SQSQ_IOC_EXCHANGE)
 				children[count++] = stalled_at(queue, shape, pointers[i]);
 	}
 	return count;
@@ -100,8 +123,7 @@ LARGE_TEST(fifo, callers_stalled_at_every_pointer_of_every_call_hold_up_nobody)
 	struct child children[3 * SHAPES];
 	size_t count;
 
-	missing_page = mmap(NULL, MISSING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			    -1, 0);
+	map_missing_page();
 	configure(queue, .visibility_ns = SQSQ_HOUR);
 	set_tag(queue, "team", "billing");
 	count = stall_everywhere(queue, children);
@@ -119,6 +141,29 @@ LARGE_TEST(fifo, callers_stalled_at_every_pointer_of_every_call_hold_up_nobody)
 	/* Each now unwinds from the middle of its call, on a queue that is gone. */
 	while (count--)
 		kill_child(children[count]);
+}
+
+LARGE_TEST(fifo, exchanges_stalled_at_every_pointer_hold_up_nobody)
+{
+	static const size_t pointers[] = {
+		offsetof(struct request, exchange.targets),
+		offsetof(struct request, receive.deletes),
+		offsetof(struct request, targets[0].records),
+		offsetof(struct request, targets[0].results),
+		offsetof(struct request, receive.buffer.address),
+	};
+	struct child children[ARRAY_SIZE(pointers)];
+
+	map_missing_page();
+	for (size_t i = 0; i < ARRAY_SIZE(pointers); i++)
+		children[i] = stalled_in_an_exchange(self->queue, pointers[i]);
+
+	/* Only the last two have got as far as their sends. */
+	put(self->queue, "b1");
+	ASSERT_STREQ("a1 a1 b1", peek(self->queue, NULL));
+	destroy_test_queues();
+	for (size_t i = 0; i < ARRAY_SIZE(pointers); i++)
+		kill_child(children[i]);
 }
 
 TEST_HARNESS_MAIN
