@@ -110,20 +110,16 @@ static int quiesce(struct sqsq_transfer *transfer)
 	return 0;
 }
 
-static int quiesce_queues(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args)
+static int quiesce_queues(struct sqsq_transfer *transfer, const void *names, unsigned int count)
 {
 	struct sqsq_registry *registry = sqsq_registry_of(transfer->net);
-	void *names = vmemdup_user(u64_to_user_ptr(args->names), args->count * SQSQ_NAME_SIZE);
 	int err;
 
-	if (IS_ERR(names))
-		return PTR_ERR(names);
 	mutex_lock(&registry->lock);
-	err = args->count ? choose_named(transfer, registry, names, args->count) :
-			    choose_all(transfer, registry);
+	err = count ? choose_named(transfer, registry, names, count) :
+		      choose_all(transfer, registry);
 	err = err ?: quiesce(transfer);
 	mutex_unlock(&registry->lock);
-	kvfree(names);
 	list_sort(NULL, &transfer->members, compare_names);
 	return err;
 }
@@ -196,9 +192,9 @@ static int encode_some(struct sqsq_transfer *transfer)
 	return sqsq_encode_queue(encoder, &transfer->dump.stream, next->q, next->quiesced);
 }
 
-static int begin(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args)
+static int begin(struct sqsq_transfer *transfer, const void *names, unsigned int count)
 {
-	int err = quiesce_queues(transfer, args);
+	int err = quiesce_queues(transfer, names, count);
 
 	if (err)
 		return err;
@@ -206,14 +202,14 @@ static int begin(struct sqsq_transfer *transfer, const struct sqsq_dump_args *ar
 	return encode_start(transfer);
 }
 
-static int copy(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args)
+static int copy(struct sqsq_transfer *transfer, const void *names, unsigned int count)
 {
 	struct sqsq_member *member;
 	int err;
 
 	if (mutex_lock_killable(&copy_lock))
 		return -EINTR;
-	err = begin(transfer, args);
+	err = begin(transfer, names, count);
 	while (!err && !transfer->dump.encoded)
 		err = encode_some(transfer);
 	list_for_each_entry(member, &transfer->members, link)
@@ -225,10 +221,20 @@ static int copy(struct sqsq_transfer *transfer, const struct sqsq_dump_args *arg
 
 int sqsq_dump_begin(struct sqsq_transfer *transfer, const struct sqsq_dump_args *args)
 {
+	/* A page fault can last for ever, so these are read before any lock is taken. */
+	void *names = vmemdup_user(u64_to_user_ptr(args->names), args->count * SQSQ_NAME_SIZE);
+	int err;
+
 	transfer->stage = SQSQ_DUMPING;
-	if (!(args->call.flags & SQSQ_MOVE))
-		return copy(transfer, args);
-	return sqsq_transfer_set_file(transfer, args->file, 0) ?: begin(transfer, args);
+	if (IS_ERR(names))
+		return PTR_ERR(names);
+	if (args->call.flags & SQSQ_MOVE)
+		err = sqsq_transfer_set_file(transfer, args->file, 0) ?:
+		      begin(transfer, names, args->count);
+	else
+		err = copy(transfer, names, args->count);
+	kvfree(names);
+	return err;
 }
 
 /* Returns how many bytes it wrote. */
