@@ -24,6 +24,7 @@ static struct workbench *bench;
 static struct sqsq *queues[DESCRIPTORS];
 static struct sqsq_ring *first_ring;	/* of queues[0], for SQSQ_OPEN_RING to open */
 static bool fifo, racing;
+static bool had_duplicates;		/* as a fault of the setting chaos, in this scene */
 static struct { unsigned int successes, failures; } outcomes[SHAPES];
 
 /* ---- Scenes ------------------------------------------------------------ */
@@ -43,6 +44,7 @@ static void pass_secrets_through(struct sqsq *queue)
 
 static void set_scene(void)
 {
+	had_duplicates = false;
 	queues[0] = create_test_queue(fifo);
 	queues[1] = add_dlq(queues[0], 2);
 	queues[2] = reopen(queues[0], any_below(8) | SQSQ_RELEASE_ON_CLOSE);
@@ -58,18 +60,29 @@ static void set_scene(void)
 		configure(queues[0], .dedup = 1 + any_below(SQSQ_DEDUP_OFF));
 }
 
+static void note_chaos(struct sqsq *queue)
+{
+	struct sqsq_stat stat;
+
+	if (!sqsq_get_stat(queue, &stat))
+		had_duplicates |= SQSQ_CHAOS_PERCENT(stat.settings.chaos, SQSQ_FAULT_DUPLICATE);
+}
+
 static void check_books(struct sqsq *queue)
 {
 	struct sqsq_stat stat;
 	const struct sqsq_counters *total = &stat.counters;
 	const struct sqsq_gauges *now = &stat.gauges;
+	uint64_t came, known;
 
 	if (sqsq_get_stat(queue, &stat) == -SQSQ_E_DESTROYED)
 		return;
-	if (total->sent + total->dead_letters_in + total->redriven_in !=
-	    total->deleted + total->expired + total->purged + total->dropped +
-	    total->dead_lettered + total->redriven_out +
-	    now->visible + now->in_flight + now->delayed + now->held)
+	came = total->sent + total->dead_letters_in + total->redriven_in;
+	known = total->deleted + total->expired + total->purged + total->dropped +
+		total->dead_lettered + total->redriven_out +
+		now->visible + now->in_flight + now->delayed + now->held;
+	/* A delete counts even if chaos brings its message back. */
+	if (known - came > (had_duplicates ? total->deleted : 0))
 		give_up("the messages of %s do not add up", stat.info.name);
 }
 
@@ -290,6 +303,8 @@ static void fuzz_one_call(void)
 	result = make_call(fd, request);
 	outcomes[shape - shapes].successes += result >= 0;
 	outcomes[shape - shapes].failures += result < 0;
+	if (shape->number == SQSQ_IOC_SET)
+		note_chaos(queue);
 	if (shape->number == SQSQ_IOC_EXCHANGE)
 		result = check_exchange(request, result);
 	check_output(&asked, result);

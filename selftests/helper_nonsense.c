@@ -162,6 +162,7 @@ static void plan_settings(struct workbench *bench, struct sqsq_settings *setting
 	settings->visibility_ns = maybe(any_magnitude(40));
 	settings->max_receives = maybe(any_magnitude(2));
 	settings->on_poison = any_below(SQSQ_POISON_HOLD + 1);
+	settings->chaos = once_in(4) ? SQSQ_CHAOS(any_below(SQSQ_FAULTS), any_below(101)) : 0;
 	if (once_in(2))
 		snprintf(settings->dlq, sizeof(settings->dlq), "%s", any_of(bench->names));
 }

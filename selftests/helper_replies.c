@@ -62,7 +62,8 @@ static bool has_stray_run(const char *bytes, size_t len)
 static void check_queue_info(const struct sqsq_queue_info *info)
 {
 	require(is_padded_string(info->name, sizeof(info->name)));
-	require(info->flags < 2 * SQSQ_QUEUE_PUBLISHED && !(info->mode & ~0666) && !info->uid);
+	require(info->flags < 2 * SQSQ_QUEUE_CHAOS && !(info->flags & SQSQ_QUEUE_STOPPED));
+	require(!(info->mode & ~0666) && !info->uid);
 }
 
 static void check_stat(const struct sqsq_stat *stat)
@@ -70,6 +71,7 @@ static void check_stat(const struct sqsq_stat *stat)
 	struct sqsq_gauges gauges = stat->gauges;
 
 	check_queue_info(&stat->info);
+	require(!(stat->info.flags & SQSQ_QUEUE_CHAOS) == !stat->settings.chaos);
 	require(is_padded_string(stat->settings.dlq, sizeof(stat->settings.dlq)));
 	require_zero(stat->settings.reserved);
 	require_zero(stat->gauges.reserved);
@@ -147,7 +149,8 @@ static size_t check_dump_record(const struct sqsq_dump_head *head)
 {
 	size_t size = le32toh(head->size);
 
-	require(size && size % 8 == 0 && le32toh(head->type) - 1 < SQSQ_DUMP_END);
+	require(size && size % 8 == 0);
+	require(le32toh(head->type) - 1 < SQSQ_DUMP_END || le32toh(head->type) == SQSQ_DUMP_CHAOS);
 	if (le32toh(head->type) == SQSQ_DUMP_MESSAGE)
 		require(!memmem(head, size, (char[]){ [0 ... 3] = POISON_IN_USE }, 4));
 	return size;
