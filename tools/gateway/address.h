@@ -5,7 +5,7 @@
 
 #include <sqsq.h>
 
-#include "buffer.h"
+#include "common/buffer.h"
 #include "fault.h"
 #include "options.h"
 

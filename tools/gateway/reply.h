@@ -11,7 +11,7 @@
 
 #include <stdint.h>
 
-#include "buffer.h"
+#include "common/buffer.h"
 
 /* Takes any bytes, and writes U+FFFD for those that are not text. */
 void put_string(struct buffer *out, const char *key, const char *string);

@@ -9,6 +9,9 @@
 #include "queue.h"
 #include "reply.h"
 
+/* Requests are turned away while all buffers together take more than this. */
+#define BUFFERED_MAX (128 << 20)
+
 struct request {
 	/* From whoever carries it */
 	struct endpoint endpoint;

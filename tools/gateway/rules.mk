@@ -50,7 +50,7 @@ test-old-openssl: $(BUILD)/selftests/gateway/hmac_check $(BUILD)/clients/old-ope
 
 FUZZED := $(filter-out %/main.c %/server.c %/key.c,$(wildcard tools/gateway/*.c)) \
 	$(wildcard tools/common/sqs/*.c selftests/gateway/fuzz/*.c) \
-	lib/attribute.c lib/error.c lib/text.c
+	tools/common/buffer.c lib/attribute.c lib/error.c lib/text.c
 
 $(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*.h tools/common/sqs/*.h \
 		selftests/gateway/fuzz/*.h) | $(BUILD)/include/linux/sqsq.h

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/buffer.h"
 #include "common/sqs/digest.h"
-#include "buffer.h"
 #include "form.h"
 #include "signature.h"
 

@@ -12,8 +12,7 @@ struct buffer {
 	bool failed;
 };
 
-/* What all buffers take together, and the amount at which requests are turned away. */
-#define BUFFERED_MAX (128 << 20)
+/* What all the buffers of the program take together. */
 extern size_t buffered_bytes;
 
 bool buffer_grow(struct buffer *buffer, size_t more);
