@@ -94,12 +94,12 @@ $(BUILD)/bin/example-%: private LIBS = -Wl,-rpath,'$$ORIGIN/../lib'
 $(BUILD)/bin/example-%: $(BUILD)/obj/lib/examples/%.o $(SHARED_LIB)
 	$(link)
 
-$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto libxxhash)
+$(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs yajl libcrypto libxxhash)
 $(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
-$(BUILD)/bin/sqsq-demo: LIBS = $(shell pkg-config --libs jansson)
-$(BUILD)/bin/sqsq-demo: $(call objects,tools/demo/*.c) $(STATIC_LIB)
+$(BUILD)/bin/sqsq-demo: LIBS = $(shell pkg-config --libs libcrypto)
+$(BUILD)/bin/sqsq-demo: $(call objects,tools/demo/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
 $(BUILD)/selftests/%: LIBS = -pthread

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Ids and handles as text, for command lines and logs. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,18 +7,36 @@
 
 #define WORD_DIGITS 16
 
+/* snprintf() would cost more than the system call that brought the message. */
+static char *format_word(char *text, uint64_t word)
+{
+#pragma GCC unroll 16
+	for (int i = WORD_DIGITS - 1; i >= 0; i--, word >>= 4)
+		text[i] = "0123456789abcdef"[word & 15];
+	return text + WORD_DIGITS;
+}
+
 char *sqsq_format_id(char text[SQSQ_ID_TEXT_SIZE], const struct sqsq_id *id)
 {
-	snprintf(text, SQSQ_ID_TEXT_SIZE, "%016llx-%llu", (unsigned long long)id->queue,
-		 (unsigned long long)id->sequence);
+	char *dash = format_word(text, id->queue), *last = dash + 1;
+	uint64_t rest = id->sequence;
+
+	*dash = '-';
+	while (rest /= 10)
+		last++;
+	last[1] = '\0';
+	for (rest = id->sequence; last > dash; rest /= 10)
+		*last-- = (char)('0' + rest % 10);
 	return text;
 }
 
 char *sqsq_format_handle(char text[SQSQ_HANDLE_TEXT_SIZE], const struct sqsq_handle *handle)
 {
-	snprintf(text, SQSQ_HANDLE_TEXT_SIZE, "%016llx%016llx%016llx",
-		 (unsigned long long)handle->opaque[0], (unsigned long long)handle->opaque[1],
-		 (unsigned long long)handle->opaque[2]);
+	char *end = text;
+
+	for (size_t i = 0; i < 3; i++)
+		end = format_word(end, handle->opaque[i]);
+	*end = '\0';
 	return text;
 }
 

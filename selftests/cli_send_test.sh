@@ -122,7 +122,7 @@ test_a_bad_line_is_named_and_stops_the_rest() {
 	refuses '{"h":1}' '"g" is missing'
 	refuses '{"g":null}' "neither a string nor a number"
 	refuses '{"g":NaN}' "neither a string nor a number"
-	refuses '{"h":"\ud83d","g":1,}' "not a JSON object: string or '}' expected"
+	refuses '{"h":"\ud83d","g":1,}' "not a JSON object: invalid object key"
 	refuses '{"g":1,"h":1,"h":2,"i"}' "not a JSON object"
 	refuses '{"g":"\u12"}' "not a JSON object"
 	refuses "{\"g\":\"\\" "not a JSON object"

@@ -97,11 +97,11 @@ static unsigned int take_value(const struct range *range, const char **list)
 static void run_workload(const struct suite *suite, const char *const lists[],
 			 const unsigned int values[])
 {
-	json_t *options = json_object();
+	struct figures options = {};
 
 	for (int i = 0; i < PARAMETERS; i++)
 		if (lists[i])
-			json_object_set_new(options, parameters[i].name, json_integer(values[i]));
+			add_figure(&options, parameters[i].name, values[i]);
 	report_begin_workload(options);
 	for (const struct contender *each = suite->contenders; each->name; each++) {
 		unsigned int messages = values[MESSAGES] / (each->slowness ?: 1) ?: 1;

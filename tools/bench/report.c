@@ -2,9 +2,13 @@
 /* Results, as one table a suite or as one JSON object a row. */
 #include <err.h>
 #include <libsmartcols/libsmartcols.h>
+#include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "common/json/write.h"
 #include "report.h"
 
 static const struct {
@@ -19,15 +23,53 @@ static const struct {
 		"They show no cache misses and no contention." },
 };
 
+struct row {
+	const char *name;
+	char *skipped;		/* why, or NULL */
+	struct figures options, figures;
+};
+
 static struct {
 	bool json;
 	enum machine_kind machine;
 	struct utsname system;
 	const struct suite *suite;
-	json_t *options;	/* of the current workload */
-	json_t *rivals;		/* its rows so far, by name */
-	json_t *rows;		/* of the whole suite */
+	struct figures options;		/* of the current workload */
+	struct row *rows;		/* of the whole suite */
+	size_t count, first_rival;	/* the rivals are the rows of the current workload */
 } report;
+
+#define for_each_figure(each, figures) \
+	for (const struct figure *(each) = (figures)->list; \
+	     (each) < (figures)->list + FIGURES_MAX && (each)->key; (each)++)
+
+void add_figure(struct figures *figures, const char *key, double value)
+{
+	size_t count = 0;
+
+	for_each_figure(figure, figures)
+		count++;
+	if (count == FIGURES_MAX)
+		errx(1, "a row has more than %d figures", FIGURES_MAX);
+	figures->list[count] = (struct figure){ key, value };
+}
+
+/* Returns NaN if there is none. */
+static double value_of(const struct figures *figures, const char *key)
+{
+	for_each_figure(figure, figures)
+		if (strcmp(figure->key, key) == 0)
+			return figure->value;
+	return NAN;
+}
+
+/* A figure that has the name of an option stands in its place. */
+static double value_in(const struct row *row, const char *key)
+{
+	double value = value_of(&row->figures, key);
+
+	return isnan(value) ? value_of(&row->options, key) : value;
+}
 
 void report_start(bool json)
 {
@@ -43,112 +85,148 @@ void report_start(bool json)
 void report_begin_suite(const struct suite *suite)
 {
 	report.suite = suite;
-	report.rows = json_array();
+	report.count = 0;
 }
 
-void report_begin_workload(json_t *options)
+void report_begin_workload(struct figures options)
 {
-	json_decref(report.options);
-	json_decref(report.rivals);
 	report.options = options;
-	report.rivals = json_object();
+	report.first_rival = report.count;
 }
 
-static void add_ratios(json_t *row)
+static void add_ratios(struct row *row)
 {
 	for (const struct column *column = report.suite->columns; column->key; column++) {
-		double theirs, ours;
-		json_t *peer;
+		double theirs = 0, ours;
 
 		if (!column->peer)
 			continue;
-		peer = json_object_get(report.rivals, column->peer);
-		theirs = json_real_value(json_object_get(peer, column->ratio_of));
-		ours = json_real_value(json_object_get(row, column->ratio_of));
+		for (struct row *rival = report.rows + report.first_rival; rival < row; rival++)
+			if (strcmp(rival->name, column->peer) == 0)
+				theirs = value_in(rival, column->ratio_of);
+		ours = value_in(row, column->ratio_of);
 		if (theirs > 0 && ours > 0)
-			json_object_set_new(row, column->key, json_real(theirs / ours));
+			add_figure(&row->figures, column->key, theirs / ours);
 	}
 }
 
-void report_row(const char *name, json_t *figures)
+/* A whole number is exact, and any other has six digits. */
+static void put_figure(struct buffer *out, const struct figure *figure)
 {
-	json_t *row = json_pack("{ss ss}", "suite", report.suite->name, "case", name);
+	char text[32];
 
-	json_object_update(row, report.options);
-	json_object_update_new(row, figures);
-	add_ratios(row);
-	json_object_set(report.rivals, name, row);
-	json_object_update_new(row, json_pack("{ss ss ss si}",
-					      "unit", machines[report.machine].unit,
-					      "machine", machines[report.machine].name,
-					      "kernel", report.system.release,
-					      "cpus", cpu_count()));
-	if (json_array_append_new(report.rows, row))
+	snprintf(text, sizeof(text), "%.*g", figure->value == floor(figure->value) ? 17 : 6,
+		 figure->value);
+	if (isfinite(figure->value))
+		put_literal(out, figure->key, text);
+}
+
+static void print_row(const struct row *row)
+{
+	struct buffer out = {};
+
+	begin_json(&out);
+	put_text(&out, "suite", report.suite->name);
+	put_text(&out, "case", row->name);
+	for_each_figure(option, &row->options)
+		if (isnan(value_of(&row->figures, option->key)))
+			put_figure(&out, option);
+	for_each_figure(figure, &row->figures)
+		put_figure(&out, figure);
+	if (row->skipped)
+		put_text(&out, "skipped", row->skipped);
+	put_text(&out, "unit", machines[report.machine].unit);
+	put_text(&out, "machine", machines[report.machine].name);
+	put_text(&out, "kernel", report.system.release);
+	put_number(&out, "cpus", cpu_count());
+	end_json(&out);
+	if (!buffer_string(&out))
 		errx(1, "out of memory");
-	if (report.json) {
-		json_dumpf(row, stdout, JSON_COMPACT | JSON_REAL_PRECISION(6));
-		putchar('\n');
-		fflush(stdout);
-	}
+	puts(out.bytes);
+	fflush(stdout);
+	buffer_free(&out);
+}
+
+static void add_row(struct row row)
+{
+	report.rows = reallocarray(report.rows, report.count + 1, sizeof(row));
+	if (!report.rows)
+		errx(1, "out of memory");
+	row.options = report.options;
+	report.rows[report.count] = row;
+	add_ratios(&report.rows[report.count]);
+	if (report.json)
+		print_row(&report.rows[report.count]);
+	report.count++;
+}
+
+void report_row(const char *name, struct figures figures)
+{
+	add_row((struct row){ .name = name, .figures = figures });
 }
 
 void report_skipped(const char *name, const char *format, ...)
 {
+	struct row row = { .name = name };
 	va_list arguments;
 
 	va_start(arguments, format);
-	report_row(name, json_pack("{so}", "skipped", json_vsprintf(format, arguments)));
+	if (vasprintf(&row.skipped, format, arguments) < 0)
+		errx(1, "out of memory");
 	va_end(arguments);
+	add_row(row);
 }
 
 static bool differs_between_rows(const char *key)
 {
-	json_t *first = json_object_get(json_array_get(report.rows, 0), key), *row;
-	size_t i;
-
-	json_array_foreach(report.rows, i, row) {
-		json_t *value = json_object_get(row, key);
-
-		if (value != first && !json_equal(value, first))
+	for (size_t i = 1; i < report.count; i++)
+		if (value_in(&report.rows[i], key) != value_in(report.rows, key))
 			return true;
-	}
 	return false;
 }
 
-static bool any_row_has(const char *key)
+static void add_numbers(struct libscols_table *table, const struct column *column)
 {
-	return differs_between_rows(key) || json_object_get(json_array_get(report.rows, 0), key);
+	struct libscols_column *cells = NULL;
+	char number[32];
+
+	for (size_t i = 0; i < report.count; i++) {
+		double value = value_in(&report.rows[i], column->key);
+
+		if (!isfinite(value))
+			continue;
+		cells = cells ?: scols_table_new_column(table, column->heading, 0, SCOLS_FL_RIGHT);
+		snprintf(number, sizeof(number), "%.*f%s", column->decimals, value,
+			 column->peer ? "x" : "");
+		scols_line_set_column_data(scols_table_get_line(table, i), cells, number);
+	}
 }
 
-static void add_column(struct libscols_table *table, const struct column *column, int flags)
+static void add_reasons_for_skipping(struct libscols_table *table)
 {
-	struct libscols_column *cells = scols_table_new_column(table, column->heading, 0, flags);
-	char number[32];
-	json_t *row;
-	size_t i;
+	struct libscols_column *cells = NULL;
 
-	json_array_foreach(report.rows, i, row) {
-		json_t *value = json_object_get(row, column->key);
-		const char *text = json_is_number(value) ? number : json_string_value(value);
-
-		snprintf(number, sizeof(number), "%.*f%s", column->decimals,
-			 json_number_value(value), column->peer ? "x" : "");
-		scols_line_set_column_data(scols_table_get_line(table, i), cells, text);
+	for (size_t i = 0; i < report.count; i++) {
+		if (!report.rows[i].skipped)
+			continue;
+		cells = cells ?: scols_table_new_column(table, "skipped", 0, 0);
+		scols_line_set_column_data(scols_table_get_line(table, i), cells,
+					   report.rows[i].skipped);
 	}
 }
 
 /* An option with one value goes above the table, and one with several gets a column. */
 static void add_options(struct libscols_table *table)
 {
-	const char *key, *separator = "";
-	json_t *value;
+	const char *separator = "";
 
-	json_object_foreach(report.options, key, value) {
+	for_each_figure(option, &report.options) {
+		const char *key = option->key;
+
 		if (differs_between_rows(key)) {
-			add_column(table, &(struct column){ .key = key, .heading = key },
-				   SCOLS_FL_RIGHT);
+			add_numbers(table, &(struct column){ .key = key, .heading = key });
 		} else {
-			printf("%s--%s %lld", separator, key, json_integer_value(value));
+			printf("%s--%s %.0f", separator, key, option->value);
 			separator = " ";
 		}
 	}
@@ -161,15 +239,13 @@ static void print_table(void)
 
 	printf("\n%s: %s\n", report.suite->name, report.suite->title);
 	scols_table_set_column_separator(table, "  ");
-	for (size_t i = 0; i < json_array_size(report.rows); i++)
-		scols_table_new_line(table, NULL);
-	add_column(table, &(struct column){ .key = "case", .heading = "case" }, 0);
+	scols_table_new_column(table, "case", 0, 0);
+	for (size_t i = 0; i < report.count; i++)
+		scols_line_set_data(scols_table_new_line(table, NULL), 0, report.rows[i].name);
 	add_options(table);
 	for (const struct column *column = report.suite->columns; column->key; column++)
-		if (any_row_has(column->key))
-			add_column(table, column, SCOLS_FL_RIGHT);
-	if (any_row_has("skipped"))
-		add_column(table, &(struct column){ .key = "skipped", .heading = "skipped" }, 0);
+		add_numbers(table, column);
+	add_reasons_for_skipping(table);
 	if (scols_print_table(table))
 		errx(1, "cannot print the table");
 	scols_unref_table(table);
@@ -177,12 +253,11 @@ static void print_table(void)
 
 size_t report_end_suite(void)
 {
-	size_t rows = json_array_size(report.rows);
-
-	if (rows && !report.json)
+	if (report.count && !report.json)
 		print_table();
-	json_decref(report.rows);
+	for (size_t i = 0; i < report.count; i++)
+		free(report.rows[i].skipped);
 	if (fflush(stdout) || ferror(stdout))
 		errx(1, "cannot write the results");
-	return rows;
+	return report.count;
 }

@@ -3,17 +3,29 @@
 #ifndef REPORT_H
 #define REPORT_H
 
-#include <jansson.h>
-
 #include "bench.h"
+
+#define FIGURES_MAX 16
+
+/* Named numbers. Those that are not in use have no key. */
+struct figures {
+	struct figure {
+		const char *key;
+		double value;
+	} list[FIGURES_MAX];
+};
+
+#define FIGURES(...) ((struct figures){ { __VA_ARGS__ } })
+
+void add_figure(struct figures *figures, const char *key, double value);
 
 /* Says what machine the figures come from, and what their unit is. */
 void report_start(bool json);
 void report_begin_suite(const struct suite *suite);
-/* Takes over an object of the options behind the rows that follow. Ratios stay among those. */
-void report_begin_workload(json_t *options);
-/* Takes over an object with the keys of the suite's columns. Peers must come first. */
-void report_row(const char *name, json_t *figures);
+/* The options behind the rows that follow. Ratios stay among those. */
+void report_begin_workload(struct figures options);
+/* The keys are those of the suite's columns. Peers must come first. */
+void report_row(const char *name, struct figures figures);
 __attribute__((format(printf, 2, 3)))
 void report_skipped(const char *name, const char *format, ...);
 /* Returns how many rows it had. */

@@ -4,7 +4,7 @@
 
 TOOLS += $(BUILD)/bin/sqsq-bench
 
-$(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs jansson smartcols hiredis libcrypto) \
+$(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs smartcols hiredis libcrypto) \
 	-lrt -pthread -lm
 $(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)

@@ -185,8 +185,9 @@ static void measure(const struct contender *contender, const struct workload *lo
 	if (pid < 0)
 		report_skipped(contender->name, "its server is not on PATH");
 	else if (job_create_channels(&job, contender, load, 1, false))
-		report_row(contender->name, json_pack("{sf}", "time", (double)run_job(&job).wall_ns /
-							      run.trips / job.workers));
+		report_row(contender->name,
+			   FIGURES({ "time", (double)run_job(&job).wall_ns / run.trips /
+					     job.workers }));
 	job_destroy_channels(&job);
 	child_stop(pid);
 	server->clean_up(job.workers);

@@ -15,9 +15,8 @@ static const struct extras fields = { .send = { "--group-field=group", "--dedup-
 
 static const struct contender contenders[] = {
 	{ .name = "plain", .detail = &plain },
-	{ .name = "--json", .detail = &json, .slowness = 10 },
-	{ .name = "FIFO, with fields", .detail = &fields, .slowness = 10,
-	  .fifo_dedup = SQSQ_DEDUP_ID },
+	{ .name = "--json", .detail = &json },
+	{ .name = "FIFO, with fields", .detail = &fields, .fifo_dedup = SQSQ_DEDUP_ID },
 	{},
 };
 
@@ -38,8 +37,8 @@ static void measure(const struct contender *contender, const struct workload *lo
 	else
 		lines_expect_count(&lines, lines.count);
 	lines_destroy(&lines);
-	report_row(contender->name, json_pack("{si sf sf}", "lines", lines.count, "send", send,
-					      "receive", receive));
+	report_row(contender->name,
+		   FIGURES({ "lines", lines.count }, { "send", send }, { "receive", receive }));
 }
 
 const struct suite command_suite = {

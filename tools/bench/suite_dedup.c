@@ -13,7 +13,7 @@ static const struct contender contenders[] = {
 };
 
 /* Bodies and dedup ids both follow from the serial number, so going back repeats them. */
-static json_t *measure_duplicates(struct channel *channel)
+static void measure_duplicates(struct channel *channel, struct figures *figures)
 {
 	unsigned int count = channel->load.messages;
 	struct sqsq_stat stat;
@@ -29,18 +29,19 @@ static json_t *measure_duplicates(struct channel *channel)
 	if (stat.counters.duplicates != count)
 		errx(1, "%s: only %llu of %u duplicates were dropped", channel->contender->name,
 		     stat.counters.duplicates, count);
-	return json_pack("{sf sI}", "duplicate", time, "ids", stat.gauges.dedup_ids);
+	add_figure(figures, "duplicate", time);
+	add_figure(figures, "ids", (double)stat.gauges.dedup_ids);
 }
 
 static void measure(const struct contender *contender, const struct workload *load)
 {
 	struct channel *channel = channel_create(contender, load, load->batch, false);
-	json_t *figures;
+	struct figures figures;
 
 	channel_cycle(channel, load->batch, load->depth);
-	figures = json_pack("{sf}", "time", channel_cycle(channel, load->batch, load->messages));
+	figures = FIGURES({ "time", channel_cycle(channel, load->batch, load->messages) });
 	if (contender->fifo_dedup != SQSQ_DEDUP_OFF)
-		json_object_update_new(figures, measure_duplicates(channel));
+		measure_duplicates(channel, &figures);
 	channel_destroy(channel);
 	report_row(contender->name, figures);
 }

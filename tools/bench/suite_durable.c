@@ -32,7 +32,7 @@ static void measure_lazy(const struct contender *contender, const struct workloa
 	disk_flush(channel);
 	time += (double)(int64_t)(busy_ns() - start) / load->messages;
 	channel_destroy(channel);
-	report_row(contender->name, json_pack("{sf}", "time", time));
+	report_row(contender->name, FIGURES({ "time", time }));
 }
 
 const struct suite lazy_suite = {
@@ -78,7 +78,7 @@ static void measure_backlog(const struct contender *contender, const struct work
 	recovery = (double)(int64_t)(busy_ns() - start) / load->messages;
 	channel_flush(channel);
 	channel_destroy(channel);
-	report_row(contender->name, json_pack("{sf sf}", "time", time, "recovery", recovery));
+	report_row(contender->name, FIGURES({ "time", time }, { "recovery", recovery }));
 }
 
 const struct suite backlog_suite = {
@@ -138,8 +138,7 @@ static void measure_sync(const struct contender *contender, const struct workloa
 	expect_balanced(channel->payloads.balance);
 	munmap(balances, size);
 	channel_destroy(channel);
-	report_row(contender->name,
-		   json_pack("{sf sf}", "time", time, "per_second", SQSQ_SEC / time));
+	report_row(contender->name, FIGURES({ "time", time }, { "per_second", SQSQ_SEC / time }));
 }
 
 const struct suite sync_suite = {

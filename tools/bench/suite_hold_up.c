@@ -80,7 +80,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 	slowest = call_until_end_of(pid, channel);
 	channel_flush(channel);
 	channel_destroy(channel);
-	report_row(contender->name, json_pack("{sf}", "slowest", (double)slowest));
+	report_row(contender->name, FIGURES({ "slowest", (double)slowest }));
 }
 
 #define WRITER(function) &sqsq_transport, .durability = SQSQ_DURABILITY_MEMORY, \

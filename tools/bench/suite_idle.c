@@ -102,8 +102,9 @@ static void measure(const struct contender *contender, const struct workload *lo
 	run_job(&job);
 	job_destroy_channels(&job);
 	report_row(contender->name,
-		   json_pack("{sI sI si}", "cpu_time", (json_int_t)watch->idle_cpu_ns,
-			     "timer_runs", (json_int_t)watch->timer_runs, "woken", watch->woken));
+		   FIGURES({ "cpu_time", (double)watch->idle_cpu_ns },
+			   { "timer_runs", (double)watch->timer_runs },
+			   { "woken", watch->woken }));
 	munmap(watch, sizeof(*watch));
 }
 

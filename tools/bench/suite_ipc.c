@@ -52,18 +52,18 @@ static void measure(const struct contender *contender, const struct workload *lo
 	unsigned int burst = round_up(MAX(load->depth, 1), load->batch);
 	struct channel *channel = channel_create(contender, load, burst, false);
 	uint64_t server_start_ns = 0;
-	json_t *row;
+	struct figures row;
 
 	if (!channel)
 		return;
 	if (channel->server)
 		server_start_ns = server_cpu_ns(channel->server);
-	row = json_pack("{sf}", "time", channel_cycle(channel, burst, load->messages));
+	row = FIGURES({ "time", channel_cycle(channel, burst, load->messages) });
 	if (channel->server) {
 		double used = (double)(server_cpu_ns(channel->server) - server_start_ns);
 		unsigned int messages = round_up(load->messages, burst);
 
-		json_object_set_new(row, "server_time", json_real(used / messages));
+		add_figure(&row, "server_time", used / messages);
 	}
 	channel_destroy(channel);
 	report_row(contender->name, row);

@@ -99,8 +99,9 @@ static void measure(const struct contender *contender, const struct workload *lo
 	watchdog_stop();
 	channel_destroy(channel);
 	sort_times(lateness, count);
-	report_row(contender->name, json_pack("{sf sf}", "median", percentile(lateness, count, 50),
-					      "p99", percentile(lateness, count, 99)));
+	report_row(contender->name,
+		   FIGURES({ "median", percentile(lateness, count, 50) },
+			   { "p99", percentile(lateness, count, 99) }));
 	free(lateness);
 }
 

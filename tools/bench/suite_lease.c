@@ -109,7 +109,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 	unsigned int total = round_up(load->messages, leases.count);
 	struct contender roomy = *contender;
 	struct workload own = *load;
-	json_t *figures = json_object();
+	struct figures figures = {};
 	uint64_t slowest = 0;
 
 	roomy.max_in_flight = leases.count;
@@ -123,11 +123,10 @@ static void measure(const struct contender *contender, const struct workload *lo
 	free(leases.ops);
 
 	for (int step = 0; step < STEPS; step++) {
-		json_object_set_new(figures, columns[step].key,
-				    json_real((double)leases.watches[step].total / total));
+		add_figure(&figures, columns[step].key, (double)leases.watches[step].total / total);
 		slowest = MAX(slowest, leases.watches[step].slowest);
 	}
-	json_object_set_new(figures, "slowest", json_real(slowest));
+	add_figure(&figures, "slowest", (double)slowest);
 	report_row(contender->name, figures);
 }
 

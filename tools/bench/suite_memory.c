@@ -89,7 +89,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 	struct usage empty, full, drained, left;
 	char accounts[PATH_MAX];
 	struct channel *channel;
-	json_t *figures;
+	struct figures figures;
 
 	if (!find_accounts(accounts)) {
 		report_skipped(contender->name, "not in a memory cgroup");
@@ -106,18 +106,17 @@ static void measure(const struct contender *contender, const struct workload *lo
 	sleep(SPARES_GONE_SECONDS);
 	drained = usage_beyond(accounts, empty);
 
-	figures = json_pack("{sf sf}",
-			    "message", (full.charged - drained.charged) / count - own_bytes,
-			    "message_machine",
-			    (full.machine - drained.machine) / count - own_bytes);
+	figures = FIGURES({ "message", (full.charged - drained.charged) / count - own_bytes },
+			  { "message_machine",
+			    (full.machine - drained.machine) / count - own_bytes });
 	if (contender->fifo_dedup) {
-		json_object_update_new(figures, json_pack("{sf sf}", "id", drained.charged / count,
-							  "id_machine", drained.machine / count));
+		add_figure(&figures, "id", drained.charged / count);
+		add_figure(&figures, "id_machine", drained.machine / count);
 		let_ids_expire(channel);
 	}
 	left = usage_beyond(accounts, empty);
-	json_object_update_new(figures,
-			       json_pack("{sf sf}", "full", full.charged, "left", left.charged));
+	add_figure(&figures, "full", full.charged);
+	add_figure(&figures, "left", left.charged);
 	channel_destroy(channel);
 	report_row(contender->name, figures);
 }

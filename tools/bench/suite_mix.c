@@ -107,7 +107,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 	time = contender->detail ? cycle_with_trouble(channel, burst) :
 				   channel_cycle(channel, burst, load->messages);
 	channel_destroy(channel);
-	report_row(contender->name, json_pack("{sf}", "time", time));
+	report_row(contender->name, FIGURES({ "time", time }));
 }
 
 const struct suite mix_suite = {

@@ -139,8 +139,8 @@ static double work(struct lines *lines)
 
 static const struct contender contenders[] = {
 	{ .name = "sqsq_groups()", TASK(list_groups) },
-	{ .name = "sqsq groups", TASK(print_groups), .slowness = 10 },
-	{ .name = "sqsq peek", TASK(print_messages), .slowness = 10 },
+	{ .name = "sqsq groups", TASK(print_groups) },
+	{ .name = "sqsq peek", TASK(print_messages) },
 	{ .name = "sqsq redrive", TASK(redrive) },
 	{ .name = "sqsq dump", TASK(dump, .needs_root = true) },
 	{ .name = "sqsq restore", TASK(restore, .needs_root = true) },
@@ -165,7 +165,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 					    "--group-field=group", "--dedup-field=id", NULL });
 	time = task->run(&lines);
 	lines_destroy(&lines);
-	report_row(contender->name, json_pack("{si sf}", "count", lines.count, "time", time));
+	report_row(contender->name, FIGURES({ "count", lines.count }, { "time", time }));
 }
 
 const struct suite operator_suite = {

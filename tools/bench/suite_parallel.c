@@ -28,8 +28,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 		return;
 	cost = run_job(&job);
 	job_destroy_channels(&job);
-	report_row(contender->name,
-		   json_pack("{sf}", "per_second", total * SQSQ_SEC / cost.wall_ns));
+	report_row(contender->name, FIGURES({ "per_second", total * SQSQ_SEC / cost.wall_ns }));
 }
 
 const struct suite parallel_suite = {

@@ -54,8 +54,9 @@ static void measure(const struct contender *contender, const struct workload *lo
 		return;
 	time = (double)run_job(&job).wall_ns / load->messages;
 	job_destroy_channels(&job);
-	report_row(contender->name, json_pack("{sf sf sf}", "per_second", SQSQ_SEC / time,
-					      "time", time, "producer", producer));
+	report_row(contender->name,
+		   FIGURES({ "per_second", SQSQ_SEC / time }, { "time", time },
+			   { "producer", producer }));
 }
 
 const struct suite post_suite = {

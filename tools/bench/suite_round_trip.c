@@ -66,10 +66,10 @@ static void measure(const struct contender *contender, const struct workload *lo
 	job_destroy_channels(&job);
 	sort_times(trips.times, count);
 	report_row(contender->name,
-		   json_pack("{sf sf sf sf}", "median", percentile(trips.times, count, 50),
-			     "p99", percentile(trips.times, count, 99),
-			     "mean", (double)cost.wall_ns / trips.each,
-			     "cpu_time", (double)cost.cpu_ns / count));
+		   FIGURES({ "median", percentile(trips.times, count, 50) },
+			   { "p99", percentile(trips.times, count, 99) },
+			   { "mean", (double)cost.wall_ns / trips.each },
+			   { "cpu_time", (double)cost.cpu_ns / count }));
 	munmap(trips.times, count * sizeof(*trips.times));
 }
 

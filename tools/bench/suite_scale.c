@@ -56,9 +56,9 @@ static void measure(const struct contender *contender, const struct workload *lo
 	expect_balanced(channel->payloads.balance);
 	channel_destroy(channel);
 	report_row(contender->name,
-		   json_pack("{sf sf sf}", "send", (double)sends.total / total,
-			     "receive", (double)receives.total / total,
-			     "slowest", (double)MAX(sends.slowest, receives.slowest)));
+		   FIGURES({ "send", (double)sends.total / total },
+			   { "receive", (double)receives.total / total },
+			   { "slowest", (double)MAX(sends.slowest, receives.slowest) }));
 }
 
 const struct suite scale_suite = {

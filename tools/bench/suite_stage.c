@@ -44,7 +44,7 @@ static void measure(const struct contender *contender, const struct workload *lo
 	struct channel *out = in ? channel_create(contender, load, BURST, false) : NULL;
 
 	if (out)
-		report_row(contender->name, json_pack("{sf}", "time", time_stage(in, out)));
+		report_row(contender->name, FIGURES({ "time", time_stage(in, out) }));
 	channel_destroy(in);
 	channel_destroy(out);
 }

@@ -80,11 +80,12 @@ static void run_stream(const struct contender *contender, const struct workload 
 	job_destroy_channels(&job);
 	sort_times(stream->times, count);
 	report_row(contender->name,
-		   json_pack("{sf sf sf sf sf sf}", "per_second", count / wall_ns * SQSQ_SEC,
-			     "cpu_time", cpu_ns / count, "cpu_percent", 100 * cpu_ns / wall_ns,
-			     "median", percentile(stream->times, count, 50),
-			     "p90", percentile(stream->times, count, 90),
-			     "p99", percentile(stream->times, count, 99)));
+		   FIGURES({ "per_second", count / wall_ns * SQSQ_SEC },
+			   { "cpu_time", cpu_ns / count },
+			   { "cpu_percent", 100 * cpu_ns / wall_ns },
+			   { "median", percentile(stream->times, count, 50) },
+			   { "p90", percentile(stream->times, count, 90) },
+			   { "p99", percentile(stream->times, count, 99) }));
 }
 
 static void measure(const struct contender *contender, const struct workload *load)

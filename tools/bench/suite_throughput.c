@@ -50,8 +50,8 @@ static void measure(const struct contender *contender, const struct workload *lo
 	cost = run_job(&job);
 	job_destroy_channels(&job);
 	report_row(contender->name,
-		   json_pack("{sf sf sf}", "per_second", total * SQSQ_SEC / cost.wall_ns,
-			     "time", cost.wall_ns / total, "cpu_time", cost.cpu_ns / total));
+		   FIGURES({ "per_second", total * SQSQ_SEC / cost.wall_ns },
+			   { "time", cost.wall_ns / total }, { "cpu_time", cost.cpu_ns / total }));
 }
 
 const struct suite throughput_suite = {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <cjson/cJSON.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
+#include "common/json/read.h"
 #include "common/report.h"
 #include "common/sqs/text.h"
 #include "backoff.h"
@@ -87,23 +87,23 @@ static bool parse_expiry(const char *text, uint64_t *ns)
 /* No complaint quotes the output, which may hold a secret. */
 static char *adopt_output(const char *output)
 {
-	cJSON *object = cJSON_Parse(output);
-	const char *expiration = cJSON_GetStringValue(cJSON_GetObjectItem(object, "Expiration"));
+	struct json_error error;
+	struct json *object = read_json(output, strlen(output), SIZE_MAX, false, &error);
+	const struct json *version = find_member(object, "Version");
+	const char *expiration = string_in(object, "Expiration");
 	uint64_t expiry = SQSQ_FOREVER;
 	char *complaint;
 
-	if (cJSON_GetNumberValue(cJSON_GetObjectItem(object, "Version")) != 1)
+	if (!has_json_type(version, JSON_NUMBER) || strtod(version->text, NULL) != 1)
 		complaint = format_text("credential_process must print JSON with \"Version\": 1");
 	else if (expiration && !parse_expiry(expiration, &expiry))
 		complaint = format_text("credential_process gives an Expiration that is not a time "
 					"such as 2030-01-31T12:00:00Z");
 	else
-		complaint = adopt("credential_process",
-				  cJSON_GetStringValue(cJSON_GetObjectItem(object, "AccessKeyId")),
-				  cJSON_GetStringValue(cJSON_GetObjectItem(object, "SecretAccessKey")),
-				  cJSON_GetStringValue(cJSON_GetObjectItem(object, "SessionToken")),
-				  expiry);
-	cJSON_Delete(object);
+		complaint = adopt("credential_process", string_in(object, "AccessKeyId"),
+				  string_in(object, "SecretAccessKey"),
+				  string_in(object, "SessionToken"), expiry);
+	free_json(object);
 	return complaint;
 }
 

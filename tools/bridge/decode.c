@@ -2,6 +2,7 @@
 #include <openssl/evp.h>
 #include <stdlib.h>
 
+#include "common/base64.h"
 #include "common/report.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/text.h"
@@ -9,7 +10,7 @@
 #include "decode.h"
 #include "remote.h"
 
-/* Besides damage, this finds a NUL, at which cJSON ends a string. */
+/* Besides damage, this finds U+0000, which SQS forbids and read_json() gives other bytes. */
 static bool has_digest(const char *body, const char *expected)
 {
 	char text[HEX_SIZE(EVP_MAX_MD_SIZE)];
@@ -26,7 +27,7 @@ static bool has_digest(const char *body, const char *expected)
 
 static bool decode_in_place(const char *text, size_t *len)
 {
-	ssize_t decoded = from_base64((char *)text, text, strlen(text));
+	ssize_t decoded = decode_base64((char *)text, text);
 
 	*len = decoded;
 	return decoded >= 0;
@@ -44,13 +45,12 @@ static void append(struct sqsq_outgoing *message, const struct sqsq_attribute *a
 	message->attributes = list;
 }
 
-static bool decode_attributes(struct sqsq_outgoing *message, const cJSON *map, const char *trace)
+static bool decode_attributes(struct sqsq_outgoing *message, const struct json *map,
+			      const char *trace)
 {
-	const cJSON *member;
-
-	cJSON_ArrayForEach(member, map) {
+	for_each_child(member, map) {
 		struct sqsq_attribute attribute = {
-			.name = member->string, .type = string_in(member, "DataType"),
+			.name = member->key, .type = string_in(member, "DataType"),
 		};
 		bool binary = attribute.type && is_binary_type(attribute.type);
 
@@ -83,10 +83,10 @@ static bool decode_raw_attributes(struct sqsq_outgoing *message, const char *tex
 	return !result;
 }
 
-const char *decode_message(struct sqsq_outgoing *message, const cJSON *received)
+const char *decode_message(struct sqsq_outgoing *message, const struct json *received)
 {
-	const cJSON *system = cJSON_GetObjectItemCaseSensitive(received, "Attributes");
-	const cJSON *map = cJSON_GetObjectItemCaseSensitive(received, "MessageAttributes");
+	const struct json *system = find_member(received, "Attributes");
+	const struct json *map = find_member(received, "MessageAttributes");
 	const char *raw_attributes = string_in(system, "SqsqRawAttributes");
 	const char *digest = string_in(received, "MD5OfBody");
 	const char *body = string_in(received, "Body");

@@ -3,14 +3,13 @@
 #ifndef DECODE_H
 #define DECODE_H
 
-#include <cjson/cJSON.h>
-
+#include "common/json/tree.h"
 #include "sqsq.h"
 
 /*
  * Returns NULL, or why the message is unusable. @message points into @received, whose base64
  * is decoded in place. Either way it has its group, and the caller frees its attributes.
  */
-const char *decode_message(struct sqsq_outgoing *message, const cJSON *received);
+const char *decode_message(struct sqsq_outgoing *message, const struct json *received);
 
 #endif /* DECODE_H */

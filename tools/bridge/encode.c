@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <openssl/evp.h>
 #include <stdlib.h>
 
+#include "common/json/write.h"
 #include "common/report.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/text.h"
@@ -57,45 +57,46 @@ char *judge_message(const struct sqsq_message *message, size_t *size)
 	return reason;
 }
 
-static void add_attribute(cJSON *entry, const char *map_name, const struct sqsq_attribute *attribute)
+static void put_attribute(struct buffer *entry, const char *name, const char *type,
+			  const struct sqsq_attribute *attribute)
 {
-	cJSON *map = cJSON_GetObjectItemCaseSensitive(entry, map_name) ?:
-		     cJSON_AddObjectToObject(entry, map_name);
-	cJSON *object = cJSON_AddObjectToObject(map, attribute->name);
-	unsigned char *text;
-
-	cJSON_AddStringToObject(object, "DataType", attribute->type);
-	if (!is_binary_type(attribute->type)) {
-		cJSON_AddStringToObject(object, "StringValue", attribute->value);
-		return;
-	}
-	text = must(malloc(BASE64_SIZE(attribute->value_len)));
-	EVP_EncodeBlock(text, attribute->value, (int)attribute->value_len);
-	cJSON_AddStringToObject(object, "BinaryValue", (char *)text);
-	free(text);
+	put_key(entry, name);
+	begin_object(entry, NULL);
+	put_text(entry, "DataType", type);
+	if (is_binary_type(type))
+		put_base64(entry, "BinaryValue", attribute->value, attribute->value_len);
+	else
+		put_bytes(entry, "StringValue", attribute->value, attribute->value_len);
+	end_object(entry);
 }
 
-void encode_message(cJSON *entry, const struct sqsq_message *message)
+static void put_attributes(struct buffer *entry, const struct sqsq_message *message, bool system)
 {
+	size_t mark = begin_object(entry, system ? "MessageSystemAttributes" : "MessageAttributes");
 	struct sqsq_attribute attribute;
-	char id[SQSQ_ID_TEXT_SIZE];
 	size_t position = 0;
 
-	cJSON_AddStringToObject(entry, "MessageBody", message->body);
+	while (sqsq_next_attribute(message, &position, &attribute) > 0)
+		if (is_trace(&attribute) == system)
+			put_attribute(entry, system ? TRACE_NAME : attribute.name,
+				      system ? "String" : attribute.type, &attribute);
+	end_object(entry);
+	omit_if_empty(entry, mark);
+}
+
+void encode_message(struct buffer *entry, const struct sqsq_message *message)
+{
+	char id[SQSQ_ID_TEXT_SIZE];
+
+	put_bytes(entry, "MessageBody", message->body, message->body_len);
 	if (*message->group)
-		cJSON_AddStringToObject(entry, "MessageGroupId", message->group);
+		put_text(entry, "MessageGroupId", message->group);
 	/*
 	 * Not the sender's dedup id. The local queue may have let two messages with that
 	 * id in, under a shorter window or another scope, and SQS would drop the second.
 	 */
 	if (bridge.fifo)
-		cJSON_AddStringToObject(entry, "MessageDeduplicationId",
-					sqsq_format_id(id, &message->id));
-	while (sqsq_next_attribute(message, &position, &attribute) > 0) {
-		if (is_trace(&attribute))
-			add_attribute(entry, "MessageSystemAttributes", &(struct sqsq_attribute){
-				TRACE_NAME, "String", attribute.value, attribute.value_len });
-		else
-			add_attribute(entry, "MessageAttributes", &attribute);
-	}
+		put_plain(entry, "MessageDeduplicationId", sqsq_format_id(id, &message->id));
+	put_attributes(entry, message, false);
+	put_attributes(entry, message, true);
 }

@@ -98,7 +98,7 @@ void http_post(const struct http_request *request)
 	if (curl_easy_setopt(easy, CURLOPT_USERNAME, credentials->key_id) ||
 	    curl_easy_setopt(easy, CURLOPT_PASSWORD, credentials->secret) ||
 	    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers) ||
-	    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body) ||
+	    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.bytes) ||
 	    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->timeout_ns / SQSQ_MSEC)) ||
 	    curl_multi_add_handle(multi, easy))
 		must(NULL);
@@ -122,7 +122,7 @@ static void finish(struct transfer *transfer, CURLcode result, bool canceled)
 	transfer->request.done(transfer->request.context, &reply);
 
 	curl_slist_free_all(transfer->headers);
-	free(transfer->request.body);
+	buffer_free(&transfer->request.body);
 	free(transfer->reply);
 	*transfer = (struct transfer){ .easy = transfer->easy };
 	LIST_INSERT_HEAD(&spare, transfer, link);

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/buffer.h"
+
 struct http_reply {
 	const char *failure;	/* why there is no reply, or NULL */
 	const char *kind;	/* of that failure: the same words without the details */
@@ -18,7 +20,7 @@ struct http_reply {
 
 struct http_request {
 	const char *action;
-	char *body;		/* it is freed when the request ends */
+	struct buffer body;	/* it ends with a NUL, and is freed when the request ends */
 	uint64_t timeout_ns;
 	bool is_poll;
 	/* Is called exactly once, and never from within http_post(). */

@@ -34,7 +34,7 @@ enum state {
 struct batch {
 	TAILQ_ENTRY(batch) link;
 	char attempt_id[HEX_SIZE(16)];
-	cJSON *received;	/* the messages point into it */
+	struct json *reply;	/* the messages point into it */
 	bool delete_has_failed, is_new;
 	unsigned int count;
 	struct pulled {
@@ -74,13 +74,12 @@ static void leave(struct batch *batch, struct pulled *message, const char *reaso
 			later->state = SETTLED;
 }
 
-static void unpack(struct batch *batch, const cJSON *output)
+static void unpack(struct batch *batch)
 {
+	const struct json *messages = find_member(batch->reply, "Messages");
 	const char *flaws[BATCH_MAX] = {};
-	const cJSON *received;
 
-	batch->received = cJSON_DetachItemFromObjectCaseSensitive((cJSON *)output, "Messages");
-	cJSON_ArrayForEach(received, batch->received) {
+	for_each_child(received, messages) {
 		struct pulled *message = &batch->messages[batch->count];
 
 		message->state = WAITING;
@@ -107,7 +106,9 @@ static void on_received(void *context, const struct answer *answer)
 		return;
 	}
 	note_success(answer->round);
-	unpack(batch, answer->output);
+	batch->reply = *answer->output;
+	*answer->output = NULL;
+	unpack(batch);
 	TAILQ_INSERT_TAIL(&held, batch, link);
 	if (batch->count == BATCH_MAX)
 		receives_wanted = MIN(receives_wanted + 1, bridge.concurrency);
@@ -126,25 +127,32 @@ static struct batch *new_batch(void)
 	return batch;
 }
 
+static void ask_for_all(struct buffer *input, const char *key)
+{
+	begin_array(input, key);
+	put_plain(input, NULL, "All");
+	end_array(input);
+}
+
 static void receive(void)
 {
 	struct batch *batch = TAILQ_FIRST(&failed);
-	cJSON *input = cJSON_CreateObject();
-	const char *const all[] = { "All" };
+	struct buffer input = {};
 
 	if (batch)
 		TAILQ_REMOVE(&failed, batch, link);
 	else
 		batch = new_batch();
-	cJSON_AddNumberToObject(input, "MaxNumberOfMessages", BATCH_MAX);
-	cJSON_AddNumberToObject(input, "WaitTimeSeconds", WAIT_SECONDS);
-	cJSON_AddNumberToObject(input, "VisibilityTimeout", (int)(bridge.visibility_ns / SQSQ_SEC));
+	begin_json(&input);
+	put_number(&input, "MaxNumberOfMessages", BATCH_MAX);
+	put_number(&input, "WaitTimeSeconds", WAIT_SECONDS);
+	put_number(&input, "VisibilityTimeout", bridge.visibility_ns / SQSQ_SEC);
 	/* SQS has a newer name for this, which not all look-alikes know. */
-	cJSON_AddItemToObjectCS(input, "AttributeNames", cJSON_CreateStringArray(all, 1));
-	cJSON_AddItemToObjectCS(input, "MessageAttributeNames", cJSON_CreateStringArray(all, 1));
+	ask_for_all(&input, "AttributeNames");
+	ask_for_all(&input, "MessageAttributeNames");
 	if (bridge.fifo)
-		cJSON_AddStringToObject(input, "ReceiveRequestAttemptId", batch->attempt_id);
-	call_remote("ReceiveMessage", input, WAIT_SECONDS, on_received, batch);
+		put_plain(&input, "ReceiveRequestAttemptId", batch->attempt_id);
+	call_remote("ReceiveMessage", &input, WAIT_SECONDS, on_received, batch);
 	receives++;
 	bridge.batches++;
 }
@@ -227,17 +235,25 @@ static bool deliver(struct batch *batch)
 	return true;
 }
 
-/* Makes an entry for each message in one of @states, which then goes to @next unless that is 0. */
-static cJSON *list_handles(struct batch *batch, unsigned int states, enum state next)
+/*
+ * Makes an entry for each message in one of @states, which then goes to @next unless that is 0.
+ * Each entry also gets *@visibility_ns, if that is given.
+ */
+static struct buffer list_handles(struct batch *batch, unsigned int states, enum state next,
+				  const uint64_t *visibility_ns)
 {
-	cJSON *entries = cJSON_CreateArray();
+	struct buffer entries = begin_entries();
 
 	for (unsigned int i = 0; i < batch->count; i++) {
 		struct pulled *message = &batch->messages[i];
 
 		if (!(message->state & states))
 			continue;
-		cJSON_AddStringToObject(add_entry(entries, i), "ReceiptHandle", message->handle);
+		begin_entry(&entries, i);
+		put_text(&entries, "ReceiptHandle", message->handle);
+		if (visibility_ns)
+			put_number(&entries, "VisibilityTimeout", *visibility_ns / SQSQ_SEC);
+		end_object(&entries);
 		message->state = next ?: message->state;
 	}
 	return entries;
@@ -273,13 +289,19 @@ static void on_visibility_changed(void *context, const struct answer *answer)
 		back_off_after(answer);
 }
 
-static void change_visibility(cJSON *entries, uint64_t visibility_ns)
+static void change_visibility(struct batch *batch, unsigned int states, enum state next,
+			      uint64_t visibility_ns)
 {
-	cJSON *entry;
+	struct buffer entries = list_handles(batch, states, next, &visibility_ns);
 
-	cJSON_ArrayForEach(entry, entries)
-		cJSON_AddNumberToObject(entry, "VisibilityTimeout", (int)(visibility_ns / SQSQ_SEC));
-	call_remote_batch("ChangeMessageVisibilityBatch", entries, on_visibility_changed, NULL);
+	call_remote_batch("ChangeMessageVisibilityBatch", &entries, on_visibility_changed, NULL);
+}
+
+static void delete_delivered(struct batch *batch)
+{
+	struct buffer entries = list_handles(batch, DELIVERED, DELETING, NULL);
+
+	call_remote_batch("DeleteMessageBatch", &entries, on_deleted, batch);
 }
 
 static void free_batch(struct batch *batch)
@@ -288,7 +310,7 @@ static void free_batch(struct batch *batch)
 	bridge.batches--;
 	for (unsigned int i = 0; i < batch->count; i++)
 		free((void *)batch->messages[i].outgoing.attributes);
-	cJSON_Delete(batch->received);
+	free_json(batch->reply);
 	free(batch);
 }
 
@@ -298,11 +320,10 @@ static void advance_batch(struct batch *batch)
 	while (!is_full && !bridge.exit_status && deliver(batch))
 		;
 	if (has_any(batch, WAITING) && bridge.stopping)
-		change_visibility(list_handles(batch, WAITING, SETTLED), 0);
+		change_visibility(batch, WAITING, SETTLED, 0);
 	if (has_any(batch, DELIVERED) && !has_any(batch, DELETING) &&
 	    (!batch->delete_has_failed || may_retry()))
-		call_remote_batch("DeleteMessageBatch", list_handles(batch, DELIVERED, DELETING),
-				  on_deleted, batch);
+		delete_delivered(batch);
 	if (!has_any(batch, ~SETTLED))
 		free_batch(batch);
 }
@@ -327,7 +348,7 @@ static void renew_leases(void)
 		may_retry();
 	TAILQ_FOREACH(batch, &held, link) {
 		if (!batch->is_new && has_any(batch, ~SETTLED))
-			change_visibility(list_handles(batch, ~SETTLED, 0), bridge.visibility_ns);
+			change_visibility(batch, ~SETTLED, 0, bridge.visibility_ns);
 		batch->is_new = false;
 	}
 }

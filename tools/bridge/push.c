@@ -24,12 +24,13 @@
 
 struct batch {
 	LIST_ENTRY(batch) link;
-	cJSON *entries;
+	struct buffer members;	/* of all its entries, in case it has to be split */
 	size_t bytes;
 	unsigned int count;
 	struct leased {
 		struct sqsq_handle handle;
 		struct sqsq_id id;
+		size_t start, len;	/* in @members */
 	} messages[BATCH_MAX];
 };
 
@@ -50,7 +51,6 @@ static struct batch *new_batch(void)
 {
 	struct batch *batch = must(calloc(1, sizeof(*batch)));
 
-	batch->entries = cJSON_CreateArray();
 	LIST_INSERT_HEAD(&batches, batch, link);
 	bridge.batches++;
 	return batch;
@@ -58,23 +58,29 @@ static struct batch *new_batch(void)
 
 static answer_handler on_answer;
 
-/* The batch keeps its entries, in case it has to be split. */
 static void send_batch(struct batch *batch)
 {
-	call_remote_batch("SendMessageBatch", cJSON_CreateArrayReference(batch->entries->child),
-			  on_answer, batch);
+	const char *members = must(buffer_string(&batch->members));
+	struct buffer entries = begin_entries();
+
+	for (unsigned int i = 0; i < batch->count; i++) {
+		begin_entry(&entries, i);
+		buffer_add(&entries, members + batch->messages[i].start, batch->messages[i].len);
+		end_object(&entries);
+	}
+	call_remote_batch("SendMessageBatch", &entries, on_answer, batch);
 }
 
 /* The server has refused the whole for the sake of some message, and does not say which. */
 static void send_singly(struct batch *whole)
 {
 	for (unsigned int i = 0; i < whole->count; i++) {
-		cJSON *entry = cJSON_DetachItemFromArray(whole->entries, 0);
+		struct leased message = whole->messages[i];
 		struct batch *single = new_batch();
 
-		cJSON_SetValuestring(cJSON_GetObjectItemCaseSensitive(entry, "Id"), "0");
-		cJSON_AddItemToArray(single->entries, entry);
-		single->messages[single->count++] = whole->messages[i];
+		buffer_add(&single->members, whole->members.bytes + message.start, message.len);
+		message.start = 0;
+		single->messages[single->count++] = message;
 		send_batch(single);
 	}
 }
@@ -124,7 +130,7 @@ static void on_answer(void *context, const struct answer *answer)
 		settle(batch, answer);
 	LIST_REMOVE(batch, link);
 	bridge.batches--;
-	cJSON_Delete(batch->entries);
+	buffer_free(&batch->members);
 	free(batch);
 }
 
@@ -133,7 +139,7 @@ static void forward(const struct sqsq_message *messages, int count)
 	struct batch *batch = NULL;
 
 	for (const struct sqsq_message *message = messages; count--; message++) {
-		struct leased leased = { message->handle, message->id };
+		struct leased leased = { .handle = message->handle, .id = message->id };
 		size_t size;
 		char *reason = judge_message(message, &size);
 
@@ -147,7 +153,9 @@ static void forward(const struct sqsq_message *messages, int count)
 			batch = NULL;
 		}
 		batch = batch ?: new_batch();
-		encode_message(add_entry(batch->entries, batch->count), message);
+		leased.start = batch->members.len;
+		encode_message(&batch->members, message);
+		leased.len = batch->members.len - leased.start;
 		batch->messages[batch->count++] = leased;
 		batch->bytes += size;
 	}

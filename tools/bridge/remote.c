@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/json/read.h"
 #include "common/report.h"
 #include "common/sqs/text.h"
 #include "backoff.h"
@@ -34,22 +35,10 @@ static const char *const bad_credentials[] = {
 
 static const char *queue_url;
 
-static void *allocate(size_t size)
-{
-	return must(malloc(size));
-}
-
 void start_remote(const struct address *address)
 {
-	/* So no call of cJSON fails for a lack of memory. */
-	cJSON_InitHooks(&(cJSON_Hooks){ allocate, free });
 	queue_url = address->queue_url;
 	http_start(address->endpoint, address->region);
-}
-
-const char *string_in(const cJSON *object, const char *name)
-{
-	return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));
 }
 
 static bool is_among(const char *code, const char *const *list)
@@ -59,7 +48,7 @@ static bool is_among(const char *code, const char *const *list)
 	return *list;
 }
 
-static void describe_error(struct answer *answer, const char *code, const cJSON *error)
+static void describe_error(struct answer *answer, const char *code, const struct json *error)
 {
 	const char *hash = strrchr(code, '#');
 
@@ -73,66 +62,76 @@ static void on_reply(void *context, const struct http_reply *reply)
 {
 	struct call *call = context;
 	struct answer answer = { .verdict = FAILED, .action = call->action, .round = call->round };
-	cJSON *body = reply->failure ? NULL : cJSON_ParseWithLength(reply->body, reply->len);
+	struct json *body = NULL;
+	struct json_error error;
 	char status[32];
 
+	if (!reply->failure)
+		body = read_json(reply->body, reply->len, SIZE_MAX, false, &error);
 	if (reply->failure) {
 		answer.code = reply->canceled ? NULL : reply->kind;
 		answer.text = reply->failure;
-	} else if (reply->status == 200 && cJSON_IsObject(body)) {
+	} else if (reply->status == 200 && body) {
 		answer.verdict = ACCEPTED;
-		answer.output = body;
+		answer.output = &body;
 	} else {
 		snprintf(status, sizeof(status), "HTTP %ld", reply->status);
 		describe_error(&answer, string_in(body, "__type") ?: status, body);
 	}
 	call->handler(call->context, &answer);
-	cJSON_Delete(body);
+	free_json(body);
 	free(call);
 }
 
-void call_remote(const char *action, cJSON *input, unsigned int wait_seconds,
+void call_remote(const char *action, struct buffer *input, unsigned int wait_seconds,
 		 answer_handler *handler, void *context)
 {
-	struct call *call = allocate(sizeof(*call));
+	struct call *call = must(malloc(sizeof(*call)));
 
 	*call = (struct call){ action, current_round(), handler, context };
-	cJSON_AddStringToObject(input, "QueueUrl", queue_url);
+	put_text(input, "QueueUrl", queue_url);
+	end_json(input);
+	must(buffer_string(input));
 	http_post(&(struct http_request){
 		.action = action,
-		.body = must(cJSON_PrintBuffered(input, 4096, false)),
+		.body = *input,
 		.timeout_ns = bridge.timeout_ns + wait_seconds * SQSQ_SEC,
 		.is_poll = wait_seconds,
 		.done = on_reply,
 		.context = call,
 	});
-	cJSON_Delete(input);
 }
 
-void call_remote_batch(const char *action, cJSON *entries, answer_handler *handler, void *context)
+void call_remote_batch(const char *action, struct buffer *entries, answer_handler *handler,
+		       void *context)
 {
-	cJSON *input = cJSON_CreateObject();
+	end_array(entries);
+	call_remote(action, entries, 0, handler, context);
+}
 
-	cJSON_AddItemToObjectCS(input, "Entries", entries);
-	call_remote(action, input, 0, handler, context);
+struct buffer begin_entries(void)
+{
+	struct buffer entries = {};
+
+	begin_json(&entries);
+	begin_array(&entries, "Entries");
+	return entries;
 }
 
 _Static_assert(BATCH_MAX <= 10, "an entry's id is one digit");
 
-cJSON *add_entry(cJSON *entries, unsigned int number)
+void begin_entry(struct buffer *entries, unsigned int number)
 {
-	cJSON *entry = cJSON_CreateObject();
-
-	cJSON_AddStringToObject(entry, "Id", (char[]){ '0' + number, '\0' });
-	cJSON_AddItemToArray(entries, entry);
-	return entry;
+	begin_object(entries, NULL);
+	put_plain(entries, "Id", (char[]){ '0' + number, '\0' });
 }
 
-static const cJSON *find_entry(const cJSON *output, const char *list, unsigned int number)
+static const struct json *find_entry(const struct json *output, const char *list,
+				     unsigned int number)
 {
-	const cJSON *entries = cJSON_GetObjectItemCaseSensitive(output, list), *entry;
+	const struct json *entries = find_member(output, list);
 
-	cJSON_ArrayForEach(entry, entries)
+	for_each_child(entry, entries)
 		if (equal(string_in(entry, "Id") ?: "", (char[]){ '0' + number, '\0' }))
 			return entry;
 	return NULL;
@@ -141,12 +140,12 @@ static const cJSON *find_entry(const cJSON *output, const char *list, unsigned i
 struct answer answer_for_entry(const struct answer *call, unsigned int number)
 {
 	struct answer answer = *call;
-	const cJSON *failed;
+	const struct json *failed;
 
 	if (call->verdict != ACCEPTED)
 		return answer;
-	failed = find_entry(call->output, "Failed", number);
-	if (failed || !find_entry(call->output, "Successful", number))
+	failed = find_entry(*call->output, "Failed", number);
+	if (failed || !find_entry(*call->output, "Successful", number))
 		describe_error(&answer, string_in(failed, "Code") ?: "the reply omits an entry", failed);
 	return answer;
 }

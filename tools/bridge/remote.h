@@ -3,9 +3,9 @@
 #ifndef REMOTE_H
 #define REMOTE_H
 
-#include <cjson/cJSON.h>
 #include <stdbool.h>
 
+#include "common/json/write.h"
 #include "address.h"
 
 /* What became of a call, or of one entry of a batch. */
@@ -17,7 +17,7 @@ enum verdict {
 
 struct answer {
 	enum verdict verdict;
-	const cJSON *output;		/* if it was accepted */
+	struct json **output;		/* if accepted; a handler that keeps it sets it to NULL */
 	const char *code, *text;	/* if not; a canceled call has no code */
 	const char *action;
 	unsigned int round;		/* see backoff.h */
@@ -26,19 +26,21 @@ struct answer {
 typedef void answer_handler(void *context, const struct answer *answer);
 
 void start_remote(const struct address *address);
-/* These take over @input and @entries. The answer lasts until @handler returns. */
-void call_remote(const char *action, cJSON *input, unsigned int wait_seconds,
+/*
+ * @input holds what has been written since begin_json(), and @entries since begin_entries().
+ * These take it over. The answer lasts until @handler returns.
+ */
+void call_remote(const char *action, struct buffer *input, unsigned int wait_seconds,
 		 answer_handler *handler, void *context);
-void call_remote_batch(const char *action, cJSON *entries, answer_handler *handler, void *context);
+void call_remote_batch(const char *action, struct buffer *entries, answer_handler *handler,
+		       void *context);
 
-/* Adds an entry to the array @entries. @number, below BATCH_MAX, is its id. */
-cJSON *add_entry(cJSON *entries, unsigned int number);
+struct buffer begin_entries(void);
+/* end_object() ends the entry. @number, below BATCH_MAX, is its id. */
+void begin_entry(struct buffer *entries, unsigned int number);
 /* The answer for the entry with that number. It is the whole call's, unless that was accepted. */
 struct answer answer_for_entry(const struct answer *call, unsigned int number);
 /* Logs an answer that is no success and backs off. It may have the credentials read again. */
 void back_off_after(const struct answer *answer);
-
-/* NULL unless @object has a string of that name. */
-const char *string_in(const cJSON *object, const char *name);
 
 #endif /* REMOTE_H */

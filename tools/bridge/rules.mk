@@ -4,8 +4,7 @@
 
 TOOLS += $(BUILD)/bin/sqsq-bridge
 
-$(BUILD)/bin/sqsq-bridge: LIBS = $(shell pkg-config --libs libcurl libevent_core libcjson jansson \
-	libcrypto)
+$(BUILD)/bin/sqsq-bridge: LIBS = $(shell pkg-config --libs libcurl libevent_core yajl libcrypto)
 $(BUILD)/bin/sqsq-bridge: $(call objects,tools/bridge/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cell.h"
 #include "clock.h"
 #include "dump_progress.h"
 #include "keeper_state.h"
@@ -73,8 +74,8 @@ void finish_transfer(struct transfer *transfer, const struct invocation *call, c
 
 	sqsq_transfer_close(transfer->handle);
 	if (call->json)
-		print_json(json_pack("{sssoso}", "file", path, "queues", json_u64(progress.queues),
-				     "messages", json_u64(progress.messages)));
+		print_json(ROW(text_cell("file", path), number_cell("queues", progress.queues),
+			       number_cell("messages", progress.messages)));
 	else
 		printf("%s: %s " COUNT_FORMAT " with " COUNT_FORMAT "\n", path, done,
 		       COUNT_OF(progress.queues, "queue"), COUNT_OF(progress.messages, "message"));

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "command.h"
 #include "figures.h"
-#include "output.h"
 
 #define GAUGE(field, unit, help) FIGURE(gauges, field, #field unit, help)
 #define COUNTER(field, help) FIGURE(counters, field, #field "_total", help)
@@ -66,11 +65,10 @@ _Static_assert((ARRAY_SIZE(gauge_figures) - 1) * sizeof(__u64) ==
 _Static_assert((ARRAY_SIZE(counter_figures) - 1) * sizeof(__u64) ==
 	       offsetof(struct sqsq_counters, reserved), "every counter is shown");
 
-json_t *describe_figures(const struct figure *figure, const struct sqsq_stat *stat)
+struct cell *add_figures(struct cell *cell, const struct figure *figure,
+			 const struct sqsq_stat *stat)
 {
-	json_t *object = json_object();
-
 	for (; figure->name; figure++)
-		json_object_set_new(object, figure->name, json_u64(figure_value(figure, stat)));
-	return object;
+		*cell++ = number_cell(figure->name, figure_value(figure, stat));
+	return cell;
 }

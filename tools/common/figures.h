@@ -3,8 +3,7 @@
 #ifndef FIGURES_H
 #define FIGURES_H
 
-#include <jansson.h>
-
+#include "cell.h"
 #include "sqsq.h"
 
 struct figure {
@@ -25,7 +24,8 @@ static inline uint64_t figure_value(const struct figure *figure, const struct sq
 	return *(const __u64 *)((const char *)stat + figure->offset);
 }
 
-/* An object with each figure of a list under its name. */
-json_t *describe_figures(const struct figure *figure, const struct sqsq_stat *stat);
+/* Makes a cell for each figure of a list, from @cell on. Returns where the next one goes. */
+struct cell *add_figures(struct cell *cell, const struct figure *figure,
+			 const struct sqsq_stat *stat);
 
 #endif

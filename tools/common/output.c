@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "json/write.h"
 #include "output.h"
 #include "report.h"
 #include "streams.h"
@@ -14,22 +15,15 @@
 static bool on_terminal;
 static int first_error;
 
-static void *allocate(size_t size)
-{
-	return must(malloc(size));
-}
-
 void start_output(void)
 {
 	start_streams();
 	on_terminal = isatty(STDOUT_FILENO);
-	/* Our text is UTF-8 whatever the environment says, and libsmartcols and ncurses ask this. */
+	/* Our text is UTF-8 whatever the environment says, and ncurses and wcswidth() ask this. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	/* These would end the program before it could give messages back or say why. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	/* So a NULL from jansson always means bad input, never a lack of memory. */
-	json_set_alloc_funcs(allocate, free);
 }
 
 int flush_output(void)
@@ -73,45 +67,30 @@ void excuse_output(void)
 	first_error = 0;
 }
 
-void print_bytes(FILE *stream, const void *bytes, size_t len)
+void add_for_output(struct buffer *out, const void *bytes, size_t len)
 {
 	char *escaped;
 
 	if (!on_terminal) {
-		fwrite(bytes, 1, len, stream);
+		buffer_add(out, bytes, len);
 		return;
 	}
 	escaped = escape(bytes, len);
-	fputs(escaped, stream);
+	buffer_add_string(out, escaped);
 	free(escaped);
 }
 
-void print_json_value(FILE *stream, json_t *value)
+struct buffer *begin_json_line(void)
 {
-	/* JSON lets the controls from U+0080 up pass as they are. */
-	size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | (on_terminal ? JSON_ENSURE_ASCII : 0);
+	static struct buffer line;
 
-	json_dumpf(value, stream, flags);
-	json_decref(value);
+	line.len = 0;
+	begin_json(&line);
+	return &line;
 }
 
-void print_json(json_t *object)
+void print_json_line(struct buffer *line)
 {
-	print_json_value(stdout, object);
-	putchar('\n');
-}
-
-json_t *json_u64(uint64_t number)
-{
-	return json_integer(number < INT64_MAX ? (json_int_t)number : INT64_MAX);
-}
-
-json_t *json_flags(const struct named_number *names, uint64_t flags)
-{
-	json_t *list = json_array();
-
-	for (; names->name; names++)
-		if (flags & names->number)
-			json_array_append_new(list, json_string(names->name));
-	return list;
+	end_json(line);
+	puts(must(buffer_string(line)));
 }

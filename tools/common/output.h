@@ -3,11 +3,10 @@
 #ifndef OUTPUT_H
 #define OUTPUT_H
 
-#include <jansson.h>
 #include <stdint.h>
 #include <stdio.h>
 
-#include "value.h"
+#include "buffer.h"
 
 /* Must come first in a program. It also sets up the other streams and the locale. */
 void start_output(void);
@@ -19,14 +18,10 @@ void finish_output(void);
 void excuse_output(void);
 _Noreturn void fail_to_write(int error);
 
-/* @stream is bound for standard output. Escaped on a terminal, and exact anywhere else. */
-void print_bytes(FILE *stream, const void *bytes, size_t len);
-/* Both free their argument. The second ends the line. */
-void print_json_value(FILE *stream, json_t *value);
-void print_json(json_t *object);
-
-json_t *json_u64(uint64_t number);
-/* The names of the bits that are set in @flags. */
-json_t *json_flags(const struct named_number *names, uint64_t flags);
+/* @out is bound for standard output. Escaped on a terminal, and exact anywhere else. */
+void add_for_output(struct buffer *out, const void *bytes, size_t len);
+/* The members of one object go between these two. */
+struct buffer *begin_json_line(void);
+void print_json_line(struct buffer *line);
 
 #endif

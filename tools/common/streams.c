@@ -88,7 +88,7 @@ static FILE *open_stream(int fd, char *buffer, size_t size)
 	FILE *file = must(fopencookie(&streams[fd], "w", functions));
 
 	setvbuf(file, buffer, buffer ? _IOFBF : _IONBF, size);
-	/* There is one thread, and jansson writes a few bytes at a time. */
+	/* There is one thread, and a table is written a few bytes at a time. */
 	__fsetlocking(file, FSETLOCKING_BYCALLER);
 	return file;
 }

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "clock.h"
-#include "output.h"
 #include "queue.h"
 #include "report.h"
 #include "survey.h"
@@ -72,7 +71,7 @@ int visit_groups(const char *name, unsigned int flags,
 	return count < 0 ? count : 0;
 }
 
-json_t *group_row(const struct sqsq_group_info *group)
+void fill_group_row(struct cell row[CELLS_MAX], const struct sqsq_group_info *group)
 {
 	static const struct named_number flags[] = {
 		{ "stuck", SQSQ_GROUP_STUCK }, { "paused", SQSQ_GROUP_PAUSED },
@@ -80,13 +79,17 @@ json_t *group_row(const struct sqsq_group_info *group)
 	};
 	char id[SQSQ_ID_TEXT_SIZE];
 
-	return json_pack("{ss? so so so so ss? so so? so ss?}",
-			 "group", *group->name ? group->name : NULL,
-			 "depth", json_u64(group->depth), "in_flight", json_u64(group->in_flight),
-			 "held", json_u64(group->held), "age_ns", json_u64(group->age_ns),
-			 "state", group->depth ? state_name(group->head_state) : NULL,
-			 "receive_count", json_u64(group->head_receive_count),
-			 "holder_pid", group->holder_pid ? json_u64(group->holder_pid) : NULL,
-			 "flags", json_flags(flags, group->flags),
-			 "head_id", group->depth ? sqsq_format_id(id, &group->head_id) : NULL);
+	*row++ = text_cell("group", *group->name ? group->name : NULL);
+	*row++ = number_cell("depth", group->depth);
+	*row++ = number_cell("in_flight", group->in_flight);
+	*row++ = number_cell("held", group->held);
+	*row++ = number_cell("age_ns", group->age_ns);
+	*row++ = text_cell("state", group->depth ? state_name(group->head_state) : NULL);
+	*row++ = number_cell("receive_count", group->head_receive_count);
+	*row++ = group->holder_pid ? number_cell("holder_pid", group->holder_pid) :
+				     null_cell("holder_pid");
+	*row++ = flags_cell("flags", flags, group->flags);
+	*row++ = group->depth ? word_cell("head_id", sqsq_format_id(id, &group->head_id)) :
+				null_cell("head_id");
+	*row = (struct cell){};
 }

@@ -3,8 +3,7 @@
 #ifndef SURVEY_H
 #define SURVEY_H
 
-#include <jansson.h>
-
+#include "cell.h"
 #include "command.h"
 #include "sqsq.h"
 
@@ -31,6 +30,6 @@ struct survey survey_operand(const struct invocation *call);
 int visit_groups(const char *name, unsigned int flags,
 		 bool (*visit)(const struct sqsq_group_info *group, void *context), void *context);
 /* For a table, or for --json. */
-json_t *group_row(const struct sqsq_group_info *group);
+void fill_group_row(struct cell row[CELLS_MAX], const struct sqsq_group_info *group);
 
 #endif

@@ -1,91 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <libsmartcols/libsmartcols.h>
+/* libsmartcols would lay this out too, but takes several times as long as all the rest. */
+#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
+#include <wchar.h>
 
 #include "output.h"
 #include "report.h"
 #include "table.h"
-#include "text.h"
+#include "utf8.h"
 
-static char *join_names(const json_t *names)
+#define GAP 2
+
+/* How many columns of a terminal @text takes. It has been escaped, and so is UTF-8. */
+static size_t width_of(const char *text)
 {
-	char *joined = format_text("%s", json_string_value(json_array_get(names, 0)));
+	size_t width = 0;
 
-	for (size_t i = 1; i < json_array_size(names); i++) {
-		char *before = joined;
+	for (; *text; text++) {
+		uint32_t code;
 
-		joined = format_text("%s,%s", before, json_string_value(json_array_get(names, i)));
-		free(before);
+		if (isascii(*text))
+			width++;
+		else if (decode_utf8((const uint8_t *)text, 4, &code))
+			width += MAX(wcwidth((wchar_t)code), 0);
 	}
-	return joined;
+	return width;
 }
 
-char *cell_text(const json_t *value, const struct value_type *type)
+/* Nothing follows a text at the end of a line, however long it is. */
+static bool is_padded(const struct column *column)
 {
-	char number[VALUE_TEXT_SIZE];
-	const char *text = "-";
-
-	if (json_array_size(value))
-		return join_names(value);
-	if (json_string_length(value))
-		return escape(json_string_value(value), json_string_length(value));
-	if (json_is_integer(value))
-		text = format_value(type ? type : &count_type, json_integer_value(value), number);
-	else if (json_is_boolean(value))
-		text = json_is_true(value) ? "yes" : "no";
-	return must(strdup(text));
+	return column->type || column[1].heading;
 }
 
-static void start_page(struct table *table)
+static void add_text(struct table *table, size_t index, const char *text)
 {
-	table->page = must(scols_new_table());
-	/* No cell is cut to fit a terminal, and cell_text() has done the escaping. */
-	scols_table_set_termforce(table->page, SCOLS_TERMFORCE_NEVER);
-	scols_table_enable_noencoding(table->page, true);
-	scols_table_set_column_separator(table->page, "  ");
-	for (const struct column *column = table->columns; column->heading; column++)
-		must(scols_table_new_column(table->page, column->heading,
-					    (double)strlen(column->heading),
-					    column->type ? SCOLS_FL_RIGHT : 0));
+	size_t width = is_padded(&table->columns[index]) ? width_of(text) : 0;
+
+	table->widths[index] = MAX(table->widths[index], width);
+	buffer_add(&table->page, text, strlen(text) + 1);
 }
 
-static void add_cells(struct table *table, const json_t *row)
+void add_row(struct table *table, const struct cell *row)
 {
-	struct libscols_line *line = must(scols_table_new_line(table->page, NULL));
+	const struct column *columns = table->columns;
 
-	for (size_t i = 0; table->columns[i].heading; i++) {
-		struct libscols_column *column = scols_table_get_column(table->page, i);
-		char *text = cell_text(json_object_get(row, table->columns[i].key),
-				       table->columns[i].type);
-		double width = (double)strlen(text);
-
-		/* A column never narrows again, so that the pages line up. */
-		if (width > scols_column_get_whint(column))
-			scols_column_set_whint(column, width);
-		scols_line_refer_data(line, i, text);
-	}
-}
-
-void add_row(struct table *table, json_t *row)
-{
 	if (table->json) {
 		print_json(row);
 		return;
 	}
-	if (!table->page)
-		start_page(table);
-	add_cells(table, row);
-	json_decref(row);
+	for (size_t i = 0; !table->headed && columns[i].heading; i++)
+		add_text(table, i, columns[i].heading);
+	table->headed = true;
+	for (size_t i = 0; columns[i].heading; i++) {
+		char *text = cell_text(find_cell(row, columns[i].key), columns[i].type);
+
+		add_text(table, i, text);
+		free(text);
+	}
+}
+
+static void print_spaces(size_t count)
+{
+	while (count--)
+		putchar_unlocked(' ');
+}
+
+/* Returns the text of the next row. */
+static const char *print_row(const struct table *table, const char *text)
+{
+	for (size_t i = 0; table->columns[i].heading; i++, text += strlen(text) + 1) {
+		const struct column *column = &table->columns[i];
+		size_t spare = is_padded(column) ? table->widths[i] - width_of(text) : 0;
+
+		print_spaces((i ? GAP : 0) + (column->type ? spare : 0));
+		fputs(text, stdout);
+		print_spaces(column->type ? 0 : spare);
+	}
+	putchar('\n');
+	return text;
 }
 
 void print_page(struct table *table)
 {
-	if (table->page && !scols_table_is_empty(table->page)) {
-		scols_table_enable_noheadings(table->page, table->headless);
-		check(scols_print_table(table->page), "");
-		scols_table_remove_lines(table->page);
-		table->headless = true;
-	}
+	const char *text = must(buffer_string(&table->page)), *end = text + table->page.len;
+
+	while (text < end)
+		text = print_row(table, text);
+	buffer_free(&table->page);
 	finish_output();
 }

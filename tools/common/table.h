@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A listing of any length. Each row is a JSON object, which is printed whole
- * under --json, and otherwise supplies the cells of a table.
+ * A listing of any length. Each row is printed whole under --json, and otherwise the
+ * columns choose among its cells.
  */
 #ifndef TABLE_H
 #define TABLE_H
 
-#include <jansson.h>
+#include "cell.h"
 
-#include "value.h"
+#define COLUMNS_MAX 16
 
 struct column {
 	const char *heading;		/* NULL ends a list */
@@ -19,15 +19,13 @@ struct column {
 struct table {
 	const struct column *columns;
 	bool json;
-	bool headless;			/* the headings are unwanted, or printed already */
-	struct libscols_table *page;
+	bool headed;			/* the headings are on a page already */
+	struct buffer page;		/* the text of each cell so far, with its NUL */
+	size_t widths[COLUMNS_MAX];	/* they only grow, so that the pages line up */
 };
 
-/* Frees @row. */
-void add_row(struct table *table, json_t *row);
+void add_row(struct table *table, const struct cell *row);
 /* Prints the rows so far, and forgets them. */
 void print_page(struct table *table);
-/* @value as a table shows it. @type may be NULL. The caller frees the text. */
-char *cell_text(const json_t *value, const struct value_type *type);
 
 #endif

@@ -6,15 +6,16 @@
 #ifndef DEMO_H
 #define DEMO_H
 
-#include <jansson.h>
 #include <sqsq.h>
 #include <stdbool.h>
 
-/* The roles. Each returns its findings as an object. */
-json_t *run_ledger(const char *queue_name);
-json_t *run_pipeline(const char *queue_names);
-json_t *send_readings(const char *queue_name);
-json_t *ingest_readings(const char *queue_name);
+#include "common/json/write.h"
+
+/* The roles. Each writes its findings as the members of an object. */
+void run_ledger(const char *queue_name, struct buffer *findings);
+void run_pipeline(const char *queue_names, struct buffer *findings);
+void send_readings(const char *queue_name, struct buffer *findings);
+void ingest_readings(const char *queue_name, struct buffer *findings);
 
 /* Passes @result on, unless it is an error: that ends the program. */
 int must(int result);

@@ -140,7 +140,7 @@ static unsigned int count_right_accounts(void)
 	return right;
 }
 
-json_t *run_ledger(const char *queue_name)
+void run_ledger(const char *queue_name, struct buffer *findings)
 {
 	int status;
 
@@ -156,9 +156,12 @@ json_t *run_ledger(const char *queue_name)
 		if (status)
 			errx(1, "a process of the ledger failed");
 
-	return json_pack("{si si si si si si si si}", "accounts", ACCOUNTS, "consumers", CONSUMERS,
-			 "transactions", TRANSACTIONS, "hot_extra", HOT_EXTRA,
-			 "applied", books->applied, "consumers_used", books->consumers_used,
-			 "right_accounts", count_right_accounts(),
-			 "others_before_hot", books->others_before_hot);
+	put_number(findings, "accounts", ACCOUNTS);
+	put_number(findings, "consumers", CONSUMERS);
+	put_number(findings, "transactions", TRANSACTIONS);
+	put_number(findings, "hot_extra", HOT_EXTRA);
+	put_number(findings, "applied", books->applied);
+	put_number(findings, "consumers_used", books->consumers_used);
+	put_number(findings, "right_accounts", count_right_accounts());
+	put_number(findings, "others_before_hot", books->others_before_hot);
 }

@@ -8,7 +8,7 @@
 
 static const struct {
 	const char *name;
-	json_t *(*play)(const char *queue_name);
+	void (*play)(const char *queue_name, struct buffer *findings);
 } roles[] = {
 	{ "ledger", run_ledger },
 	{ "pipeline", run_pipeline },
@@ -18,9 +18,15 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	for (size_t i = 0; argc == 3 && i < sizeof(roles) / sizeof(roles[0]); i++)
-		if (!strcmp(argv[1], roles[i].name))
-			return json_dumpf(roles[i].play(argv[2]), stdout, JSON_COMPACT) ||
-			       putchar('\n') == EOF;
+	struct buffer findings = {};
+
+	for (size_t i = 0; argc == 3 && i < sizeof(roles) / sizeof(roles[0]); i++) {
+		if (strcmp(argv[1], roles[i].name) != 0)
+			continue;
+		begin_json(&findings);
+		roles[i].play(argv[2], &findings);
+		end_json(&findings);
+		return !buffer_string(&findings) || puts(findings.bytes) == EOF;
+	}
 	errx(2, "usage: sqsq-demo ledger|pipeline|send-readings|ingest-readings QUEUE");
 }

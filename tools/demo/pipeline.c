@@ -103,7 +103,7 @@ static void start_stages(char *names)
 	}
 }
 
-json_t *run_pipeline(const char *queue_names)
+void run_pipeline(const char *queue_names, struct buffer *findings)
 {
 	unsigned int interrupted = 0, booked_once = 0;
 
@@ -130,7 +130,9 @@ json_t *run_pipeline(const char *queue_names)
 	for (int order = 0; order < ORDERS; order++)
 		booked_once += bookings[order] == 1;
 
-	return json_pack("{si si si si si}", "orders", ORDERS, "kills", KILLS,
-			 "interrupted", interrupted, "booked_once", booked_once,
-			 "wrong_bills", wrong_bills);
+	put_number(findings, "orders", ORDERS);
+	put_number(findings, "kills", KILLS);
+	put_number(findings, "interrupted", interrupted);
+	put_number(findings, "booked_once", booked_once);
+	put_number(findings, "wrong_bills", wrong_bills);
 }

@@ -21,12 +21,12 @@ static void compose_reading(unsigned int index, struct text_message *message)
 	snprintf(message->body, sizeof(message->body), "%u", index % 40);
 }
 
-json_t *send_readings(const char *queue_name)
+void send_readings(const char *queue_name, struct buffer *findings)
 {
 	const unsigned int sensors = 200000;
 
 	produce(queue_name, sensors, compose_reading);
-	return json_pack("{si}", "sensors", sensors);
+	put_number(findings, "sensors", sensors);
 }
 
 static bool store_reading(const struct sqsq_message *message)
@@ -51,15 +51,15 @@ static bool store_reading(const struct sqsq_message *message)
 	return true;
 }
 
-json_t *ingest_readings(const char *queue_name)
+void ingest_readings(const char *queue_name, struct buffer *findings)
 {
-	json_int_t blocked_ns;
+	uint64_t blocked_ns;
 
 	/* A batch has one message of each group, so a failure affects no other message in it. */
 	consume(queue_name, SQSQ_ONE_PER_GROUP, NULL, store_reading);
 	blocked_ns = poison.next_received_ns - poison.first_received_ns;
-	return json_pack("{si si sI sb}", "deliveries", poison.deliveries,
-			 "others_meanwhile", poison.others_meanwhile,
-			 "blocked_ms", blocked_ns / (json_int_t)SQSQ_MSEC,
-			 "after_gap", poison.next_after_gap);
+	put_number(findings, "deliveries", poison.deliveries);
+	put_number(findings, "others_meanwhile", poison.others_meanwhile);
+	put_number(findings, "blocked_ms", blocked_ns / SQSQ_MSEC);
+	put_boolean(findings, "after_gap", poison.next_after_gap);
 }

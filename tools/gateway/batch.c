@@ -22,7 +22,7 @@ static void read_id(struct fault *fault, struct entry *entries, unsigned int ind
 unsigned int read_entries(struct request *request, struct entry entries[BATCH_MAX])
 {
 	struct fault *fault = &request->fault;
-	const cJSON *array = get_member(fault, request->input, "Entries", cJSON_Array);
+	const struct json *array = get_member(fault, request->input, "Entries", JSON_ARRAY);
 	size_t count = length_of(array);
 	unsigned int index = 0;
 
@@ -34,7 +34,7 @@ unsigned int read_entries(struct request *request, struct entry entries[BATCH_MA
 	if (fault->kind)
 		return 0;
 	for_each_child(element, array) {
-		entries[index].input = of_type(fault, element, cJSON_Object, "An entry");
+		entries[index].input = of_type(fault, element, JSON_OBJECT, "An entry");
 		entries[index].fault.kind = NO_FAULT;
 		read_id(fault, entries, index++);
 	}
@@ -63,13 +63,12 @@ bool are_well_formed(struct request *request, const struct entry *entries, unsig
 
 static void put_failure(struct buffer *out, const struct entry *entry)
 {
-	size_t object = begin_object(out, NULL);
-
+	begin_object(out, NULL);
 	put_plain(out, "Id", entry->id);
 	put_boolean(out, "SenderFault", is_senders_fault(entry->fault.kind));
 	put_plain(out, "Code", codes_of(entry->fault.kind)->code);
 	put_string(out, "Message", entry->fault.message);
-	end_object(out, object);
+	end_object(out);
 }
 
 /* SDKs retry a whole call by themselves, but leave failed entries to the program. */
@@ -96,23 +95,23 @@ void put_entries(struct request *request, const struct entry *entries, unsigned 
 		 void *results)
 {
 	struct buffer *out = &request->reply;
-	size_t array = begin_array(out, "Successful"), object;
+	size_t array = begin_array(out, "Successful");
 
 	fail_if_the_queue_refused_all(request, entries, count);
 	for (unsigned int i = 0; i < count; i++) {
 		if (entries[i].fault.kind)
 			continue;
-		object = begin_object(out, NULL);
+		begin_object(out, NULL);
 		put_plain(out, "Id", entries[i].id);
 		if (put_result)
 			put_result(request, results, i);
-		end_object(out, object);
+		end_object(out);
 	}
-	end_array(out, array);
+	end_array_or_omit(out, array);
 
 	array = begin_array(out, "Failed");
 	for (unsigned int i = 0; i < count; i++)
 		if (entries[i].fault.kind)
 			put_failure(out, &entries[i]);
-	end_array(out, array);
+	end_array_or_omit(out, array);
 }

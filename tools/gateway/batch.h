@@ -7,7 +7,7 @@
 
 struct entry {
 	const char *id;
-	const cJSON *input;
+	const struct json *input;
 	struct fault fault;
 };
 

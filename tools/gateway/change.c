@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/json/write.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/text.h"
 #include "change.h"
@@ -71,29 +72,35 @@ static void keep_wanted(struct change *change, enum queue_attribute which)
 }
 
 void keep_json(struct fault *fault, struct change *change, enum queue_attribute which,
-	       const cJSON *json)
+	       const struct json *json)
 {
-	char *text = value_of(&change->wanted, which);
 	size_t max = longest_value(which);
+	struct buffer text = {};
+	bool is_utf8;
 
-	if (json && (!cJSON_PrintPreallocated((cJSON *)json, text, max + PRINT_SLACK, false) ||
-		     strlen(text) > max || !is_text(text, strlen(text)))) {
+	begin_json(&text);
+	is_utf8 = put_children(&text, json);
+	end_json(&text);
+	if (!buffer_string(&text))
+		out_of_memory(fault);
+	else if (!is_utf8 || text.len > max || !is_text(text.bytes, text.len))
 		fail(fault, INVALID_ATTRIBUTE_VALUE, "%s has at most %zu bytes of text.",
 		     queue_attribute_names[which], max);
-		*text = '\0';
-	}
+	else if (json)
+		SET_VALUE(&change->wanted, which, "%s", text.bytes);
+	buffer_free(&text);
 	keep_wanted(change, which);
 }
 
 static void read_policy(const struct given *given)
 {
-	cJSON *policy = NULL;
+	struct json *policy = NULL;
 
 	if (*given->value)
 		policy = parse_policy(given->fault, INVALID_ATTRIBUTE_VALUE, given->name,
 				      given->value);
 	keep_json(given->fault, given->change, QA_POLICY, policy);
-	free(policy);
+	free_json(policy);
 }
 
 static void read_kms_key(const struct given *given)
@@ -209,11 +216,11 @@ static const char *value_after(struct change *change, struct description *curren
 }
 
 bool read_change(struct fault *fault, const struct endpoint *endpoint, struct change *change,
-		 const cJSON *map, bool fifo, struct description *current)
+		 const struct json *map, bool fifo, struct description *current)
 {
 	*change = (struct change){};
 	for_each_child(member, map) {
-		const char *name = member->string;
+		const char *name = member->key;
 		struct given given = { fault, endpoint, change, find_queue_attribute(fault, name),
 				       name, as_string(fault, member) };
 

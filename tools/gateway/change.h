@@ -25,7 +25,7 @@ struct given {
 
 /* @map may be NULL, and so may @current, for a queue that is to be created. */
 bool read_change(struct fault *fault, const struct endpoint *endpoint, struct change *change,
-		 const cJSON *map, bool fifo, struct description *current);
+		 const struct json *map, bool fifo, struct description *current);
 /* Takes the result of the call that gave the module the change's settings. */
 bool settings_taken(struct fault *fault, int result);
 void apply_change(struct fault *fault, struct queue *queue, const struct change *change);
@@ -36,7 +36,7 @@ int parse_number(const char *text);
 void keep_attribute(struct change *change, enum queue_attribute which, const char *value);
 /* Makes @json, without its blanks, the attribute's value. NULL removes the attribute. */
 void keep_json(struct fault *fault, struct change *change, enum queue_attribute which,
-	       const cJSON *json);
+	       const struct json *json);
 
 /* redrive.c */
 void read_redrive_policy(const struct given *given);

@@ -142,7 +142,7 @@ void add_to_body(struct exchange *exchange, const char *bytes, size_t len)
 		buffer_free(body);
 }
 
-static const struct action *find_query_action(struct request *request, const cJSON *input)
+static const struct action *find_query_action(struct request *request, const struct json *input)
 {
 	struct fault *fault = &request->fault;
 	const char *name = get_string(fault, input, "Action");
@@ -159,7 +159,7 @@ void act_on_body(struct exchange *exchange, char *body, size_t len)
 {
 	struct request *request = &exchange->request;
 	struct fault *fault = &request->fault;
-	cJSON *input;
+	struct json *input;
 
 	if (exchange->target) {
 		exchange->action =
@@ -171,7 +171,7 @@ void act_on_body(struct exchange *exchange, char *body, size_t len)
 	}
 	if (exchange->action && !fault->kind)
 		run_action(request, exchange->action, input);
-	free(input);
+	free_json(input);
 }
 
 void end_body(struct exchange *exchange)

@@ -15,7 +15,7 @@
 struct creation {
 	const struct endpoint *endpoint;
 	const char *name;
-	const cJSON *attributes;
+	const struct json *attributes;
 	struct change change;
 	struct sqsq_tag tags[USER_TAGS_MAX + KEPT_TAGS_MAX];
 	unsigned int tag_count;
@@ -173,7 +173,7 @@ static void put_page(struct request *request, const char *key, const char *prefi
 		put_url(&request->reply, NULL, &request->endpoint, info->name);
 		memcpy(last, info->name, sizeof(last));
 	}
-	end_array(&request->reply, array);
+	end_array_or_omit(&request->reply, array);
 	if (info && max != ABSENT)
 		put_text(&request->reply, "NextToken", last);
 }
@@ -203,26 +203,26 @@ void purge_queue(struct request *request)
 void get_queue_attributes(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	const cJSON *names = get_strings(fault, request->input, "AttributeNames");
+	const struct json *names = get_strings(fault, request->input, "AttributeNames");
 	size_t object = begin_object(&request->reply, "Attributes");
 	struct description description;
 	unsigned int wanted = 0;
 
 	for_each_child(name, names)
-		wanted |= equal(name->valuestring, "All") ?
-				  ~0U : 1U << find_queue_attribute(fault, name->valuestring);
+		wanted |= equal(name->text, "All") ?
+				  ~0U : 1U << find_queue_attribute(fault, name->text);
 	describe_queue(fault, &request->endpoint, request->queue, &description);
 	for (int which = 0; which < QA_COUNT; which++)
 		if ((wanted & 1U << which) && *value_of(&description, which))
 			put_string(&request->reply, queue_attribute_names[which],
 				   value_of(&description, which));
-	end_object(&request->reply, object);
+	end_object_or_omit(&request->reply, object);
 }
 
 void set_queue_attributes(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	const cJSON *map = get_map(fault, request->input, "Attributes");
+	const struct json *map = get_map(fault, request->input, "Attributes");
 	struct queue *queue = request->queue;
 	struct description current;
 	struct change change;

@@ -7,6 +7,7 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
+#include "common/base64.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/digest.h"
 #include "message.h"
@@ -46,22 +47,22 @@ struct contents {
 	const char *trace;
 };
 
-static unsigned int system_bits(const cJSON *names)
+static unsigned int system_bits(const struct json *names)
 {
 	unsigned int bits = 0;
 
 	for_each_child(name, names)
 		for (size_t bit = 0; bit < ARRAY_SIZE(system_names); bit++)
-			if (equal(name->valuestring, "All") ||
-			    equal(name->valuestring, system_names[bit]))
+			if (equal(name->text, "All") ||
+			    equal(name->text, system_names[bit]))
 				bits |= 1U << bit;
 	return bits;
 }
 
 void read_selection(struct fault *fault, struct selection *selection,
-		    const struct endpoint *endpoint, const cJSON *input)
+		    const struct endpoint *endpoint, const struct json *input)
 {
-	const cJSON *names = get_strings(fault, input, "MessageAttributeNames");
+	const struct json *names = get_strings(fault, input, "MessageAttributeNames");
 
 	*selection = (struct selection){
 		.endpoint = endpoint,
@@ -69,7 +70,7 @@ void read_selection(struct fault *fault, struct selection *selection,
 			  system_bits(get_strings(fault, input, "AttributeNames")),
 	};
 	for_each_child(name, names)
-		buffer_add(&selection->patterns, name->valuestring, strlen(name->valuestring) + 1);
+		buffer_add(&selection->patterns, name->text, strlen(name->text) + 1);
 	if (selection->patterns.failed)
 		out_of_memory(fault);
 }
@@ -125,7 +126,7 @@ static void put_body(struct buffer *out, const struct sqsq_message *message, boo
 	size_t start = out->len + strlen("\"Body\":\"");
 
 	if (as_text) {
-		put_text(out, "Body", message->body);
+		put_bytes(out, "Body", message->body, message->body_len);
 		hash_of(HASH_MD5, digest, message->body, message->body_len);
 	} else {
 		/* SDKs check the digest against the body as they get it. */
@@ -207,7 +208,7 @@ static void put_system_attributes(struct buffer *out, const struct sqsq_message 
 		put_plain(out, "SqsqBodyEncoding", "base64");
 	if (contents->left_out)
 		put_base64(out, "SqsqRawAttributes", message->attributes, message->attributes_len);
-	end_object(out, object);
+	end_object_or_omit(out, object);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -245,14 +246,14 @@ void put_attributes_digest(struct buffer *out, const char *key, struct sqsq_attr
 
 static void put_attribute(struct buffer *out, const struct sqsq_attribute *attribute)
 {
-	size_t object = begin_object(out, attribute->name);
-
+	put_key(out, attribute->name);
+	begin_object(out, NULL);
 	put_text(out, "DataType", attribute->type);
 	if (is_binary_type(attribute->type))
 		put_base64(out, "BinaryValue", attribute->value, attribute->value_len);
 	else
 		put_text(out, "StringValue", attribute->value);
-	end_object(out, object);
+	end_object(out);
 }
 
 static void put_attributes(struct buffer *out, const struct contents *contents,
@@ -260,7 +261,6 @@ static void put_attributes(struct buffer *out, const struct contents *contents,
 {
 	struct sqsq_attribute chosen[ATTRIBUTES_MAX];
 	unsigned int count = 0;
-	size_t object;
 
 	for (unsigned int i = 0; i < contents->count; i++)
 		if (is_selected(selection, contents->attributes[i].name))
@@ -268,24 +268,24 @@ static void put_attributes(struct buffer *out, const struct contents *contents,
 	if (!count)
 		return;
 	put_attributes_digest(out, "MD5OfMessageAttributes", chosen, count);
-	object = begin_object(out, "MessageAttributes");
+	begin_object(out, "MessageAttributes");
 	for (unsigned int i = 0; i < count; i++)
 		put_attribute(out, &chosen[i]);
-	end_object(out, object);
+	end_object(out);
 }
 
 void put_message(struct buffer *out, const struct sqsq_message *message, bool fifo,
 		 const struct selection *selection)
 {
 	char id[UUID_SIZE], handle[SQSQ_HANDLE_TEXT_SIZE];
-	size_t object = begin_object(out, NULL);
 	struct contents contents;
 
+	begin_object(out, NULL);
 	unpack(&contents, message);
 	put_plain(out, "MessageId", format_message_id(id, &message->id));
 	put_plain(out, "ReceiptHandle", sqsq_format_handle(handle, &message->handle));
 	put_body(out, message, contents.body_is_text);
 	put_system_attributes(out, message, &contents, fifo, selection);
 	put_attributes(out, &contents, selection);
-	end_object(out, object);
+	end_object(out);
 }

@@ -18,7 +18,7 @@ struct selection {
 
 /* The caller frees selection->patterns, whether or not this fails. */
 void read_selection(struct fault *fault, struct selection *selection,
-		    const struct endpoint *endpoint, const cJSON *input);
+		    const struct endpoint *endpoint, const struct json *input);
 void put_message(struct buffer *out, const struct sqsq_message *message, bool fifo,
 		 const struct selection *selection);
 void put_sequence_number(struct buffer *out, uint64_t sequence);

@@ -144,8 +144,8 @@ void cancel_message_move_task(struct request *request)
 static void put_task(struct request *request, const struct task *task)
 {
 	struct buffer *out = &request->reply;
-	size_t object = begin_object(out, NULL);
 
+	begin_object(out, NULL);
 	if (task->status == TASK_RUNNING)
 		put_handle(request, task);
 	put_plain(out, "Status", task_status_names[task->status]);
@@ -159,7 +159,7 @@ static void put_task(struct request *request, const struct task *task)
 	if (*task->failure)
 		put_string(out, "FailureReason", task->failure);
 	put_number(out, "StartedTimestamp", task->started_ms);
-	end_object(out, object);
+	end_object(out);
 }
 
 void list_message_move_tasks(struct request *request)
@@ -171,5 +171,5 @@ void list_message_move_tasks(struct request *request)
 
 	for (int i = 0; i < MIN(count, max == ABSENT ? 1 : max); i++)
 		put_task(request, &tasks[i]);
-	end_array(&request->reply, array);
+	end_array_or_omit(&request->reply, array);
 }

@@ -11,35 +11,36 @@
 #define ACTIONS_MAX	7
 #define ACCOUNTS_MAX	50
 #define ROOT_ARN	"arn:aws:iam::%s:root"
-#define NEW_POLICY	"{\"Version\":\"2008-10-17\",\"Id\":\"%s/SQSDefaultPolicy\"}"
+#define POLICY_ID	"%s/SQSDefaultPolicy"
 
-/* Changes a policy's @statements, or fails. What it allocates with cJSON is freed for it. */
-typedef void edit_fn(struct request *request, cJSON *statements, const char *label);
+/* Changes the @statements of @policy, or fails. */
+typedef void edit_fn(struct request *request, struct json *policy, struct json *statements,
+		     const char *label);
 
-static cJSON *find_statement(const cJSON *statements, const char *label)
+static const struct json *find_statement(const struct json *statements, const char *label)
 {
 	for_each_child(statement, statements)
-		if (cJSON_IsObject(statement) &&
-		    equal(cJSON_GetStringValue(find_member(statement, "Sid")) ?: "", label))
-			return (cJSON *)statement;
+		if (equal(string_in(statement, "Sid") ?: "", label))
+			return statement;
 	return NULL;
 }
 
 /* As in IAM, a list of one string is written as that string. */
-__attribute__((format(printf, 2, 0)))
-static cJSON *format_each(const cJSON *strings, const char *format)
+__attribute__((format(printf, 3, 0)))
+static struct json *format_each(struct json *policy, const struct json *strings, const char *format)
 {
-	cJSON *list = cJSON_CreateArray();
+	struct json *list = new_json_value(policy, JSON_ARRAY);
 	char text[64];
 
 	for_each_child(string, strings) {
-		snprintf(text, sizeof(text), format, string->valuestring);
-		cJSON_AddItemToArray(list, cJSON_CreateString(text));
+		snprintf(text, sizeof(text), format, string->text);
+		add_json(policy, list, NULL, JSON_STRING, text);
 	}
-	return length_of(list) == 1 ? cJSON_DetachItemFromArray(list, 0) : list;
+	return length_of(list) == 1 ? detach_json(list->first) : list;
 }
 
-static void check_grant(struct fault *fault, const cJSON *accounts, const cJSON *actions)
+static void check_grant(struct fault *fault, const struct json *accounts,
+			const struct json *actions)
 {
 	if (!length_of(accounts) || !length_of(actions))
 		fail(fault, MISSING_PARAMETER, "AWSAccountIds and Actions are needed.");
@@ -47,22 +48,23 @@ static void check_grant(struct fault *fault, const cJSON *accounts, const cJSON 
 		fail(fault, OVER_LIMIT, "A permission has at most %d accounts and %d actions.",
 		     ACCOUNTS_MAX, ACTIONS_MAX);
 	for_each_child(account, accounts)
-		if (!is_made_of(account->valuestring, DIGITS, ACCOUNT_LEN, ACCOUNT_LEN))
+		if (!is_made_of(account->text, DIGITS, ACCOUNT_LEN, ACCOUNT_LEN))
 			fail(fault, INVALID_PARAMETER, "'%.100s' is not an account's 12 digits.",
-			     account->valuestring);
+			     account->text);
 	for_each_child(action, actions)
-		if (!equal(action->valuestring, "*") &&
-		    !find_action(&(struct fault){}, action->valuestring, false))
+		if (!equal(action->text, "*") &&
+		    !find_action(&(struct fault){}, action->text, false))
 			fail(fault, INVALID_PARAMETER, "SQS has no action '%.100s'.",
-			     action->valuestring);
+			     action->text);
 }
 
-static void add_statement(struct request *request, cJSON *statements, const char *label)
+static void add_statement(struct request *request, struct json *policy, struct json *statements,
+			  const char *label)
 {
 	struct fault *fault = &request->fault;
-	const cJSON *accounts = get_strings(fault, request->input, "AWSAccountIds");
-	const cJSON *actions = get_strings(fault, request->input, "Actions");
-	cJSON *statement = cJSON_CreateObject();
+	const struct json *accounts = get_strings(fault, request->input, "AWSAccountIds");
+	const struct json *actions = get_strings(fault, request->input, "Actions");
+	struct json *statement;
 	char arn[ARN_SIZE];
 
 	check_grant(fault, accounts, actions);
@@ -70,51 +72,62 @@ static void add_statement(struct request *request, cJSON *statements, const char
 		fail(fault, INVALID_PARAMETER, "The label %s is in use.", label);
 	if (fault->kind)
 		return;
-	cJSON_AddStringToObject(statement, "Sid", label);
-	cJSON_AddStringToObject(statement, "Effect", "Allow");
-	cJSON_AddItemToObject(cJSON_AddObjectToObject(statement, "Principal"), "AWS",
-			      format_each(accounts, ROOT_ARN));
-	cJSON_AddItemToObject(statement, "Action", format_each(actions, "SQS:%s"));
+	statement = add_json(policy, statements, NULL, JSON_OBJECT, NULL);
+	add_json(policy, statement, "Sid", JSON_STRING, label);
+	add_json(policy, statement, "Effect", JSON_STRING, "Allow");
+	append_json(add_json(policy, statement, "Principal", JSON_OBJECT, NULL), "AWS",
+		    format_each(policy, accounts, ROOT_ARN));
+	append_json(statement, "Action", format_each(policy, actions, "SQS:%s"));
 	format_arn(arn, &request->endpoint, request->queue->stat.info.name);
-	cJSON_AddStringToObject(statement, "Resource", arn);
-	cJSON_AddItemToArray(statements, statement);
+	add_json(policy, statement, "Resource", JSON_STRING, arn);
 }
 
-static void remove_statement(struct request *request, cJSON *statements, const char *label)
+static void remove_statement(struct request *request, struct json *policy, struct json *statements,
+			     const char *label)
 {
-	if (!cJSON_DetachItemViaPointer(statements, find_statement(statements, label)))
+	(void)policy;
+	if (!detach_json(find_statement(statements, label)))
 		fail(&request->fault, INVALID_PARAMETER, "No permission has the label %s.", label);
 }
 
 /* A policy may have no statement, or a lone one that is not in a list. */
-static cJSON *list_statements(cJSON *policy)
+static struct json *list_statements(struct json *policy)
 {
-	cJSON *found = cJSON_GetObjectItemCaseSensitive(policy, "Statement"), *list;
+	const struct json *found = find_member(policy, "Statement");
+	struct json *list;
 
-	if (cJSON_IsArray(found))
-		return found;
-	cJSON_DetachItemViaPointer(policy, found);
-	list = cJSON_AddArrayToObject(policy, "Statement");
-	cJSON_AddItemToArray(list, found);
+	if (has_json_type(found, JSON_ARRAY))
+		return (struct json *)found;
+	list = add_json(policy, policy, "Statement", JSON_ARRAY, NULL);
+	append_json(list, NULL, detach_json(found));
 	return list;
 }
 
-static void edit_policy(struct request *request, cJSON *policy, edit_fn *edit, const char *label)
+static struct json *new_policy(struct fault *fault, const char *arn)
 {
+	char id[SHORT_VALUE_MAX + sizeof(POLICY_ID)];
+	struct json *policy = begin_tree(fault);
+
+	if (!policy)
+		return NULL;
+	snprintf(id, sizeof(id), POLICY_ID, arn);
+	add_json(policy, policy, "Version", JSON_STRING, "2008-10-17");
+	add_json(policy, policy, "Id", JSON_STRING, id);
+	return policy;
+}
+
+static void edit_policy(struct request *request, struct json *policy, edit_fn *edit,
+			const char *label)
+{
+	struct json *statements = list_statements(policy);
 	struct fault *fault = &request->fault;
-	cJSON *block = begin_tree(fault, POLICY_MAX), *statements;
 	struct change change = {};
 
-	if (!block)
-		return;
-	statements = list_statements(policy);
-	edit(request, statements, label);
-	policy = end_tree(fault, block, policy);
-	if (!fault->kind)
+	edit(request, policy, statements, label);
+	if (check_tree(fault, policy) && !fault->kind)
 		keep_json(fault, &change, QA_POLICY, length_of(statements) ? policy : NULL);
 	if (!fault->kind)
 		apply_change(fault, request->queue, &change);
-	free(policy);
 }
 
 static void change_permission(struct request *request, edit_fn *edit)
@@ -122,7 +135,7 @@ static void change_permission(struct request *request, edit_fn *edit)
 	struct fault *fault = &request->fault;
 	struct description current;
 	const char *label;
-	cJSON *policy;
+	struct json *policy;
 
 	if (!options.emulator)
 		fail(fault, UNSUPPORTED,
@@ -134,13 +147,13 @@ static void change_permission(struct request *request, edit_fn *edit)
 		     LABEL_MAX);
 	if (fault->kind || !describe_queue(fault, &request->endpoint, request->queue, &current))
 		return;
-	if (!*current.policy)
-		snprintf(current.policy, sizeof(current.policy), NEW_POLICY,
-			 current.short_values[QA_ARN]);
-	policy = parse_policy(fault, INVALID_ATTRIBUTE_VALUE, "Policy", current.policy);
+	if (*current.policy)
+		policy = parse_policy(fault, INVALID_ATTRIBUTE_VALUE, "Policy", current.policy);
+	else
+		policy = new_policy(fault, current.short_values[QA_ARN]);
 	if (policy)
 		edit_policy(request, policy, edit, label);
-	free(policy);
+	free_json(policy);
 }
 
 void add_permission(struct request *request)

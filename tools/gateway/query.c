@@ -55,6 +55,11 @@ struct run {
 	unsigned int depth;
 };
 
+struct builder {
+	struct fault *fault;
+	struct json *root;
+};
+
 /* A NUL would cut it short. This byte is not UTF-8, so SQS allows it nowhere either. */
 static char *without_nuls(char *text, size_t len)
 {
@@ -119,37 +124,40 @@ static const struct collection *find_collection(const char *name)
 }
 
 /* What should be a number and is none stays a string, for the action to refuse. */
-static cJSON *read_scalar(struct fault *fault, struct run run, const char *name)
+static struct json *read_scalar(const struct builder *builder, struct run run, const char *name)
 {
 	const char *value = run.first->value;
+	enum json_type type = JSON_STRING;
 
 	for (const struct parameter *other = run.first + 1; other < run.end; other++)
 		if (!equal(other->value, value))
-			fail(fault, MALFORMED_INPUT, "%.100s is given twice.", name);
+			fail(builder->fault, MALFORMED_INPUT, "%.100s is given twice.", name);
 	for (size_t i = 0; i < ARRAY_SIZE(integers); i++)
 		if (equal(name, integers[i]) &&
 		    is_made_of(value + (*value == '-'), DIGITS, 1, SIZE_MAX))
-			return cJSON_CreateNumber(strtod(value, NULL));
-	return cJSON_CreateString(value);
+			type = JSON_NUMBER;
+	return add_json(builder->root, NULL, NULL, type, value);
 }
 
-static cJSON *read_value(struct fault *fault, struct run run, const char *name);
+static struct json *read_value(const struct builder *builder, struct run run, const char *name);
 
-static void add_pair(struct fault *fault, cJSON *map, const struct collection *kind, cJSON *pair)
+static void add_pair(struct fault *fault, struct json *map, const struct collection *kind,
+		     const struct json *pair)
 {
-	const char *key = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(pair, kind->key));
-	cJSON *value = cJSON_DetachItemFromObjectCaseSensitive(pair, "Value");
+	const char *key = string_in(pair, kind->key);
+	struct json *value = detach_json(find_member(pair, "Value"));
 
 	if (key && value)
-		cJSON_AddItemToObject(map, key, value);
+		append_json(map, key, value);
 	else if (pair)
 		fail(fault, MISSING_PARAMETER, "Each %s needs a %s and a Value.", kind->element,
 		     kind->key);
 }
 
-static cJSON *read_collection(struct fault *fault, struct run run, const struct collection *kind)
+static struct json *read_collection(const struct builder *builder, struct run run,
+				    const struct collection *kind)
 {
-	cJSON *all = kind->key ? cJSON_CreateObject() : cJSON_CreateArray();
+	struct json *all = new_json_value(builder->root, kind->key ? JSON_OBJECT : JSON_ARRAY);
 
 	while (run.first < run.end) {
 		const char *number = next_part(&run);
@@ -164,68 +172,71 @@ static cJSON *read_collection(struct fault *fault, struct run run, const struct 
 		if (!number && !*element.first->value)
 			continue;
 		if (kind->key)
-			add_pair(fault, all, kind, read_value(fault, element, kind->element));
+			add_pair(builder->fault, all, kind,
+				 read_value(builder, element, kind->element));
 		else
-			cJSON_AddItemToArray(all, read_value(fault, element, kind->element));
+			append_json(all, NULL, read_value(builder, element, kind->element));
 	}
 	return all;
 }
 
-static cJSON *read_structure(struct fault *fault, struct run run)
+/* Returns @object. */
+static struct json *read_members(const struct builder *builder, struct run run, struct json *object)
 {
-	cJSON *object = cJSON_CreateObject();
-
 	while (run.first < run.end) {
 		const char *name = next_part(&run);
 		const struct collection *kind = find_collection(name);
+		const char *key = kind ? kind->member :
+					 copy_into_json(builder->root, name, strlen(name));
 		struct run member = take_branch(&run);
 
-		cJSON_AddItemToObject(object, kind ? kind->member : name,
-				      kind ? read_collection(fault, member, kind) :
-					     read_value(fault, member, name));
+		if (key)
+			append_json(object, key, kind ? read_collection(builder, member, kind) :
+							read_value(builder, member, name));
 	}
 	return object;
 }
 
-static cJSON *read_value(struct fault *fault, struct run run, const char *name)
+static struct json *read_value(const struct builder *builder, struct run run, const char *name)
 {
-	return next_part(&run) ? read_structure(fault, run) : read_scalar(fault, run, name);
+	if (!next_part(&run))
+		return read_scalar(builder, run, name);
+	return read_members(builder, run, new_json_value(builder->root, JSON_OBJECT));
 }
 
 /* CreateQueue alone has its tags in lower case. */
-static void rename_tags(cJSON *root)
+static void rename_tags(struct json *root)
 {
-	const char *action = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(root, "Action"));
-
-	if (action && equal(action, "CreateQueue"))
-		cJSON_AddItemToObject(root, "tags",
-				      cJSON_DetachItemFromObjectCaseSensitive(root, "Tags"));
+	if (equal(string_in(root, "Action") ?: "", "CreateQueue"))
+		append_json(root, "tags", detach_json(find_member(root, "Tags")));
 }
 
-/* @len is the size of the form as it came. */
-static cJSON *build_tree(struct fault *fault, const struct form *form, size_t len)
+static struct json *build_tree(struct fault *fault, const struct form *form)
 {
 	struct parameter parameters[FIELDS_MAX];
-	/* The key of a map's element is stored twice. */
-	cJSON *block = begin_tree(fault, 2 * len), *root;
+	struct json *root = begin_tree(fault);
 
-	if (!block)
+	if (!root)
 		return NULL;
 	for (size_t i = 0; i < form->count; i++)
 		read_parameter(&parameters[i], &form->fields[i]);
 	qsort(parameters, form->count, sizeof(*parameters), compare_paths);
-	root = read_structure(fault, (struct run){ parameters, parameters + form->count, 0 });
+	read_members(&(struct builder){ fault, root },
+		     (struct run){ parameters, parameters + form->count, 0 }, root);
 	rename_tags(root);
-	return end_tree(fault, block, root);
+	if (check_tree(fault, root))
+		return root;
+	free_json(root);
+	return NULL;
 }
 
-cJSON *parse_query(struct fault *fault, const char *query, const char *body, size_t len)
+struct json *parse_query(struct fault *fault, const char *query, const char *body, size_t len)
 {
 	struct form form = {};
-	cJSON *tree = NULL;
+	struct json *tree = NULL;
 
 	if (read_form(fault, &form, query, strlen(query)) && read_form(fault, &form, body, len))
-		tree = build_tree(fault, &form, strlen(query) + len);
+		tree = build_tree(fault, &form);
 	free_form(&form);
 	return tree;
 }

@@ -9,6 +9,6 @@
  * Reads the parameters in a query string and in a body, which has @len bytes and a NUL.
  * Returns what parse_object() would for the same request in JSON, with the member Action.
  */
-cJSON *parse_query(struct fault *fault, const char *query, const char *body, size_t len);
+struct json *parse_query(struct fault *fault, const char *query, const char *body, size_t len);
 
 #endif /* QUERY_H */

@@ -71,7 +71,7 @@ static bool try_to_receive(struct request *request, const struct order *order, b
 	array = begin_array(&request->reply, "Messages");
 	for (int i = 0; i < count; i++)
 		put_message(&request->reply, &messages[i], fifo, &order->selection);
-	end_array(&request->reply, array);
+	end_array_or_omit(&request->reply, array);
 	return true;
 }
 
@@ -161,7 +161,7 @@ static void start_long_poll(struct request *request, struct order *order, uint64
 void receive_message(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	const cJSON *input = request->input;
+	const struct json *input = request->input;
 	int max = get_integer(fault, input, "MaxNumberOfMessages", 1, BATCH_MAX);
 	int wait = get_integer(fault, input, "WaitTimeSeconds", 0, WAIT_MAX);
 	const char *attempt_id = get_label(fault, input, "ReceiveRequestAttemptId");

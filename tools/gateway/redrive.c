@@ -12,7 +12,7 @@
 #define SOURCES_MAX 10
 
 /* Returns the dlq's ARN, which lies in @policy, or NULL. */
-static const char *read_target(const struct given *given, const cJSON *policy)
+static const char *read_target(const struct given *given, const struct json *policy)
 {
 	struct sqsq_settings *settings = &given->change->settings;
 	struct fault ignored = {};
@@ -39,7 +39,7 @@ void read_redrive_policy(const struct given *given)
 {
 	struct sqsq_settings *settings = &given->change->settings;
 	const char *arn = NULL;
-	cJSON *policy = NULL;
+	struct json *policy = NULL;
 	char ours[ARN_SIZE];
 
 	settings->given |= SQSQ_SET_DLQ | SQSQ_SET_MAX_RECEIVES | SQSQ_SET_ON_POISON;
@@ -50,27 +50,27 @@ void read_redrive_policy(const struct given *given)
 	if (!arn || equal(arn, format_arn(ours, given->endpoint, settings->dlq)))
 		arn = "";
 	keep_value(&given->change->kept, DLQ_ARN_NAME, arn, ARN_SIZE - 1);
-	free(policy);
+	free_json(policy);
 }
 
-static bool is_allow_policy(const cJSON *policy)
+static bool is_allow_policy(const struct json *policy)
 {
 	struct fault ignored = {};
 	const char *permission = get_string(&ignored, policy, "redrivePermission") ?: "";
-	const cJSON *sources = get_strings(&ignored, policy, "sourceQueueArns");
+	const struct json *sources = get_strings(&ignored, policy, "sourceQueueArns");
 
 	if (!equal(permission, "byQueue"))
 		return (equal(permission, "allowAll") || equal(permission, "denyAll")) &&
 		       length_of(policy) == 1;
 	for_each_child(source, sources)
-		if (!is_queue_arn(source->valuestring))
+		if (!is_queue_arn(source->text))
 			return false;
 	return length_of(policy) == 2 && length_of(sources) && length_of(sources) <= SOURCES_MAX;
 }
 
 void read_allow_policy(const struct given *given)
 {
-	cJSON *policy = NULL;
+	struct json *policy = NULL;
 
 	if (*given->value)
 		policy = parse_policy(given->fault, INVALID_ATTRIBUTE_VALUE, given->name,
@@ -80,16 +80,16 @@ void read_allow_policy(const struct given *given)
 		     "RedriveAllowPolicy has a redrivePermission of allowAll or denyAll, "
 		     "or else of byQueue with 1 to %d sourceQueueArns.", SOURCES_MAX);
 	keep_json(given->fault, given->change, QA_REDRIVE_ALLOW, policy);
-	free(policy);
+	free_json(policy);
 }
 
-static bool allows(const cJSON *policy, const struct endpoint *endpoint, const char *source)
+static bool allows(const struct json *policy, const struct endpoint *endpoint, const char *source)
 {
 	struct fault ignored = {};
-	const cJSON *arns = get_strings(&ignored, policy, "sourceQueueArns");
+	const struct json *arns = get_strings(&ignored, policy, "sourceQueueArns");
 
 	for_each_child(arn, arns)
-		if (equal(name_in_arn(&ignored, endpoint, arn->valuestring, NO_SUCH_QUEUE) ?: "",
+		if (equal(name_in_arn(&ignored, endpoint, arn->text, NO_SUCH_QUEUE) ?: "",
 			  source))
 			return true;
 	return equal(get_string(&ignored, policy, "redrivePermission") ?: "", "allowAll");
@@ -107,14 +107,14 @@ bool check_dlq(struct fault *fault, const struct endpoint *endpoint, const struc
 	dlq = open_queue(fault, name);
 	if (dlq && describe_queue(fault, endpoint, dlq, &description) &&
 	    *description.allow_policy) {
-		cJSON *policy = parse_policy(fault, INVALID_PARAMETER, "RedriveAllowPolicy",
+		struct json *policy = parse_policy(fault, INVALID_PARAMETER, "RedriveAllowPolicy",
 					     description.allow_policy);
 
 		if (!allows(policy, endpoint, source))
 			fail(fault, INVALID_PARAMETER,
 			     "The RedriveAllowPolicy of %s does not allow %s as a source.", name,
 			     source);
-		free(policy);
+		free_json(policy);
 	}
 	close_queue(dlq);
 	if (fault->kind == NO_SUCH_QUEUE)

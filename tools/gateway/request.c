@@ -56,7 +56,7 @@ static void open_named_queue(struct request *request)
 		request->queue = open_queue(fault, name);
 }
 
-void run_action(struct request *request, const struct action *action, const cJSON *input)
+void run_action(struct request *request, const struct action *action, const struct json *input)
 {
 	request->input = input;
 	if (action->flags & ON_QUEUE)
@@ -72,14 +72,14 @@ void finish_reply(struct request *request, const struct action *action)
 {
 	struct buffer *out = &request->reply;
 
-	end_reply(out);
+	end_json(out);
 	if (out->failed)
 		out_of_memory(&request->fault);
 	if (request->fault.kind) {
 		begin_reply(out);
 		put_plain(out, "__type", codes_of(request->fault.kind)->type);
 		put_string(out, "message", request->fault.message);
-		end_reply(out);
+		end_json(out);
 	} else if (action->flags & NO_OUTPUT) {
 		out->len = 0;
 	}

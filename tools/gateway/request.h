@@ -21,7 +21,7 @@ struct request {
 	void (*resume)(struct request *request);	/* called when its long poll ends */
 
 	/* For the action */
-	const cJSON *input;
+	const struct json *input;
 	struct queue *queue;		/* that QueueUrl names, if the action has one */
 	struct long_poll *poll;		/* while it waits */
 
@@ -47,7 +47,7 @@ struct action {
 /* Only the Query protocol has STS's action. */
 const struct action *find_action(struct fault *fault, const char *name, bool in_query);
 /* The request is over unless request->poll is set. Either way, @input is no longer needed. */
-void run_action(struct request *request, const struct action *action, const cJSON *input);
+void run_action(struct request *request, const struct action *action, const struct json *input);
 /* Makes request->reply whole: the action's output, or else the fault. */
 void finish_reply(struct request *request, const struct action *action);
 void free_request(struct request *request);

@@ -4,7 +4,7 @@
 
 TOOLS += $(BUILD)/bin/sqsq-gateway
 
-GATEWAY_LIBS = $(shell pkg-config --libs libmicrohttpd libevent_core libevent_extra libcjson \
+GATEWAY_LIBS = $(shell pkg-config --libs libmicrohttpd libevent_core libevent_extra yajl \
 	libxml-2.0 libcrypto)
 
 # On a fresh machine this is read once before pkg-config and libxml2 are installed.
@@ -49,10 +49,10 @@ test-old-openssl: $(BUILD)/selftests/gateway/hmac_check $(BUILD)/clients/old-ope
 # The fuzzer has a stand-in for the calls of libsqsq that reach the module.
 
 FUZZED := $(filter-out %/main.c %/server.c %/key.c,$(wildcard tools/gateway/*.c)) \
-	$(wildcard tools/common/sqs/*.c selftests/gateway/fuzz/*.c) \
-	tools/common/buffer.c lib/attribute.c lib/error.c lib/text.c
+	$(wildcard tools/common/json/*.c tools/common/sqs/*.c selftests/gateway/fuzz/*.c) \
+	$(addprefix tools/common/,base64.c buffer.c utf8.c) lib/attribute.c lib/error.c lib/text.c
 
-$(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*.h tools/common/sqs/*.h \
+$(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*.h tools/common/*.h tools/common/*/*.h \
 		selftests/gateway/fuzz/*.h) | $(BUILD)/include/linux/sqsq.h
 	@mkdir -p $(@D)
 	clang $(SOURCE_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* SendMessage and SendMessageBatch. */
+#include "common/base64.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/digest.h"
 #include "batch.h"
@@ -18,33 +19,33 @@ struct draft {
 
 /* A binary value is decoded where it lies, in the request. */
 static void read_attribute(struct fault *fault, struct sqsq_attribute *attribute, const char *name,
-			   const cJSON *input)
+			   const struct json *input)
 {
 	const char *type, *text, *encoded;
 	ssize_t len;
 
-	input = of_type(fault, input, cJSON_Object, name);
+	input = of_type(fault, input, JSON_OBJECT, name);
 	type = get_string(fault, input, "DataType") ?: "";
 	text = get_string(fault, input, "StringValue") ?: "";
 	encoded = get_string(fault, input, "BinaryValue") ?: "";
 	if ((*text && *encoded) ||
-	    length_of(get_member(fault, input, "StringListValues", cJSON_Array)) ||
-	    length_of(get_member(fault, input, "BinaryListValues", cJSON_Array)))
+	    length_of(get_member(fault, input, "StringListValues", JSON_ARRAY)) ||
+	    length_of(get_member(fault, input, "BinaryListValues", JSON_ARRAY)))
 		fail(fault, INVALID_PARAMETER, "The attribute '%.100s' may have only one value.",
 		     name);
 	*attribute = (struct sqsq_attribute){ name, type, text, strlen(text) };
 	if (!is_binary_type(type))
 		return;
-	len = *encoded ? from_base64((char *)encoded, encoded, strlen(encoded)) : 0;
+	len = *encoded ? decode_base64((char *)encoded, encoded) : 0;
 	if (len < 0)
 		fail(fault, MALFORMED_INPUT, "The BinaryValue of '%.100s' is not base64.", name);
 	attribute->value = encoded;
 	attribute->value_len = len < 0 ? 0 : len;
 }
 
-static void read_attributes(struct fault *fault, struct draft *draft, const cJSON *input)
+static void read_attributes(struct fault *fault, struct draft *draft, const struct json *input)
 {
-	const cJSON *map = get_map(fault, input, "MessageAttributes");
+	const struct json *map = get_map(fault, input, "MessageAttributes");
 
 	if (length_of(map) > ATTRIBUTES_MAX)
 		fail(fault, INVALID_PARAMETER, "A message has at most %d attributes.",
@@ -53,7 +54,7 @@ static void read_attributes(struct fault *fault, struct draft *draft, const cJSO
 		return;
 	for_each_child(value, map) {
 		struct sqsq_attribute *attribute = &draft->attributes[draft->own_count++];
-		const char *name = value->string, *flaw;
+		const char *name = value->key, *flaw;
 
 		read_attribute(fault, attribute, name, value);
 		flaw = attribute_flaw(attribute);
@@ -69,14 +70,14 @@ static struct sqsq_attribute trace_attribute(const char *name, const char *value
 }
 
 /* A proxy may have added the @header, so a bad one is no reason to refuse the message. */
-static void read_trace(struct fault *fault, struct draft *draft, const cJSON *input,
+static void read_trace(struct fault *fault, struct draft *draft, const struct json *input,
 		       const char *header)
 {
-	const cJSON *map = get_member(fault, input, "MessageSystemAttributes", cJSON_Object);
+	const struct json *map = get_member(fault, input, "MessageSystemAttributes", JSON_OBJECT);
 	struct sqsq_attribute given;
 
 	if (length_of(map)) {
-		const cJSON *value = get_member(fault, map, TRACE_NAME, cJSON_Object);
+		const struct json *value = get_member(fault, map, TRACE_NAME, JSON_OBJECT);
 
 		if (!value || length_of(map) > 1)
 			fail(fault, INVALID_PARAMETER,
@@ -109,7 +110,7 @@ static void check_fifo(struct fault *fault, const struct queue *queue,
 }
 
 static void read_routing(struct fault *fault, const struct queue *queue,
-			 struct sqsq_outgoing *message, const cJSON *input, bool in_batch)
+			 struct sqsq_outgoing *message, const struct json *input, bool in_batch)
 {
 	int delay = get_integer(fault, input, "DelaySeconds", 0, DELAY_MAX);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/json/write.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/text.h"
 #include "kept.h"
@@ -106,17 +107,25 @@ static bool describe_kept(struct description *description, enum queue_attribute 
 }
 
 /* Terraform waits until it reads the ARN that it wrote, whatever region and account that has. */
-static void describe_redrive(struct description *description, const struct endpoint *endpoint,
-			     const struct sqsq_settings *settings, const struct tags *tags)
+static void describe_redrive(struct fault *fault, struct description *description,
+			     const struct endpoint *endpoint, const struct sqsq_settings *settings,
+			     const struct tags *tags)
 {
+	struct buffer policy = {};
 	char arn[ARN_SIZE];
 
 	if (!read_kept(tags, DLQ_ARN_NAME, arn, sizeof(arn) - 1) || !is_queue_arn(arn) ||
 	    !equal(strrchr(arn, ':') + 1, settings->dlq))
 		format_arn(arn, endpoint, settings->dlq);
-	SET_VALUE(description, QA_REDRIVE,
-		  "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%llu}", arn,
-		  settings->max_receives);
+	begin_json(&policy);
+	put_text(&policy, DLQ_ARN_NAME, arn);
+	put_number(&policy, "maxReceiveCount", settings->max_receives);
+	end_json(&policy);
+	if (buffer_string(&policy))
+		SET_VALUE(description, QA_REDRIVE, "%s", policy.bytes);
+	else
+		out_of_memory(fault);
+	buffer_free(&policy);
 }
 
 /* Only an emulator claims these, even for a queue that an emulator gave them to. */
@@ -162,7 +171,7 @@ bool describe_queue(struct fault *fault, const struct endpoint *endpoint, struct
 	describe_duration(description, QA_RETENTION, settings->retention_ns);
 	SET_VALUE(description, QA_MAX_SIZE, "%u", sure_size(queue));
 	if (*settings->dlq && settings->on_poison == SQSQ_POISON_DEAD_LETTER)
-		describe_redrive(description, endpoint, settings, &tags);
+		describe_redrive(fault, description, endpoint, settings, &tags);
 	describe_kept(description, QA_REDRIVE_ALLOW, &tags);
 	describe_protection(description, &tags);
 	if (is_fifo(queue))

@@ -49,8 +49,6 @@ extern const char *const queue_attribute_names[QA_COUNT];
 #define ALLOW_POLICY_MAX	2000
 #define KMS_KEY_MAX		1000
 #define SHORT_VALUE_MAX		(ARN_SIZE + 63)
-/* cJSON asks for more room than it fills. */
-#define PRINT_SLACK		6
 
 /* The value that is kept if RedrivePolicy has an ARN that the gateway would write otherwise. */
 #define DLQ_ARN_NAME "deadLetterTargetArn"
@@ -58,8 +56,8 @@ extern const char *const queue_attribute_names[QA_COUNT];
 /* Each value in the one form that SQS returns, so that they can be compared; "" if unset. */
 struct description {
 	char short_values[QA_COUNT][SHORT_VALUE_MAX + 1];
-	char policy[POLICY_MAX + PRINT_SLACK];
-	char allow_policy[ALLOW_POLICY_MAX + PRINT_SLACK];
+	char policy[POLICY_MAX + 1];
+	char allow_policy[ALLOW_POLICY_MAX + 1];
 	char kms_key[KMS_KEY_MAX + 1];
 };
 

@@ -51,15 +51,16 @@ static bool check_count(struct fault *fault, size_t count)
 	       fail(fault, INVALID_PARAMETER, "A queue has at most %d tags.", USER_TAGS_MAX);
 }
 
-unsigned int read_tags(struct fault *fault, const cJSON *map, struct sqsq_tag list[USER_TAGS_MAX])
+unsigned int read_tags(struct fault *fault, const struct json *map,
+		       struct sqsq_tag list[USER_TAGS_MAX])
 {
 	unsigned int count = 0;
 
 	if (!check_count(fault, length_of(map)))
 		return 0;
 	for_each_child(member, map) {
-		list[count] = (struct sqsq_tag){ member->string, as_string(fault, member) };
-		check_key(fault, member->string);
+		list[count] = (struct sqsq_tag){ member->key, as_string(fault, member) };
+		check_key(fault, member->key);
 		if (!fits(list[count++].value, VALUE_CHARACTERS_MAX))
 			fail(fault, INVALID_PARAMETER,
 			     "A tag's value is at most %d characters of text.",
@@ -71,7 +72,7 @@ unsigned int read_tags(struct fault *fault, const cJSON *map, struct sqsq_tag li
 void tag_queue(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	const cJSON *map = get_map(fault, request->input, "Tags");
+	const struct json *map = get_map(fault, request->input, "Tags");
 	struct sqsq_tag changes[USER_TAGS_MAX];
 	unsigned int count = read_tags(fault, map, changes), total = count;
 	struct tags old;
@@ -90,7 +91,7 @@ void tag_queue(struct request *request)
 void untag_queue(struct request *request)
 {
 	struct fault *fault = &request->fault;
-	const cJSON *keys = get_strings(fault, request->input, "TagKeys");
+	const struct json *keys = get_strings(fault, request->input, "TagKeys");
 	struct sqsq_tag changes[USER_TAGS_MAX];
 	unsigned int count = 0;
 
@@ -99,8 +100,8 @@ void untag_queue(struct request *request)
 	if (!check_count(fault, length_of(keys)))
 		return;
 	for_each_child(key, keys) {
-		changes[count++] = (struct sqsq_tag){ key->valuestring, NULL };
-		check_key(fault, key->valuestring);
+		changes[count++] = (struct sqsq_tag){ key->text, NULL };
+		check_key(fault, key->text);
 	}
 	if (!fault->kind)
 		succeeded(fault, sqsq_change_tags(request->queue->native, changes, count));
@@ -112,9 +113,12 @@ void list_queue_tags(struct request *request)
 	struct tags tags;
 
 	load_tags(&request->fault, request->queue, &tags);
-	for (int i = 0; i < tags.count; i++)
-		if (is_user_key(tags.list[i].key))
-			put_string(&request->reply, tags.list[i].key, tags.list[i].value);
-	end_object(&request->reply, object);
+	for (int i = 0; i < tags.count; i++) {
+		if (!is_user_key(tags.list[i].key))
+			continue;
+		put_key(&request->reply, tags.list[i].key);
+		put_string(&request->reply, NULL, tags.list[i].value);
+	}
+	end_object_or_omit(&request->reply, object);
 	free(tags.list);
 }

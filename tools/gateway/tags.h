@@ -21,6 +21,7 @@ bool load_tags(struct fault *fault, struct queue *queue, struct tags *tags);
 /* Returns its value, or NULL. */
 const char *find_tag(const struct tags *tags, const char *key);
 /* Checks a request's @map, which may be NULL, and returns how many it put into @list. */
-unsigned int read_tags(struct fault *fault, const cJSON *map, struct sqsq_tag list[USER_TAGS_MAX]);
+unsigned int read_tags(struct fault *fault, const struct json *map,
+		       struct sqsq_tag list[USER_TAGS_MAX]);
 
 #endif /* TAGS_H */

@@ -22,19 +22,19 @@ const char *const task_status_names[TASK_FAILED + 1] = {
 	[TASK_FAILED] = "FAILED",
 };
 
-static uint64_t get_count(struct fault *fault, const cJSON *record, const char *key)
+static uint64_t get_count(struct fault *fault, const struct json *record, const char *key)
 {
-	const cJSON *count = get_member(fault, record, key, cJSON_Number);
+	const struct json *count = get_member(fault, record, key, JSON_NUMBER);
+	double number = count ? strtod(count->text, NULL) : 0;
 
-	return count && count->valuedouble > 0 ? (uint64_t)MIN(count->valuedouble, 0x1p53) : 0;
+	return number > 0 ? (uint64_t)MIN(number, 0x1p53) : 0;
 }
 
 /* The queue's owner can write anything into a tag, and what is no record is passed over. */
 static bool parse_task(struct task *task, const char *started, const char *value)
 {
-	char text[SQSQ_TAG_VALUE_MAX + 1];
 	struct fault fault = {};
-	cJSON *record = parse_object(&fault, text, snprintf(text, sizeof(text), "%s", value));
+	struct json *record = parse_object(&fault, value, strlen(value));
 	const char *status = get_string(&fault, record, "status") ?: "";
 	const char *destination = get_string(&fault, record, "destination") ?: "";
 	bool is_record = is_made_of(started, DIGITS, 1, 19) &&
@@ -51,7 +51,7 @@ static bool parse_task(struct task *task, const char *started, const char *value
 	snprintf(task->destination, sizeof(task->destination), "%s", destination);
 	snprintf(task->failure, sizeof(task->failure), "%s",
 		 get_string(&fault, record, "failure") ?: "");
-	free(record);
+	free_json(record);
 	return is_record && !fault.kind && task->status <= TASK_FAILED;
 }
 
@@ -92,7 +92,7 @@ bool save_task(struct fault *fault, struct queue *queue, const struct task *task
 	put_number(&record, "rate", task->rate);
 	put_text(&record, "destination", task->destination);
 	put_string(&record, "failure", task->failure);
-	end_reply(&record);
+	end_json(&record);
 	changes[0].value = buffer_string(&record);
 	if (dropped)
 		changes[1].key = format_key(dropped_key, dropped);

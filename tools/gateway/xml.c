@@ -74,26 +74,18 @@ static void write_element(const struct document *document, const char *name, con
 	end_element(document);
 }
 
-static void write_member(const struct document *document, const cJSON *member);
+static void write_member(const struct document *document, const struct json *member);
 
-static void write_content(const struct document *document, const cJSON *value)
+static void write_content(const struct document *document, const struct json *value)
 {
-	char number[sizeof("18446744073709551616")];
-
-	if (cJSON_IsString(value)) {
-		write_text(document, value->valuestring);
-	} else if (cJSON_IsBool(value)) {
-		write_text(document, cJSON_IsTrue(value) ? "true" : "false");
-	} else if (cJSON_IsNumber(value)) {
-		snprintf(number, sizeof(number), "%.0f", value->valuedouble);
-		write_text(document, number);
-	}
+	if (value->text)
+		write_text(document, value->text);
 	for_each_child(member, value)
 		write_member(document, member);
 }
 
 static void write_value(const struct document *document, const char *prefix, const char *name,
-			const cJSON *value)
+			const struct json *value)
 {
 	begin_element(document, prefix, name);
 	write_content(document, value);
@@ -101,12 +93,12 @@ static void write_value(const struct document *document, const char *prefix, con
 }
 
 static void write_collection(const struct document *document, const struct collection *kind,
-			     const cJSON *all)
+			     const struct json *all)
 {
 	for_each_child(value, all) {
 		begin_element(document, kind->of_action ? document->action : "", kind->element);
 		if (kind->key) {
-			write_element(document, kind->key, value->string);
+			write_element(document, kind->key, value->key);
 			write_value(document, "", "Value", value);
 		} else {
 			write_content(document, value);
@@ -115,15 +107,15 @@ static void write_collection(const struct document *document, const struct colle
 	}
 }
 
-static void write_member(const struct document *document, const cJSON *member)
+static void write_member(const struct document *document, const struct json *member)
 {
-	for (size_t i = 0; member->child && i < ARRAY_SIZE(collections); i++) {
-		if (equal(member->string, collections[i].member)) {
+	for (size_t i = 0; member->first && i < ARRAY_SIZE(collections); i++) {
+		if (equal(member->key, collections[i].member)) {
 			write_collection(document, &collections[i], member);
 			return;
 		}
 	}
-	write_value(document, "", member->string, member);
+	write_value(document, "", member->key, member);
 }
 
 static void begin_document(const struct document *document, const char *name, const char *space)
@@ -135,7 +127,8 @@ static void begin_document(const struct document *document, const char *name, co
 	check(document, xmlTextWriterWriteAttribute(writer, BAD_CAST "xmlns", BAD_CAST space));
 }
 
-static void write_error(const struct document *document, enum fault_kind kind, const cJSON *reply)
+static void write_error(const struct document *document, enum fault_kind kind,
+			const struct json *reply)
 {
 	begin_document(document, "Error", SQS_NAMESPACE);
 	begin_element(document, "", "Error");
@@ -147,7 +140,7 @@ static void write_error(const struct document *document, enum fault_kind kind, c
 }
 
 static void write_result(const struct document *document, const struct action *action,
-			 const cJSON *reply)
+			 const struct json *reply)
 {
 	begin_document(document, action->name,
 		       action->flags & OF_STS ? STS_NAMESPACE : SQS_NAMESPACE);
@@ -158,7 +151,7 @@ static void write_result(const struct document *document, const struct action *a
 
 /* @reply is NULL for an action that has no output. */
 static void write_document(struct request *request, const struct action *action,
-			   const cJSON *reply, const char *request_id)
+			   const struct json *reply, const char *request_id)
 {
 	xmlOutputBuffer *sink = xmlOutputBufferCreateIO(add_bytes, NULL, &request->reply, NULL);
 	struct document document = { sink ? xmlNewTextWriter(sink) : NULL, &request->reply,
@@ -182,7 +175,8 @@ void reply_in_xml(struct request *request, const struct action *action, const ch
 {
 	struct buffer *out = &request->reply;
 	char *json = buffer_string(out);
-	cJSON *reply = json && out->len ? parse_object(&request->fault, json, out->len) : NULL;
+	struct json *reply = json && out->len ?
+			     parse_object(&request->fault, json, out->len) : NULL;
 
 	if (json && (reply || !out->len)) {
 		out->len = 0;
@@ -192,5 +186,5 @@ void reply_in_xml(struct request *request, const struct action *action, const ch
 	}
 	if (out->failed)
 		out_of_memory(&request->fault);
-	free(reply);
+	free_json(reply);
 }

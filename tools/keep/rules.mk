@@ -3,8 +3,7 @@
 
 TOOLS += $(BUILD)/bin/sqsq-keep
 
-$(BUILD)/bin/sqsq-keep: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto libxxhash \
-	sqlite3 libsystemd)
+$(BUILD)/bin/sqsq-keep: LIBS = $(shell pkg-config --libs libcrypto libxxhash sqlite3 libsystemd)
 $(BUILD)/bin/sqsq-keep: $(call objects,tools/keep/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/json/write.h"
 #include "common/output.h"
 #include "common/queue.h"
 #include "common/report.h"
-#include "common/table.h"
 #include "common/text.h"
+#include "common/utf8.h"
 #include "declaration.h"
 #include "settings.h"
 #include "tag.h"
@@ -23,16 +24,16 @@ static const struct option_spec options[] = {
 	{}
 };
 
-static json_t *common_tags(const struct invocation *call)
+/* The list ends with a tag that has no key. */
+static struct sqsq_tag *common_tags(const struct invocation *call)
 {
-	json_t *tags = json_object();
+	const struct option_value *given = &call->options[TAG];
+	struct sqsq_tag *tags = must(calloc(given->given + 1, sizeof(*tags)));
 
-	for (unsigned int i = 0; i < call->options[TAG].given; i++) {
-		struct sqsq_tag tag = parse_tag(call, call->options[TAG].texts[i]);
-
-		if (json_object_set_new(tags, tag.key, json_string(tag.value)))
-			usage_error(call, "the tag '%s' is not UTF-8", call->options[TAG].texts[i]);
-		free((char *)tag.key);
+	for (unsigned int i = 0; i < given->given; i++) {
+		tags[i] = parse_tag(call, given->texts[i]);
+		if (!is_utf8(given->texts[i]))
+			usage_error(call, "the tag '%s' is not UTF-8", given->texts[i]);
 	}
 	return tags;
 }
@@ -49,21 +50,6 @@ static int create(const struct declaration *queue)
 	return err;
 }
 
-static int change_tags(const struct declaration *queue, struct sqsq *handle)
-{
-	struct sqsq_tag *changes = must(calloc(json_object_size(queue->tags), sizeof(*changes)));
-	unsigned int count = 0;
-	const char *key;
-	json_t *value;
-	int err;
-
-	json_object_foreach(queue->tags, key, value)
-		changes[count++] = (struct sqsq_tag){ key, json_string_value(value) };
-	err = sqsq_change_tags(handle, changes, count);
-	free(changes);
-	return err;
-}
-
 /* Returns 0, an error, or how many messages the change would have removed. */
 static int update(const struct declaration *declared)
 {
@@ -71,10 +57,10 @@ static int update(const struct declaration *declared)
 	int result = sqsq_open(&queue.handle, queue.name, SQSQ_MANAGE, NULL);
 
 	/* All are set, since one that holds only by default might change along with another. */
-	if (!result && json_object_size(declared->changed_settings))
+	if (!result && declared->changed_settings)
 		result = sqsq_set_keeping(queue.handle, &declared->settings);
-	if (!result && json_object_size(declared->changed_tags))
-		result = change_tags(declared, queue.handle);
+	if (!result && declared->tags_differ)
+		result = sqsq_change_tags(queue.handle, declared->tags, declared->tag_count);
 	sqsq_close(queue.handle);
 	return result;
 }
@@ -89,48 +75,63 @@ static void check_step(const struct queue_file *file, const struct declaration *
 	     result < 0 ? explain(result, queue->name) : "its retention would remove messages");
 }
 
-static void print_change(const char *name, const struct value_type *type, const json_t *change)
+static void print_change(const struct change *change)
 {
-	json_t *sides[] = { json_object_get(change, "from"), json_object_get(change, "to") };
-	char *shown = escape(name, strlen(name));
+	const struct cell *sides[] = { &change->from, &change->to };
+	const struct value_type *type = change->type;
+	char *shown = escape(change->name, strlen(change->name));
 
 	printf("  %s%s: ", type ? "" : "tag ", shown);
 	free(shown);
-	for (int i = json_is_null(sides[0]); i < 2; i++) {
-		if (json_is_null(sides[i]))
+	for (int i = change->from.kind == CELL_NULL; i < 2; i++) {
+		if (sides[i]->kind == CELL_NULL)
 			shown = must(strdup(type ? word_for(type, 0) : "removed"));
 		else if (type)
 			shown = cell_text(sides[i], type);
 		else
-			shown = escape(json_string_value(sides[i]), json_string_length(sides[i]));
+			shown = escape(sides[i]->text, strlen(sides[i]->text));
 		printf("%s%s", shown, i ? "\n" : " -> ");
 		free(shown);
 	}
 }
 
+static void put_changes(struct buffer *out, const struct declaration *queue, bool of_tags)
+{
+	begin_object(out, of_tags ? "tags" : "settings");
+	for (unsigned int i = 0; i < queue->change_count; i++) {
+		const struct change *change = &queue->changes[i];
+
+		if (of_tags != !change->type)
+			continue;
+		put_key(out, change->name);
+		begin_object(out, NULL);
+		put_cell(out, &change->from);
+		put_cell(out, &change->to);
+		end_object(out);
+	}
+	end_object(out);
+}
+
 static void print_outcome(const struct invocation *call, const struct declaration *queue)
 {
-	bool dry_run = call->options[DRY_RUN].given;
-	bool differs = json_object_size(queue->changed_settings) +
-		       json_object_size(queue->changed_tags);
-	const char *outcome = !queue->exists ? "created" : differs ? "updated" : "unchanged", *key;
-	json_t *change;
+	bool dry_run = call->options[DRY_RUN].given, differs = queue->change_count;
+	const char *outcome = !queue->exists ? "created" : differs ? "updated" : "unchanged";
 
 	if (call->json) {
-		print_json(json_pack("{ss ss sb sO sO}", "name", queue->name, "outcome", outcome,
-				     "dry_run", dry_run, "settings", queue->changed_settings,
-				     "tags", queue->changed_tags));
+		struct buffer *line = begin_json_line();
+
+		put_text(line, "name", queue->name);
+		put_plain(line, "outcome", outcome);
+		put_boolean(line, "dry_run", dry_run);
+		put_changes(line, queue, false);
+		put_changes(line, queue, true);
+		print_json_line(line);
 		return;
 	}
 	printf("%s: %s%s\n", queue->name, dry_run && (differs || !queue->exists) ? "would be " : "",
 	       outcome);
-	for (const struct option_spec *setting = setting_options; setting->name; setting++) {
-		change = json_object_get(queue->changed_settings, setting->name);
-		if (change)
-			print_change(setting->name, setting->type, change);
-	}
-	json_object_foreach(queue->changed_tags, key, change)
-		print_change(key, NULL, change);
+	for (unsigned int i = 0; i < queue->change_count; i++)
+		print_change(&queue->changes[i]);
 }
 
 /* This looks at the dlq's retention too, so it comes after all changes. */
@@ -138,7 +139,7 @@ static void warn_of_retention(const struct declaration *declared)
 {
 	struct queue queue = { .name = declared->name };
 
-	if (json_object_size(declared->changed_settings) &&
+	if (declared->changed_settings &&
 	    sqsq_open(&queue.handle, queue.name, 0, NULL) == 0)
 		warn_of_short_dlq_retention(&queue);
 	sqsq_close(queue.handle);
@@ -147,17 +148,18 @@ static void warn_of_retention(const struct declaration *declared)
 static int run_apply(const struct invocation *call)
 {
 	bool for_real = !call->options[DRY_RUN].given;
-	json_t *tags = common_tags(call);
+	struct sqsq_tag *tags = common_tags(call);
 	struct declaration *queue, *end;
 	static struct queue_file file;
 
 	read_queue_file(&file, call->operands[0]);
 	end = file.queues + file.count;
 	for (queue = file.queues; queue < end; queue++) {
-		json_object_update(queue->tags, tags);
+		for (const struct sqsq_tag *tag = tags; tag->key; tag++)
+			declare_tag(queue, *tag);
 		plan_changes(&file, queue);
 	}
-	json_decref(tags);
+	free(tags);
 	if (file.mistakes)
 		fail(COUNT_FORMAT ", so nothing was changed", COUNT_OF(file.mistakes, "mistake"));
 

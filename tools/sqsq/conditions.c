@@ -4,6 +4,7 @@
  * tell a consumer between two polls from none, so such conditions only become
  * LIKELY, and one look that finds them absent clears them.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 

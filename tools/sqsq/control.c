@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pause, resume, retry and skip: an operator's actions on a queue. */
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "common/output.h"
+#include "common/cell.h"
 #include "common/queue.h"
 #include "common/report.h"
 
@@ -44,7 +45,7 @@ static int switch_delivery(const struct invocation *call, enum sqsq_action actio
 	bool changed = control(call, action);
 
 	if (call->json)
-		print_json(json_pack("{sb}", "changed", changed));
+		print_json(ROW(boolean_cell("changed", changed)));
 	else if (!changed)
 		report("%s%s%s was %s", name, group ? ": group " : "", group ? group : "",
 		       action == SQSQ_CONTROL_PAUSE ? "paused already" : "not paused");
@@ -61,7 +62,7 @@ static int act_on_messages(const struct invocation *call, enum sqsq_action actio
 			    call->command->name);
 	count = control(call, action);
 	if (call->json)
-		print_json(json_pack("{si}", done, count));
+		print_json(ROW(number_cell(done, count)));
 	if (!count && !given[OPT_ALL].given)
 		fail("%s has no %smessage %s %s; see 'sqsq peek %s'", call->operands[0],
 		     action == SQSQ_CONTROL_RETRY ? "held " : "",

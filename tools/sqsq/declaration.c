@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #include "common/input.h"
+#include "common/json/read.h"
 #include "common/report.h"
+#include "common/utf8.h"
 #include "declaration.h"
+#include "name_set.h"
 #include "settings.h"
 
 #define FILE_MIB_MAX 16
@@ -25,12 +28,43 @@ void complain(struct queue_file *file, const char *queue, const char *key, const
 	file->mistakes++;
 }
 
-static json_t *load_json(const char *path)
+struct source {
+	const char *path, *text;
+};
+
+/* The place is that of the last character before @offset. */
+static _Noreturn void refuse_text(const struct source *source, size_t offset, const char *mistake)
 {
-	const char *fault, *text;
-	json_error_t error;
+	unsigned int line = 1, column = 0;
+
+	for (size_t i = 0; i < offset; i++) {
+		line += source->text[i] == '\n';
+		column = source->text[i] == '\n' ? 0 : column + ((source->text[i] & 0xc0) != 0x80);
+	}
+	fail("%s:%u:%u: %s", source->path, line, column, mistake);
+}
+
+static void check_children(const struct source *source, const struct json *parent)
+{
+	struct name_set keys = {};
+
+	for_each_child(value, parent) {
+		if (!is_utf8(value->key ?: "") || !is_utf8(value->text ?: ""))
+			refuse_text(source, value->key_end,
+				    "a string is not UTF-8, or has U+0000 or a lone surrogate");
+		if (value->key && !add_name(&keys, value->key))
+			refuse_text(source, value->key_end, "duplicate object key");
+		check_children(source, value);
+	}
+	free_names(&keys);
+}
+
+static struct json *load_json(const char *path)
+{
+	struct source source = { .path = path };
+	struct json_error error;
+	struct json *document;
 	struct input input;
-	json_t *document;
 	int err = 0;
 
 	start_input(&input, FILE_MIB_MAX << 20);
@@ -41,34 +75,33 @@ static json_t *load_json(const char *path)
 	if (err)
 		fail("%s: %s", path, strerror(-err));
 
-	text = input.buffer;
-	if (input.end >= MARK_LEN && memcmp(text, BYTE_ORDER_MARK, MARK_LEN) == 0)
-		text += MARK_LEN;
-	document = json_loadb(text, input.buffer + input.end - text, JSON_REJECT_DUPLICATES, &error);
-	if (!document) {
-		fault = utf16_fault(input.buffer, input.end);
-		fail("%s:%d:%d: %s", path, error.line, error.column, fault ?: error.text);
-	}
+	source.text = input.buffer;
+	if (input.end >= MARK_LEN && memcmp(source.text, BYTE_ORDER_MARK, MARK_LEN) == 0)
+		source.text += MARK_LEN;
+	document = read_json(source.text, input.buffer + input.end - source.text, SIZE_MAX, false,
+			     &error);
+	if (error.failure == JSON_MALFORMED)
+		refuse_text(&source, error.offset,
+			    utf16_fault(input.buffer, input.end) ?: error.text);
+	check_children(&source, must(document));
 	free(input.buffer);
 	return document;
 }
 
 /* A value as it would be typed after its option. The caller frees it. */
-static char *spell(const struct option_spec *setting, const json_t *value)
+static char *spell(const struct option_spec *setting, const struct json *value)
 {
-	if (json_is_string(value))
-		return must(strdup(json_string_value(value)));
 	/* That is how 'stat --json' shows none and default. */
-	if (json_is_null(value) && word_for(setting->type, 0))
+	if (value->type == JSON_NULL && word_for(setting->type, 0))
 		return must(strdup(word_for(setting->type, 0)));
 	/* So that 5.0 is a whole number. */
-	if (json_is_real(value))
-		return format_text("%.15g", json_real_value(value));
-	return must(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT));
+	if (value->type == JSON_NUMBER && strpbrk(value->text, ".eE"))
+		return format_text("%.15g", strtod(value->text, NULL));
+	return must(strdup(value->text ?: (value->type == JSON_ARRAY ? "[...]" : "{...}")));
 }
 
 static void read_setting(struct queue_file *file, struct declaration *queue, const char *key,
-			 const json_t *value)
+			 const struct json *value)
 {
 	const struct option_spec *setting = setting_options;
 	uint64_t number;
@@ -83,10 +116,9 @@ static void read_setting(struct queue_file *file, struct declaration *queue, con
 	}
 	text = spell(setting, value);
 	/* JSON has no octal, so 420 could mean 0420 or 0644. */
-	if (setting->type == &mode_type && !json_is_string(value))
+	if (setting->type == &mode_type && value->type != JSON_STRING)
 		complain(file, queue->name, key, "write it in octal and in quotes, as in \"0660\"");
-	else if (json_is_array(value) || json_is_object(value) ||
-		 !parse_value(setting->type, text, &number))
+	else if (!value->text || !parse_value(setting->type, text, &number))
 		complain(file, queue->name, key, "it takes %s, not '%s'", setting->type->expected,
 			 text);
 	else
@@ -94,36 +126,60 @@ static void read_setting(struct queue_file *file, struct declaration *queue, con
 	free(text);
 }
 
-static void read_tags(struct queue_file *file, struct declaration *queue, json_t *tags)
+struct sqsq_tag *find_tag(const struct declaration *queue, const char *key)
 {
-	const char *key;
-	json_t *value;
+	for (unsigned int i = 0; i < queue->tag_count; i++)
+		if (strcmp(queue->tags[i].key, key) == 0)
+			return &queue->tags[i];
+	return NULL;
+}
 
-	if (!json_is_object(tags))
+static void append_tag(struct declaration *queue, struct sqsq_tag tag)
+{
+	queue->tags = must(reallocarray(queue->tags, queue->tag_count + 1, sizeof(tag)));
+	queue->tags[queue->tag_count++] = tag;
+}
+
+void declare_tag(struct declaration *queue, struct sqsq_tag tag)
+{
+	struct sqsq_tag *old = find_tag(queue, tag.key);
+
+	if (old)
+		*old = tag;
+	else
+		append_tag(queue, tag);
+}
+
+static void read_tags(struct queue_file *file, struct declaration *queue, const struct json *tags)
+{
+	if (tags->type != JSON_OBJECT) {
 		complain(file, queue->name, "tags", "it takes an object, as in {\"team\": \"web\"}");
-	json_object_foreach(tags, key, value) {
-		if (json_is_string(value) || json_is_null(value))
-			json_object_set(queue->tags, key, value);
+		return;
+	}
+	for_each_child(tag, tags) {
+		if (tag->type == JSON_STRING || tag->type == JSON_NULL)
+			append_tag(queue, (struct sqsq_tag){
+				tag->key, tag->type == JSON_STRING ? tag->text : NULL });
 		else
 			complain(file, queue->name, "tags",
-				 "\"%s\" takes a string in quotes, or null to remove it", key);
+				 "\"%s\" takes a string in quotes, or null to remove it", tag->key);
 	}
 }
 
-static void read_queue(struct queue_file *file, const char *name, json_t *members)
+static void read_queue(struct queue_file *file, const struct json *members)
 {
 	struct declaration *queue = &file->queues[file->count++];
-	const char *key;
-	json_t *value;
 
-	*queue = (struct declaration){ .name = name, .tags = json_object() };
-	if (!json_is_object(members))
-		complain(file, name, NULL, "it takes an object of settings, or {} for none");
-	json_object_foreach(members, key, value) {
-		if (strcmp(key, "tags") == 0)
-			read_tags(file, queue, value);
+	*queue = (struct declaration){ .name = members->key };
+	if (members->type != JSON_OBJECT) {
+		complain(file, queue->name, NULL, "it takes an object of settings, or {} for none");
+		return;
+	}
+	for_each_child(member, members) {
+		if (strcmp(member->key, "tags") == 0)
+			read_tags(file, queue, member);
 		else
-			read_setting(file, queue, key, value);
+			read_setting(file, queue, member->key, member);
 	}
 }
 
@@ -138,25 +194,24 @@ static void take_as_standard_input(const char *path)
 
 void read_queue_file(struct queue_file *file, const char *path)
 {
-	json_t *document, *value;
-	const char *key;
+	const struct json *document;
 
 	if (strcmp(path, "-") == 0)
 		path = "standard input";
 	else
 		take_as_standard_input(path);
 	document = load_json(path);
-	*file = (struct queue_file){ .path = path, .by_name = json_object_get(document, "queues") };
+	*file = (struct queue_file){ .path = path, .by_name = find_member(document, "queues") };
 
-	if (!json_is_object(file->by_name))
+	if (!has_json_type(file->by_name, JSON_OBJECT))
 		fail("%s: it needs an object \"queues\", as in {\"queues\": {\"jobs\": {}}}", path);
-	json_object_foreach(document, key, value) {
+	for_each_child(value, document) {
 		if (value == file->by_name)
 			continue;
-		report("%s: \"%s\": only \"queues\" may stand at the top", path, key);
+		report("%s: \"%s\": only \"queues\" may stand at the top", path, value->key);
 		file->mistakes++;
 	}
-	file->queues = must(calloc(json_object_size(file->by_name) + 1, sizeof(*file->queues)));
-	json_object_foreach(file->by_name, key, value)
-		read_queue(file, key, value);
+	file->queues = must(calloc(length_of(file->by_name) + 1, sizeof(*file->queues)));
+	for_each_child(queue, file->by_name)
+		read_queue(file, queue);
 }

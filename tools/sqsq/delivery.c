@@ -5,13 +5,13 @@
  */
 #include <errno.h>
 #include <limits.h>
-#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/json/write.h"
 #include "common/output.h"
 #include "common/report.h"
 #include "common/stop.h"
@@ -32,42 +32,33 @@ struct times {
 	uint64_t now, written, taken, renewed;
 };
 
-static void print_message(const struct delivery *delivery, const struct sqsq_message *message)
+static void print_message(struct delivery *delivery, const struct sqsq_message *message)
 {
 	char handle[SQSQ_HANDLE_TEXT_SIZE];
-	FILE *stream = delivery->text_stream;
+	struct buffer *out = &delivery->text;
 
 	if (delivery->json) {
-		print_message_json(stream, message, true);
-		return;
+		begin_json(out);
+		put_message(out, message, true);
+		end_json(out);
+	} else {
+		if (!delivery->delete) {
+			buffer_add_string(out, sqsq_format_handle(handle, &message->handle));
+			buffer_add_string(out, "\t");
+		}
+		add_for_output(out, message->body, message->body_len);
 	}
-	if (!delivery->delete) {
-		fputs(sqsq_format_handle(handle, &message->handle), stream);
-		putc('\t', stream);
-	}
-	print_bytes(stream, message->body, message->body_len);
-	putc('\n', stream);
+	buffer_add_string(out, "\n");
 }
 
 static int print_batch(struct delivery *delivery, const struct sqsq_message *messages)
 {
-	FILE *stream = delivery->text_stream;
-
-	if (!stream) {
-		stream = must(open_memstream(&delivery->text, &delivery->text_len));
-		__fsetlocking(stream, FSETLOCKING_BYCALLER);
-		delivery->text_stream = stream;
-	}
-	rewind(stream);
-	for (unsigned int i = 0; i < delivery->count; i++) {
-		/* A memory stream that cannot grow does not set its error flag. */
-		errno = 0;
+	delivery->text.len = 0;
+	for (unsigned int i = 0; i < delivery->count && !delivery->text.failed; i++) {
 		print_message(delivery, &messages[i]);
-		if (fflush(stream) || errno == ENOMEM)
-			return ENOMEM;
-		delivery->ends[i] = delivery->text_len;
+		delivery->ends[i] = delivery->text.len;
 	}
-	return 0;
+	return delivery->text.failed ? ENOMEM : 0;
 }
 
 /* ---- Leases ------------------------------------------------------------ */
@@ -211,14 +202,14 @@ static unsigned int messages_within(const struct delivery *delivery, size_t len,
 static int write_more(struct delivery *delivery)
 {
 	struct reader *reader = &delivery->reader;
-	size_t start = reader->written, end = delivery->text_len;
+	size_t start = reader->written, end = delivery->text.len;
 
 	if (reader->kind == READER_PIPE) {
 		unsigned int first = messages_within(delivery, start, delivery->passed);
 
 		end = delivery->ends[messages_within(delivery, start + PIPE_BUF, first + 1) - 1];
 	}
-	return write_to_reader(reader, delivery->text + start, end - start);
+	return write_to_reader(reader, delivery->text.bytes + start, end - start);
 }
 
 /* Some programs wait for their child to exit before they read, which looks like a hang. */
@@ -240,7 +231,7 @@ static int pass_on(struct delivery *delivery)
 	struct times times = { start, start, start, start };
 
 	for (;;) {
-		bool writing = reader->written < delivery->text_len;
+		bool writing = reader->written < delivery->text.len;
 		uint64_t poll_ns = (times.now - times.written) / 4, stalled_ns;
 		size_t taken = reader->taken;
 		int error = writing ? write_more(delivery) :

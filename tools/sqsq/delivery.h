@@ -2,8 +2,7 @@
 #ifndef DELIVERY_H
 #define DELIVERY_H
 
-#include <stdio.h>
-
+#include "common/buffer.h"
 #include "common/queue.h"
 #include "reader.h"
 
@@ -18,9 +17,7 @@ struct delivery {
 	unsigned int settled, passed, count;
 	unsigned int rebinds;		/* as the leases were taken */
 
-	FILE *text_stream;
-	char *text;			/* the batch as it is printed */
-	size_t text_len;
+	struct buffer text;		/* the batch as it is printed */
 	size_t ends[SQSQ_BATCH_MAX];	/* of each message in @text */
 	struct reader reader;
 	bool has_read;			/* the reader has taken something, or was reported */

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* doctor: watches queues until each condition is decided or time is up, and reports. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/cell.h"
 #include "common/clock.h"
 #include "common/keeper_state.h"
-#include "common/output.h"
 #include "common/queue.h"
 #include "common/report.h"
 #include "conditions.h"
@@ -85,9 +86,10 @@ static void print_alarm(const char *queue, const struct alarm *alarm, bool json)
 	const struct finding *finding = &alarm->finding;
 
 	if (json)
-		print_json(json_pack("{ss? ss ss ss ss}", "queue", queue,
-				     "condition", alarm->condition, "meaning", alarm->meaning,
-				     "evidence", finding->evidence, "next", finding->next));
+		print_json(ROW(text_cell("queue", queue), text_cell("condition", alarm->condition),
+			       text_cell("meaning", alarm->meaning),
+			       text_cell("evidence", finding->evidence),
+			       text_cell("next", finding->next)));
 	else
 		printf("%s%s%s: %s\n  evidence: %s\n  next:     %s\n\n", queue ?: "",
 		       queue ? ": " : "", alarm->condition, alarm->meaning, finding->evidence,

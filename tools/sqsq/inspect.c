@@ -26,17 +26,24 @@ static const struct option_spec groups_options[] = {
 	{}
 };
 
-/* The body is not checked, since this row is never JSON text and a table escapes its cells. */
-static json_t *message_row(const struct sqsq_message *message, uint64_t now)
+static void show_message(struct table *table, const struct sqsq_message *message, uint64_t now)
 {
 	char id[SQSQ_ID_TEXT_SIZE];
 
-	return json_pack("{ss ss ss so so so so}", "id", sqsq_format_id(id, &message->id),
-			 "group", message->group, "state", state_name(message->state),
-			 "receives", json_u64(message->receive_count),
-			 "age", json_u64(now - MIN(now, message->sent_ns)),
-			 "flags", json_flags(message_flags, message->flags),
-			 "body", json_stringn_nocheck(message->body, message->body_len));
+	if (table->json) {
+		struct buffer *line = begin_json_line();
+
+		put_message(line, message, false);
+		print_json_line(line);
+		return;
+	}
+	add_row(table, ROW(text_cell("id", sqsq_format_id(id, &message->id)),
+			   text_cell("group", message->group),
+			   text_cell("state", state_name(message->state)),
+			   number_cell("receives", message->receive_count),
+			   number_cell("age", now - MIN(now, message->sent_ns)),
+			   flags_cell("flags", message_flags, message->flags),
+			   bytes_cell("body", message->body, message->body_len)));
 }
 
 static int run_peek(const struct invocation *call)
@@ -51,7 +58,7 @@ static int run_peek(const struct invocation *call)
 	struct sqsq_selector select = make_selector(given[OPT_GROUP].text, given[OPT_ID].text);
 	uint64_t wanted = given[OPT_MAX].given ? given[OPT_MAX].number : UINT64_MAX;
 	struct queue queue = open_queue(call, SQSQ_READ);
-	struct table table = { .columns = columns };
+	struct table table = { .columns = columns, .json = call->json };
 
 	for (unsigned int flags = 0; wanted; flags = SQSQ_CONTINUE) {
 		int count = check(sqsq_peek(queue.handle, &select, flags, page,
@@ -60,12 +67,8 @@ static int run_peek(const struct invocation *call)
 
 		if (!count)
 			break;
-		for (int i = 0; i < count; i++) {
-			if (call->json)
-				print_message_json(stdout, &page[i], false);
-			else
-				add_row(&table, message_row(&page[i], now));
-		}
+		for (int i = 0; i < count; i++)
+			show_message(&table, &page[i], now);
 		print_page(&table);
 		wanted -= count;
 	}
@@ -91,8 +94,12 @@ static int run_groups(const struct invocation *call)
 
 		if (check(count, queue.name) == 0)
 			return EXIT_SUCCESS;
-		for (int i = 0; i < count; i++)
-			add_row(&table, group_row(&page[i]));
+		for (int i = 0; i < count; i++) {
+			struct cell row[CELLS_MAX];
+
+			fill_group_row(row, &page[i]);
+			add_row(&table, row);
+		}
 		print_page(&table);
 	}
 }

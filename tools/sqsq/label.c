@@ -10,11 +10,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/buffer.h"
+#include "common/report.h"
 #include "label.h"
 
 #define PREFIX "%:"
 #define PREFIX_LEN (sizeof(PREFIX) - 1)
 #define DIGEST_TEXT_LEN (PREFIX_LEN + 2 * (size_t)SHA256_DIGEST_LENGTH)
+/* Within this file, this byte and four hex digits stand for what a label writes as %uXXXX. */
+#define UNIT_MARK 0x01
 
 _Static_assert(SQSQ_LABEL_MAX + sizeof("%XX") <= SQSQ_LABEL_SIZE,
 	       "encoding stops just past the limit");
@@ -24,14 +28,35 @@ static bool is_label_character(char character)
 	return character >= '!' && character <= '~';
 }
 
-static bool is_own_label(const char *text, size_t len)
+/* Returns whether @text is its own label. */
+static bool copy_own_label(char *label, const char *text)
 {
-	if (!len || len > SQSQ_LABEL_MAX ||
-	    (len >= PREFIX_LEN && memcmp(text, PREFIX, PREFIX_LEN) == 0))
-		return false;
-	while (len && is_label_character(text[len - 1]))
-		len--;
-	return !len;
+	size_t len = 0;
+
+	for (; len < SQSQ_LABEL_MAX && is_label_character(text[len]); len++)
+		label[len] = text[len];
+	label[len] = '\0';
+	return len && !text[len] && strncmp(text, PREFIX, PREFIX_LEN) != 0;
+}
+
+/* Marks U+0000, half a surrogate pair, and the mark itself. */
+static void mark_units(struct buffer *marked, const unsigned char *text)
+{
+	for (; *text; text++) {
+		char unit[sizeof("\1FFFF")];
+		uint16_t code = *text;
+
+		if (*text == 0xc0) {
+			code = *++text & 0x3f;
+		} else if (*text == 0xed && text[1] >= 0xa0) {
+			code = 0xd000 | (text[1] & 0x3f) << 6 | (text[2] & 0x3f);
+			text += 2;
+		} else if (*text != UNIT_MARK) {
+			buffer_add(marked, text, 1);
+			continue;
+		}
+		buffer_add(marked, unit, snprintf(unit, sizeof(unit), "%c%04X", UNIT_MARK, code));
+	}
 }
 
 static void end_with_digest(char *label, const char *text, size_t len)
@@ -44,15 +69,10 @@ static void end_with_digest(char *label, const char *text, size_t len)
 		out += sprintf(out, "%02x", digest[i]);
 }
 
-void encode_label(char label[SQSQ_LABEL_SIZE], const char *text, size_t len)
+static void encode_marked(char *label, const char *text, size_t len)
 {
-	char *out;
+	char *out = stpcpy(label, PREFIX);
 
-	if (is_own_label(text, len)) {
-		*(char *)mempcpy(label, text, len) = '\0';
-		return;
-	}
-	out = stpcpy(label, PREFIX);
 	for (size_t i = 0; i < len && out - label <= SQSQ_LABEL_MAX; i++) {
 		if (text[i] == UNIT_MARK)
 			out = stpcpy(out, "%u");
@@ -64,4 +84,15 @@ void encode_label(char label[SQSQ_LABEL_SIZE], const char *text, size_t len)
 	*out = '\0';
 	if (out - label > SQSQ_LABEL_MAX)
 		end_with_digest(label, text, len);
+}
+
+void encode_label(char label[SQSQ_LABEL_SIZE], const char *text)
+{
+	static struct buffer marked;
+
+	if (copy_own_label(label, text))
+		return;
+	marked.len = 0;
+	mark_units(&marked, (const unsigned char *)text);
+	encode_marked(label, must(buffer_string(&marked)), marked.len);
 }

@@ -5,12 +5,9 @@
 #include "sqsq.h"
 
 /*
- * In the text, this byte and four hex digits stand for a UTF-16 code unit that a C
- * string of UTF-8 cannot hold: NUL or half a surrogate pair. So is the mark itself written.
+ * @text is UTF-8 as read_json() gives it. If it is a label already, it stays as it is.
+ * Different texts never give the same label.
  */
-#define UNIT_MARK 0x01
-
-/* Text that is a label already stays as it is. Different texts never give the same label. */
-void encode_label(char label[SQSQ_LABEL_SIZE], const char *text, size_t len);
+void encode_label(char label[SQSQ_LABEL_SIZE], const char *text);
 
 #endif

@@ -2,9 +2,10 @@
 /* delete, release, extend and reject: the commands that take handles. */
 #include <stdlib.h>
 
-#include "common/output.h"
+#include "common/cell.h"
 #include "common/queue.h"
 #include "common/report.h"
+#include "common/utf8.h"
 
 enum { OPT_UNCOUNTED };
 
@@ -32,6 +33,12 @@ static const char *status_name(int status)
 	default:
 		return "failed";
 	}
+}
+
+static void print_outcome(const char *handle, int status)
+{
+	print_json(ROW(text_cell("handle", is_utf8(handle) ? handle : NULL),
+		       text_cell("status", status_name(status))));
 }
 
 static void report_outcome(const struct queue *queue, const char *handle, int status)
@@ -70,8 +77,7 @@ static int act_on_handles(const struct invocation *call, const char *const *hand
 		action(queue.handle, ops, count);
 		for (unsigned int i = 0; i < count; i++, handles++) {
 			if (call->json)
-				print_json(json_pack("{so? ss}", "handle", json_string(*handles),
-						     "status", status_name(ops[i].status)));
+				print_outcome(*handles, ops[i].status);
 			report_outcome(&queue, *handles, ops[i].status);
 			if (ops[i].status < 0)
 				exit_status = EXIT_FAILURE;

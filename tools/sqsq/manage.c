@@ -2,7 +2,7 @@
 /* create, set, purge and destroy. */
 #include <stdlib.h>
 
-#include "common/output.h"
+#include "common/cell.h"
 #include "common/queue.h"
 #include "common/report.h"
 #include "settings.h"
@@ -10,7 +10,7 @@
 static int acknowledge(const struct invocation *call)
 {
 	if (call->json)
-		print_json(json_pack("{ss}", "name", call->operands[0]));
+		print_json(ROW(text_cell("name", call->operands[0])));
 	return EXIT_SUCCESS;
 }
 

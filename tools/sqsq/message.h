@@ -3,14 +3,13 @@
 #ifndef MESSAGE_H
 #define MESSAGE_H
 
-#include <stdio.h>
-
+#include "common/buffer.h"
 #include "common/value.h"
 #include "sqsq.h"
 
 extern const struct named_number message_flags[];
 
-/* One line. A message that was only peeked at has its state in place of a handle. */
-void print_message_json(FILE *stream, const struct sqsq_message *message, bool received);
+/* The members of its JSON object. One that was only peeked at has a state in place of a handle. */
+void put_message(struct buffer *out, const struct sqsq_message *message, bool received);
 
 #endif

@@ -10,9 +10,9 @@
 
 #include "common/queue.h"
 #include "common/report.h"
+#include "common/text.h"
 #include "declaration.h"
 #include "settings.h"
-#include "tag.h"
 
 /* The queue as it is. All is zero if it does not exist. */
 struct present {
@@ -26,17 +26,19 @@ static bool names_fifo(const char *name)
 	return strcmp(strchrnul(name, '.'), ".fifo") == 0;
 }
 
-/* Takes over both values. */
-static void note_change(json_t *changes, const char *name, json_t *from, json_t *to)
+static void note_change(struct declaration *queue, struct change change)
 {
-	json_object_set_new_nocheck(changes, name, json_pack("{soso}", "from", from, "to", to));
+	queue->changes = must(reallocarray(queue->changes, queue->change_count + 1,
+					   sizeof(change)));
+	change.from.key = "from";
+	change.to.key = "to";
+	queue->changes[queue->change_count++] = change;
 }
 
 static void compare_settings(struct declaration *queue, const struct sqsq_stat *stat)
 {
 	for (const struct option_spec *setting = setting_options; setting->name; setting++) {
-		json_t *from, *to;
-		bool same;
+		struct cell from, to;
 
 		if (!(queue->settings.given & setting->bit))
 			continue;
@@ -44,38 +46,38 @@ static void compare_settings(struct declaration *queue, const struct sqsq_stat *
 		if (!queue->exists ||
 		    (setting->bit == SQSQ_SET_DLQ && stat->info.flags & SQSQ_QUEUE_DLQ_GONE &&
 		     *queue->settings.dlq))
-			from = json_null();
+			from = null_cell(NULL);
 		else
-			from = setting_to_json(setting, &stat->settings);
-		to = setting_to_json(setting, &queue->settings);
+			from = setting_cell(setting, &stat->settings);
+		to = setting_cell(setting, &queue->settings);
 		/* A zero that stands for no default is left for the module to refuse. */
-		if (json_is_null(to) && !word_for(setting->type, 0))
-			to = json_integer(0);
+		if (to.kind == CELL_NULL && !word_for(setting->type, 0))
+			to = number_cell(NULL, 0);
 		/* Null asks for the default, in place of which stat shows the value in force. */
-		same = json_equal(from, to) ||
-		       (json_is_null(to) && !(stat->settings.given & setting->bit));
-		if (!same)
-			note_change(queue->changed_settings, setting->name, json_incref(from),
-				    json_incref(to));
-		json_decref(from);
-		json_decref(to);
+		if (same_value(&from, &to) ||
+		    (to.kind == CELL_NULL && !(stat->settings.given & setting->bit)))
+			continue;
+		note_change(queue, (struct change){ setting->name, setting->type, from, to });
+		queue->changed_settings |= setting->bit;
 	}
 }
 
 static void compare_tags(struct declaration *queue, const struct present *present)
 {
-	const char *key;
-	json_t *to;
+	for (unsigned int i = 0; i < queue->tag_count; i++) {
+		const char *key = queue->tags[i].key, *from = NULL, *to = queue->tags[i].value;
 
-	json_object_foreach(queue->tags, key, to) {
-		const char *from = NULL, *wanted = json_string_value(to);
-
-		for (int i = 0; i < present->tag_count; i++)
-			if (strcmp(present->tags[i].key, key) == 0)
-				from = present->tags[i].value;
-		if (from && wanted ? strcmp(from, wanted) != 0 : from != wanted)
-			note_change(queue->changed_tags, key, from ? as_json(from) : json_null(),
-				    json_incref(to));
+		for (int j = 0; j < present->tag_count; j++)
+			if (strcmp(present->tags[j].key, key) == 0)
+				from = present->tags[j].value;
+		if (from && to ? strcmp(from, to) == 0 : from == to)
+			continue;
+		note_change(queue, (struct change){
+			.name = key,
+			.from = text_cell(NULL, from ? as_utf8(from) : NULL),
+			.to = text_cell(NULL, to),
+		});
+		queue->tags_differ = true;
 	}
 }
 
@@ -87,7 +89,7 @@ static int try_dlq(const struct queue_file *file, const struct declaration *queu
 
 	if (strcmp(link.dlq, queue->name) == 0)
 		return -SQSQ_E_TARGET_SELF;
-	if (*link.dlq && json_object_get(file->by_name, link.dlq))
+	if (*link.dlq && find_member(file->by_name, link.dlq))
 		return names_fifo(link.dlq) == names_fifo(queue->name) ? 0 : -SQSQ_E_TARGET_KIND;
 	return sqsq_set(trial, &link);
 }
@@ -122,15 +124,12 @@ static void try_settings(struct queue_file *file, const struct declaration *queu
 static void try_tags(struct queue_file *file, const struct declaration *queue,
 		     const struct present *present, struct sqsq *trial)
 {
-	const char *key;
-	json_t *value;
-
 	for (int i = 0; i < present->tag_count; i++)
-		if (!json_object_get(queue->tags, present->tags[i].key))
+		if (!find_tag(queue, present->tags[i].key))
 			check(sqsq_change_tags(trial, &present->tags[i], 1), queue->name);
-	json_object_foreach(queue->tags, key, value) {
-		int err = sqsq_change_tags(trial, &(struct sqsq_tag){ key, json_string_value(value) },
-					   1);
+	for (unsigned int i = 0; i < queue->tag_count; i++) {
+		const char *key = queue->tags[i].key;
+		int err = sqsq_change_tags(trial, &queue->tags[i], 1);
 
 		if (err < 0)
 			complain(file, queue->name, "tags", "\"%s\": %s", key, sqsq_strerror(err));
@@ -153,7 +152,7 @@ static void check_messages(struct queue_file *file, const struct declaration *qu
 			 "it would remove messages, of which the oldest has waited %s; "
 			 "only 'sqsq set --force' does that",
 			 format_value(&age_type, stat->gauges.oldest_age_ns, age));
-	if (json_object_get(queue->changed_settings, "rules") && stat->gauges.in_flight)
+	if (queue->changed_settings & SQSQ_SET_RULES && stat->gauges.in_flight)
 		complain(file, queue->name, "rules", "they cannot change while a message is leased");
 }
 
@@ -204,11 +203,9 @@ void plan_changes(struct queue_file *file, struct declaration *queue)
 		check(err, queue->name);
 
 	queue->exists = !err;
-	queue->changed_settings = json_object();
-	queue->changed_tags = json_object();
 	compare_settings(queue, &present.stat);
 	compare_tags(queue, &present);
-	if (json_object_size(queue->changed_settings) || json_object_size(queue->changed_tags))
+	if (queue->change_count)
 		try_changes(file, queue, &present);
 	check_messages(file, queue, &present.stat);
 	free(present.tags);

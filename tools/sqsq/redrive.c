@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* redrive: moving dead letters out of a dlq, a page at a time. */
+#include <search.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -45,6 +46,11 @@ static const struct reason {
 	{ SQSQ_E_FULL, "target-full", "redrive again when the target has room" },
 };
 
+struct known_queue {
+	uint64_t id;
+	char name[SQSQ_NAME_SIZE];
+};
+
 struct redrive {
 	struct queue dlq;
 	bool dry_run, show_progress;
@@ -53,14 +59,32 @@ struct redrive {
 		uint64_t count;
 		int error;
 	} stayed_for[ARRAY_SIZE(reasons)];
-	json_t *queue_names;		/* by the bytes of their ids */
+	void *queues;		/* a tree of struct known_queue, for tsearch() */
 	struct table table;
 };
 
-static void note_queue_name(const struct sqsq_queue_info *info, void *names)
+static int compare_ids(const void *left, const void *right)
 {
-	json_object_setn_new_nocheck(names, (const char *)&info->id, sizeof(info->id),
-				     json_string(info->name));
+	const struct known_queue *a = left, *b = right;
+
+	return (a->id > b->id) - (a->id < b->id);
+}
+
+static void note_queue(const struct sqsq_queue_info *info, void *queues)
+{
+	struct known_queue *queue = must(malloc(sizeof(*queue)));
+
+	queue->id = info->id;
+	memcpy(queue->name, info->name, sizeof(queue->name));
+	must(tsearch(queue, queues, compare_ids));
+}
+
+static const char *name_of_queue(const struct redrive *redrive, uint64_t id)
+{
+	const struct known_queue wanted = { .id = id };
+	struct known_queue *const *found = tfind(&wanted, &redrive->queues, compare_ids);
+
+	return found ? (*found)->name : NULL;
 }
 
 static size_t reason_for(int status)
@@ -88,12 +112,11 @@ static void note_result(struct redrive *redrive, const struct sqsq_redrive_resul
 	if (moved && !redrive->dry_run && !redrive->table.json)
 		return;
 	add_row(&redrive->table,
-		json_pack("{ss ss? sO? sb ss?}", "id", sqsq_format_id(id, &result->id),
-			  "group", *result->group ? result->group : NULL,
-			  "target", json_object_getn(redrive->queue_names,
-						     (const char *)&result->target,
-						     sizeof(result->target)),
-			  "moved", moved, "reason", moved ? NULL : reasons[reason].name));
+		ROW(text_cell("id", sqsq_format_id(id, &result->id)),
+		    text_cell("group", *result->group ? result->group : NULL),
+		    text_cell("target", name_of_queue(redrive, result->target)),
+		    boolean_cell("moved", moved),
+		    text_cell("reason", moved ? NULL : reasons[reason].name)));
 }
 
 static void draw_progress(const struct redrive *redrive)
@@ -167,15 +190,14 @@ static int run_redrive(const struct invocation *call)
 		.dlq = open_queue(call, SQSQ_READ),
 		.dry_run = given[OPT_DRY_RUN].given,
 		.show_progress = !given[OPT_DRY_RUN].given && isatty(STDERR_FILENO),
-		.queue_names = json_object(),
 		.table = { .columns = columns, .json = call->json },
 	};
 	struct sqsq_stat stat = stat_queue(&redrive.dlq);
 
 	redrive.depth = depth_of(&stat);
-	for_each_queue(note_queue_name, redrive.queue_names);
+	for_each_queue(note_queue, &redrive.queues);
 	move_messages(&redrive, given);
-	json_decref(redrive.queue_names);
+	tdestroy(redrive.queues, free);
 	if (!redrive.moved && !redrive.stayed && (given[OPT_GROUP].given || given[OPT_ID].given))
 		fail("%s has no such message; see 'sqsq peek %s'", stat.info.name, stat.info.name);
 	summarize(&redrive);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/input.h"
+#include "common/json/write.h"
 #include "common/output.h"
 #include "common/report.h"
 #include "common/stop.h"
@@ -158,11 +159,13 @@ static void send_batch(struct sender *sender)
 
 static void print_result(const struct sqsq_send_result *result)
 {
+	struct buffer *line = begin_json_line();
 	char id[SQSQ_ID_TEXT_SIZE];
 
-	printf("{\"id\":\"%s\",\"sequence\":%" PRIu64 ",\"duplicate\":%s}\n",
-	       sqsq_format_id(id, &result->id), (uint64_t)result->sequence,
-	       result->status == SQSQ_DUPLICATE ? "true" : "false");
+	put_plain(line, "id", sqsq_format_id(id, &result->id));
+	put_number(line, "sequence", result->sequence);
+	put_boolean(line, "duplicate", result->status == SQSQ_DUPLICATE);
+	print_json_line(line);
 }
 
 static char *explain_refusal(const struct sender *sender, unsigned int index)
@@ -318,18 +321,18 @@ static void send_gathered_lines(struct sender *sender)
 static char *take_fields(struct sender *sender, struct sqsq_outgoing *message)
 {
 	char *group = sender->groups[sender->count], *dedup_id = sender->dedup_ids[sender->count];
-	struct record record;
+	struct json *record;
 	char *problem = parse_record(&record, message->body, message->body_len);
 
 	if (!problem && sender->group_fields) {
-		problem = make_label(&record, sender->group_fields, group);
+		problem = make_label(record, sender->group_fields, group);
 		message->group = group;
 	}
 	if (!problem && sender->dedup_fields) {
-		problem = make_label(&record, sender->dedup_fields, dedup_id);
+		problem = make_label(record, sender->dedup_fields, dedup_id);
 		message->dedup_id = dedup_id;
 	}
-	free_record(&record);
+	free_json(record);
 	return problem;
 }
 

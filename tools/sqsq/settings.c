@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/output.h"
 #include "common/queue.h"
 #include "settings.h"
 
@@ -108,7 +107,7 @@ struct sqsq_settings pick_settings(const struct sqsq_settings *settings, uint64_
 	return picked;
 }
 
-json_t *setting_to_json(const struct option_spec *setting, const struct sqsq_settings *settings)
+struct cell setting_cell(const struct option_spec *setting, const struct sqsq_settings *settings)
 {
 	const uint64_t fifo_only = SQSQ_SET_DEDUP | SQSQ_SET_DEDUP_WINDOW | SQSQ_SET_DEDUP_SCOPE;
 	const char *field = (const char *)settings + setting->offset;
@@ -116,12 +115,12 @@ json_t *setting_to_json(const struct option_spec *setting, const struct sqsq_set
 	uint64_t number;
 
 	if (setting->type == &dlq_type)
-		return *field ? json_string(field) : json_null();
+		return *field ? word_cell(setting->field, field) : null_cell(setting->field);
 	memcpy(&number, field, sizeof(number));
 	if (!number && (setting->bit & fifo_only || word_for(setting->type, 0)))
-		return json_null();
+		return null_cell(setting->field);
 	if (setting->type == &mode_type || setting->type == &chaos_type ||
 	    word_for(setting->type, number))
-		return json_string(format_value(setting->type, number, text));
-	return json_u64(number);
+		return word_cell(setting->field, format_value(setting->type, number, text));
+	return number_cell(setting->field, number);
 }

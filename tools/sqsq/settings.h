@@ -3,8 +3,7 @@
 #ifndef SETTINGS_H
 #define SETTINGS_H
 
-#include <jansson.h>
-
+#include "common/cell.h"
 #include "common/command.h"
 #include "sqsq.h"
 
@@ -21,7 +20,7 @@ struct sqsq_settings given_settings(const struct invocation *call);
 /* A change that gives only the settings whose SQSQ_SET_* are in @bits. */
 struct sqsq_settings pick_settings(const struct sqsq_settings *settings, uint64_t bits);
 /* The value in force: a number, a word, or null where there is none. */
-json_t *setting_to_json(const struct option_spec *setting, const struct sqsq_settings *settings);
+struct cell setting_cell(const struct option_spec *setting, const struct sqsq_settings *settings);
 
 /* chaos.c */
 extern const struct value_type chaos_type;

@@ -1,42 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0
 /* stat and list. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/figures.h"
 #include "common/keeper_state.h"
-#include "common/output.h"
 #include "common/queue.h"
 #include "common/report.h"
 #include "common/table.h"
 #include "settings.h"
 
-static json_t *describe_queue(const struct sqsq_queue_info *info)
+_Static_assert((sizeof(struct sqsq_gauges) + sizeof(struct sqsq_counters)) / sizeof(__u64) +
+	       OPTIONS_MAX + 16 <= CELLS_MAX, "a row has room for all that stat shows");
+
+/* Each of these fills in cells from @cell on, and returns where the next one goes. */
+
+static struct cell *add_identity(struct cell *cell, const struct sqsq_queue_info *info)
 {
-	return json_pack("{ss so ss so sI}", "name", info->name,
-			 "id", json_sprintf("%016" PRIx64, (uint64_t)info->id),
-			 "kind", kind_name(info),
-			 "flags", json_flags(queue_flags, info->flags),
-			 "uid", (json_int_t)info->uid);
+	char id[VALUE_TEXT_SIZE];
+
+	snprintf(id, sizeof(id), "%016" PRIx64, (uint64_t)info->id);
+	*cell++ = text_cell("name", info->name);
+	*cell++ = word_cell("id", id);
+	*cell++ = text_cell("kind", kind_name(info));
+	*cell++ = flags_cell("flags", queue_flags, info->flags);
+	*cell++ = number_cell("uid", info->uid);
+	return cell;
 }
 
-static json_t *describe_settings(const struct sqsq_settings *settings)
+static struct cell *add_history(struct cell *cell, const struct sqsq_stat *stat)
 {
-	json_t *object = json_object();
+	struct sqsq_keeper_stat keeper;
 
+	*cell++ = number_cell("created_ns", stat->created_ns);
+	*cell++ = number_cell("modified_ns", stat->modified_ns);
+	/* Whoever has only a published device cannot ask. */
+	if (!sqsq_get_keeper_stat(&keeper)) {
+		*cell++ = text_cell("keeper", keeper_state_name(&keeper));
+		*cell++ = number_cell("unrestored", keeper.unrestored);
+	}
+	return cell;
+}
+
+static struct cell *add_settings(struct cell *cell, const struct sqsq_settings *settings)
+{
 	for (const struct option_spec *setting = setting_options; setting->name; setting++)
-		json_object_set_new(object, setting->field, setting_to_json(setting, settings));
-	return object;
+		*cell++ = setting_cell(setting, settings);
+	return cell;
 }
 
 /* A person reads a setting under the name of its option, and a time with its unit. */
-static void print_field(const char *key, const json_t *value)
+static void print_field(const struct cell *cell)
 {
 	static const struct column renamed[] = {
 		{ "owner", "uid", &uid_type }, { "oldest_age", "oldest_age_ns", &age_type },
 		{ "created", "created_ns", &time_type }, { "modified", "modified_ns", &time_type },
 		{ "save_age", "save_age_ns", &age_type }, {}
 	};
+	const char *key = cell->key;
 	struct column shown = { .heading = key };
 	char *text;
 
@@ -46,57 +68,50 @@ static void print_field(const char *key, const json_t *value)
 	for (const struct option_spec *setting = setting_options; setting->name; setting++)
 		if (strcmp(setting->field, key) == 0)
 			shown = (struct column){ setting->name, key, setting->type };
-	text = cell_text(value, shown.type);
+	text = cell_text(cell, shown.type);
 	printf("  %-18s %s\n", shown.heading, text);
 	free(text);
+}
+
+static void print_section(const char *heading, const struct cell *cell, const struct cell *end)
+{
+	printf("%s:\n", heading);
+	for (; cell < end; cell++)
+		print_field(cell);
 }
 
 static int run_stat(const struct invocation *call)
 {
 	struct queue queue = open_queue(call, 0);
 	struct sqsq_stat stat = stat_queue(&queue);
-	json_t *about = describe_queue(&stat.info), *flat = json_object(), *section, *value;
-	json_t *sections = json_pack("{so so so so}", "Queue", about,
-				     "Now", describe_figures(gauge_figures, &stat),
-				     "Settings", describe_settings(&stat.settings),
-				     "Since it was created",
-				     describe_figures(counter_figures, &stat));
-	struct sqsq_keeper_stat keeper;
-	const char *heading, *key;
+	struct cell row[CELLS_MAX] = {};
+	struct cell *gauges = add_history(add_identity(row, &stat.info), &stat);
+	struct cell *settings = add_figures(gauges, gauge_figures, &stat);
+	struct cell *counters = add_settings(settings, &stat.settings);
+	struct cell *end = add_figures(counters, counter_figures, &stat);
 
-	json_object_set_new(about, "created_ns", json_u64(stat.created_ns));
-	json_object_set_new(about, "modified_ns", json_u64(stat.modified_ns));
-	/* Whoever has only a published device cannot ask. */
-	if (!sqsq_get_keeper_stat(&keeper))
-		json_object_update_new(about,
-				       json_pack("{ss so}", "keeper", keeper_state_name(&keeper),
-						 "unrestored", json_u64(keeper.unrestored)));
-	json_object_foreach(sections, heading, section) {
-		if (call->json) {
-			json_object_update(flat, section);
-			continue;
-		}
-		printf("%s%s:\n", section == about ? "" : "\n", heading);
-		json_object_foreach(section, key, value)
-			print_field(key, value);
+	if (call->json) {
+		print_json(row);
+		return EXIT_SUCCESS;
 	}
-	if (call->json)
-		print_json(json_incref(flat));
-	json_decref(flat);
-	json_decref(sections);
+	print_section("Queue", row, gauges);
+	print_section("\nNow", gauges, settings);
+	print_section("\nSettings", settings, counters);
+	print_section("\nSince it was created", counters, end);
 	return EXIT_SUCCESS;
 }
 
 static void list_queue(const struct sqsq_queue_info *info, void *table)
 {
-	json_t *row = describe_queue(info);
+	struct cell row[CELLS_MAX], *cell = add_identity(row, info);
 	char mode[VALUE_TEXT_SIZE];
 	struct sqsq_stat stat;
 
-	json_object_set_new(row, "gid", json_u64(info->gid));
-	json_object_set_new(row, "mode", json_string(format_value(&mode_type, info->mode, mode)));
+	*cell++ = number_cell("gid", info->gid);
+	*cell++ = text_cell("mode", format_value(&mode_type, info->mode, mode));
 	if (try_stat(info->name, &stat))
-		json_object_update_new(row, describe_figures(gauge_figures, &stat));
+		cell = add_figures(cell, gauge_figures, &stat);
+	*cell = (struct cell){};
 	add_row(table, row);
 }
 

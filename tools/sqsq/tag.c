@@ -1,25 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tag and untag. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/output.h"
+#include "common/cell.h"
 #include "common/queue.h"
 #include "common/report.h"
 #include "common/text.h"
 #include "tag.h"
 
-json_t *as_json(const char *text)
+static void print_tag_json(const struct sqsq_tag *tag)
 {
-	json_t *string = json_string(text);
-	char *escaped;
+	char *key = as_utf8(tag->key), *value = as_utf8(tag->value);
 
-	if (string)
-		return string;
-	escaped = escape(text, strlen(text));
-	string = json_string(escaped);
-	free(escaped);
-	return string;
+	print_json(ROW(text_cell("key", key), text_cell("value", value)));
+	free(key);
+	free(value);
 }
 
 static void print_tag(const struct sqsq_tag *tag)
@@ -40,8 +37,7 @@ static int list_tags(const struct invocation *call)
 
 	for (int i = 0; i < count; i++) {
 		if (call->json)
-			print_json(json_pack("{soso}", "key", as_json(tags[i].key), "value",
-					     as_json(tags[i].value)));
+			print_tag_json(&tags[i]);
 		else
 			print_tag(&tags[i]);
 	}
@@ -78,7 +74,7 @@ static int change_tags(const struct invocation *call, bool set)
 		free((char *)changes[count].key);
 	free(changes);
 	if (call->json)
-		print_json(json_pack("{ss}", "name", queue.name));
+		print_json(ROW(text_cell("name", queue.name)));
 	return EXIT_SUCCESS;
 }
 

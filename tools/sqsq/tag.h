@@ -2,8 +2,6 @@
 #ifndef TAG_H
 #define TAG_H
 
-#include <jansson.h>
-
 #include "common/command.h"
 #include "sqsq.h"
 
@@ -11,7 +9,5 @@ extern const struct command tag_command, untag_command;
 
 /* Reads KEY=VALUE. The caller frees the key. */
 struct sqsq_tag parse_tag(const struct invocation *call, const char *text);
-/* JSON cannot carry bytes that are not UTF-8, so a string that has them is escaped. */
-json_t *as_json(const char *text);
 
 #endif

@@ -17,13 +17,10 @@ static struct sqsq_group_info groups[GROUPS_MAX];
 static uint64_t stuck_count;
 static char *queue_name;
 
-static json_t *describe_row(size_t index)
+static bool fill_row(struct cell row[CELLS_MAX], size_t index)
 {
-	const struct sqsq_group_info *group = &groups[index];
-	json_t *values = group_row(group);
-
-	json_object_set_new(values, "trouble", json_boolean(group->flags & SQSQ_GROUP_STUCK));
-	return values;
+	fill_group_row(row, &groups[index]);
+	return groups[index].flags & SQSQ_GROUP_STUCK;
 }
 
 static char *describe_head(void)
@@ -56,7 +53,7 @@ struct listing group_listing = {
 		{ "PID", "holder_pid", &count_type }, { "IN-FLIGHT", "in_flight", &count_type },
 		{ "HELD", "held", &count_type }, {}
 	},
-	.row = describe_row,
+	.fill_row = fill_row,
 	.detail = describe_head,
 	.keys = "q quit   Esc queues   arrows move",
 };

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The list of queues. Rates are those between the last two looks. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/figures.h"
 #include "common/keeper_state.h"
-#include "common/output.h"
 #include "common/queue.h"
 #include "common/report.h"
 #include "common/survey.h"
@@ -33,26 +33,27 @@ static void format_rate(const struct value_type *type, uint64_t tenths, char *te
 
 static const struct value_type rate_type = { .format = format_rate };
 
-static json_t *describe_row(size_t index)
+static bool fill_row(struct cell cells[CELLS_MAX], size_t index)
 {
 	const struct queue_row *row = &rows[index];
 	const struct sqsq_stat *stat = &row->sample->stat;
 	const struct sqsq_gauges *now = &stat->gauges;
 	uint32_t bad_flags = SQSQ_QUEUE_PAUSED | SQSQ_QUEUE_DLQ_GONE | SQSQ_QUEUE_STOPPED;
-	json_t *values = json_pack("{ss so sb}", "name", stat->info.name,
-				   "flags", json_flags(queue_flags, stat->info.flags),
-				   "trouble", now->held || stat->info.flags & bad_flags);
 
+	*cells++ = text_cell("name", stat->info.name);
+	*cells++ = flags_cell("flags", queue_flags, stat->info.flags);
+	*cells++ = text_cell("durability", durability_name(stat));
+	if (!row->sample->error && now->save_age_ns)
+		*cells++ = number_cell("saved", now->save_age_ns);
 	if (!row->sample->error)
-		json_object_update_new(values, describe_figures(gauge_figures, stat));
-	json_object_set_new(values, "durability", json_string(durability_name(stat)));
-	if (!now->save_age_ns)
-		json_object_del(values, "save_age_ns");
-	if (row->has_rates)
-		json_object_update_new(values, json_pack("{so so so}", "sent", json_u64(row->sent),
-							 "received", json_u64(row->received),
-							 "deleted", json_u64(row->deleted)));
-	return values;
+		cells = add_figures(cells, gauge_figures, stat);
+	if (row->has_rates) {
+		*cells++ = number_cell("sent", row->sent);
+		*cells++ = number_cell("received", row->received);
+		*cells++ = number_cell("deleted", row->deleted);
+	}
+	*cells = (struct cell){};
+	return now->held || stat->info.flags & bad_flags;
 }
 
 /* What a narrow window has no columns for. */
@@ -60,20 +61,20 @@ static char *describe_selected(void)
 {
 	const struct sample *sample = rows[queue_listing.selected].sample;
 	const struct sqsq_stat *stat = &sample->stat;
+	struct cell names = flags_cell("flags", queue_flags, stat->info.flags);
 	char *flags, *text;
-	json_t *names;
+	bool flagged;
 
 	if (sample->error)
 		return format_text("%s: %s", stat->info.name, sqsq_strerror(sample->error));
-	names = json_flags(queue_flags, stat->info.flags);
-	json_array_insert_new(names, 0, json_string(kind_name(&stat->info)));
-	flags = cell_text(names, NULL);
-	text = format_text("%s; " COUNT_FORMAT ", %llu delayed, " COUNT_FORMAT ", %llu%% full: %s",
-			   flags, COUNT_OF(stat->gauges.active_groups, "group"),
+	flags = cell_text(&names, NULL);
+	flagged = strcmp(flags, "-") != 0;
+	text = format_text("%s%s%s; " COUNT_FORMAT ", %llu delayed, " COUNT_FORMAT
+			   ", %llu%% full: %s", kind_name(&stat->info), flagged ? "," : "",
+			   flagged ? flags : "", COUNT_OF(stat->gauges.active_groups, "group"),
 			   stat->gauges.delayed,
 			   COUNT_OF(stat->gauges.waiting_receivers, "waiting receiver"),
 			   100 * stat->gauges.bytes / stat->settings.max_bytes, stat->info.name);
-	json_decref(names);
 	free(flags);
 	return text;
 }
@@ -86,9 +87,9 @@ struct listing queue_listing = {
 		{ "DEL/S", "deleted", &rate_type }, { "HELD", "held", &count_type },
 		{ "DELAYED", "delayed", &count_type }, { "GROUPS", "active_groups", &count_type },
 		{ "WAITING", "waiting_receivers", &count_type }, { "FLAGS", "flags", NULL },
-		{ "DURABILITY", "durability", NULL }, { "SAVED", "save_age_ns", &age_type }, {}
+		{ "DURABILITY", "durability", NULL }, { "SAVED", "saved", &age_type }, {}
 	},
-	.row = describe_row,
+	.fill_row = fill_row,
 	.detail = describe_selected,
 	.keys = "q quit   Enter groups   s sort   arrows move",
 };

@@ -3,7 +3,7 @@
 
 TOOLS += $(BUILD)/bin/sqsq-top
 
-$(BUILD)/bin/sqsq-top: LIBS = $(shell pkg-config --libs jansson smartcols libcrypto ncursesw)
+$(BUILD)/bin/sqsq-top: LIBS = $(shell pkg-config --libs libcrypto ncursesw)
 $(BUILD)/bin/sqsq-top: $(call objects,tools/top/*.c) $(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 

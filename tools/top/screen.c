@@ -101,18 +101,15 @@ static void draw_cells(const struct listing *listing, int y, char *const *cells,
 }
 
 /* Without @values, the row is the headings. */
-static void fill_row(struct listing *listing, struct shown_row *row, json_t *values)
+static void format_row(struct listing *listing, struct shown_row *row, const struct cell *values)
 {
 	for (int i = 0; listing->columns[i].heading; i++) {
 		const struct column *column = &listing->columns[i];
-		const json_t *value = json_object_get(values, column->key);
 
-		row->cells[i] = values ? cell_text(value, column->type) :
+		row->cells[i] = values ? cell_text(find_cell(values, column->key), column->type) :
 					 must(strdup(column->heading));
 		listing->widths[i] = MAX(listing->widths[i], (int)strlen(row->cells[i]));
 	}
-	row->trouble = json_is_true(json_object_get(values, "trouble"));
-	json_decref(values);
 }
 
 /* Returns how many rows are shown. */
@@ -132,9 +129,13 @@ void draw(struct listing *listing)
 	size_t shown = scroll_to_selection(listing);
 	struct shown_row *rows = must(calloc(shown + 1, sizeof(*rows)));
 
-	fill_row(listing, &rows[0], NULL);
-	for (size_t i = 1; i <= shown; i++)
-		fill_row(listing, &rows[i], listing->row(listing->first_shown + i - 1));
+	format_row(listing, &rows[0], NULL);
+	for (size_t i = 1; i <= shown; i++) {
+		struct cell values[CELLS_MAX];
+
+		rows[i].trouble = listing->fill_row(values, listing->first_shown + i - 1);
+		format_row(listing, &rows[i], values);
+	}
 
 	erase();
 	for (size_t i = 0; i <= shown; i++) {

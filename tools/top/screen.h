@@ -5,13 +5,11 @@
 
 #include "common/table.h"
 
-#define COLUMNS_MAX 16
-
 struct listing {
 	/* The first is the name. A narrow window drops the others from the right. */
 	const struct column *columns;
-	/* Only rows on the screen are asked for. One that has "trouble": true stands out. */
-	json_t *(*row)(size_t index);
+	/* Only rows on the screen are asked for. Returns whether the row should stand out. */
+	bool (*fill_row)(struct cell row[CELLS_MAX], size_t index);
 	/* More about the selected row, safe to show; or NULL. The caller frees it. */
 	char *(*detail)(void);
 	const char *keys;

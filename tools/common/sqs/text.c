@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* SQS's rules for characters, and bytes as text. */
 #include <endian.h>
-#include <openssl/evp.h>
 #include <sqsq.h>
 
+#include "common/utf8.h"
 #include "text.h"
-
-#define EACH_BYTE(value) (0x0101010101010101ULL * (value))
 
 bool is_made_of(const char *text, const char *characters, size_t min, size_t max)
 {
@@ -38,30 +36,18 @@ bool is_label(const char *text)
 /* Returns the length of the character at @c, or 0 if it is not one that SQS allows. */
 static size_t character_len(const uint8_t *c, size_t available)
 {
-	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	size_t len = *c >= 0xf0 ? 4 : *c >= 0xe0 ? 3 : 2;
-	uint32_t code = *c & (0x7f >> len);
+	uint32_t code;
+	size_t len = decode_utf8(c, available, &code);
 
-	if (*c < 0x80)
-		return *c >= 0x20 || *c == '\t' || *c == '\n' || *c == '\r';
-	if (*c < 0xc0 || *c > 0xf4 || len > available)
-		return 0;
-	for (size_t i = 1; i < len; i++) {
-		if ((c[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (c[i] & 0x3f);
-	}
-	if (code < smallest[len] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
-	    code == 0xfffe || code == 0xffff)
-		return 0;
-	return len;
+	if (code < 0x20)
+		return len && (code == '\t' || code == '\n' || code == '\r');
+	return code == 0xfffe || code == 0xffff ? 0 : len;
 }
 
 static bool is_printable_ascii(const uint8_t *eight_bytes)
 {
-	uint64_t word;
+	uint64_t word = load_word(eight_bytes);
 
-	memcpy(&word, eight_bytes, sizeof(word));
 	return !((word | (word - EACH_BYTE(0x20))) & EACH_BYTE(0x80));
 }
 
@@ -112,14 +98,4 @@ char *to_uuid(char text[UUID_SIZE], uint64_t high, uint64_t low)
 	to_hex(text + 24, bytes + 10, 6);
 	text[8] = text[13] = text[18] = text[23] = '-';
 	return text;
-}
-
-/* OpenSSL decodes padding, wherever it stands, as zero bytes. */
-ssize_t from_base64(void *bytes, const char *text, size_t len)
-{
-	size_t digits = strspn(text, ALPHANUMERIC "+/"), padding = strspn(text + digits, "=");
-
-	if (len % 4 || padding > 2 || digits + padding != len)
-		return -1;
-	return EVP_DecodeBlock(bytes, (const unsigned char *)text, len) - (ssize_t)padding;
 }

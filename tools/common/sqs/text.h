@@ -16,7 +16,6 @@
 
 #define UUID_SIZE		37
 #define HEX_SIZE(len)		(2 * (len) + 1)
-#define BASE64_SIZE(len)	(((len) + 2) / 3 * 4 + 1)
 
 static inline bool equal(const char *a, const char *b)
 {
@@ -50,7 +49,5 @@ size_t count_characters(const char *text);
 /* Writes lower-case digits and a NUL, and returns @text. */
 char *to_hex(char *text, const void *bytes, size_t len);
 char *to_uuid(char text[UUID_SIZE], uint64_t high, uint64_t low);
-/* @bytes may be @text itself. Returns how many it holds, or -1 if @text is not base64. */
-ssize_t from_base64(void *bytes, const char *text, size_t len);
 
 #endif /* SQS_TEXT_H */
