@@ -111,6 +111,10 @@ test_a_file_that_is_not_the_expected_json_says_where() {
 	same "$(sqsq apply file)" "$q: created"
 	printf '{"queues": {\n"a": {},\n"a": {}}}' >file
 	says 1 "file:3:3: duplicate object key" sqsq apply file
+	printf '{"queues": {\n"\303\251": {"wait" 1}}}' >file
+	says 1 "file:2:14: *colon" sqsq apply file
+	printf '%s\n' '{"queues": {"a\u0000b": {}}}' >file
+	says 1 "file:1:*U+0000" sqsq apply file
 	printf '\377\376{\0}\0' >file
 	says 1 "UTF-16" sqsq apply file
 	echo '{"jobs": {}}' >file

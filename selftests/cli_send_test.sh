@@ -144,6 +144,88 @@ test_oddities_of_other_fields_stop_nothing() {
 	sqsq receive "$q" --max 9 --delete | sort | cmp - lines
 }
 
+test_a_dot_leads_into_an_object_unless_a_key_has_it() {
+	sqsq create "$q"
+	cat >lines <<-'EOF'
+		{"id":0,"a":{"b":{"c":1.50},"c":0}}
+		{"a":{"b":{"c":0}},"a.b.c":"whole"}
+		{"a":{"b":{"c":0}},"a.b":{"c":"longest"},"a.":0,"a.b.cd":0}
+		{"a":{"b.c":"inner"}}
+		{"a":{"b":{"c":7},"x":1},"a":{"b":{"c":"7"},"x":2}}
+	EOF
+	sqsq send "$q" --lines --group-field a.b.c <lines
+	echo '{"user":{"id":4,"shop":"a"}}' | sqsq send "$q" --lines --group-field user.shop,user.id
+	same "$(labels "$q")" 1.50 whole longest inner 7 "a#4"
+}
+
+test_a_nested_field_that_is_unusable_is_named() {
+	local line
+
+	sqsq create "$q"
+	for line in 'is missing {"a":{}}' 'is missing {"a":[{"b":1}]}' 'is missing {"a":"b"}' \
+		'is neither {"a":{"b":{}}}' 'is repeated {"a":{"b":1,"b":2}}' \
+		'is repeated {"a":{"b":1},"a":{"b":2}}' 'is repeated {"a":{},"a":{"b":1}}'; do
+		echo "${line##* }" >lines
+		says 1 "\"a.b\" ${line% *}" sqsq send "$q" --lines --group-field a.b <lines
+	done
+	figure_is "$q" sent 0
+}
+
+test_what_follows_or_is_nested_too_deeply_is_refused() {
+	sqsq create "$q.fifo" --dedup off
+	refuses '{"g":1}{"g":2}' "more follows the object"
+	refuses '{"g":1} "cut' "more follows the object"
+	refuses '{"g":1} 2' "more follows the object"
+	refuses "{\"g\":1,\"h\":$(printf %03000d 0 | tr 0 '[')" "nested too deeply"
+	refuses "$(printf '{"g":"\300\200"}')" "byte 7 is not UTF-8"
+}
+
+# The queue refuses the first long line, and the second is too long even to be read whole.
+test_bad_lines_are_set_aside_and_the_rest_are_sent_in_order() {
+	local name
+
+	sqsq create "$q" --max-message 64
+	sqsq create "$q.fifo" --max-message 64 --dedup off
+	sqsq create "$q-copy"
+	printf '{"g":"a","n":%d}\n' 1 2 3 4 >good
+	printf '{"g":\n{"h":"é"}\n{"g":"%060d"}\n{"g":"%0300000d"}\nnul\0\n' 0 0 >bad
+	{
+		sed -n 1p good; head -n 2 bad; sed -n 2p good; head -n 3 bad | tail -n 1
+		sed -n 3p good; tail -n 2 bad; sed -n 4p good
+	} >lines
+	for name in "$q" "$q.fifo" "$q.fifo,$q-copy"; do
+		echo earlier >aside
+		says 0 "line 2: *line 3: *line 5: *--max-message*line 7: *line 8: *put 5 bad lines in aside" \
+			sqsq send "$name" --lines --group-field g --bad-lines aside <lines
+		same "$out" "sent 4 messages"
+		{ echo earlier; cat bad; } | cmp - aside
+		sqsq receive "${name%,*}" --max 9 --delete | cmp - good
+	done
+}
+
+test_no_bad_line_is_lost_and_other_failures_still_stop() {
+	sqsq create "$q" --max-message 64
+	sqsq create "$q.fifo"
+	printf '{"g":1}\nbad\n{"g":2}\n' >lines
+	says 2 "--bad-lines needs --lines" sqsq send "$q" x --bad-lines aside
+	says 1 "no/file: No such file" sqsq send "$q" --lines --bad-lines no/file <lines
+	# shellcheck disable=SC2094 # that is the mistake
+	says 1 "is also the input" sqsq send "$q" --lines --bad-lines lines <lines
+	says 1 "needs --group*from line 1 on" sqsq send "$q.fifo" --lines --bad-lines aside <lines
+	printf '\377\376a\0\n\0' >wide
+	says 1 "UTF-16*from line 1 on" sqsq send "$q" --lines --bad-lines aside <wide
+	same "$(stat -c '%a %s' aside)" "600 0"
+	says 1 "every line was bad" sqsq send "$q" --lines --group-field typo --bad-lines aside <lines
+	cmp lines aside
+	figure_is "$q" sent 0
+
+	says 1 "No space left*sent 1 message, and nothing from line 2 on" \
+		sqsq send "$q" --lines --group-field g --bad-lines /dev/full <lines
+	printf 'a\n%0300000d' 0 >long
+	says 1 "No space left*sent 1 message, and nothing from line 2 on" \
+		sqsq send "$q" --lines --bad-lines /dev/full <long
+}
+
 test_any_value_makes_a_group_of_its_own() {
 	local long
 

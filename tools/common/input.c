@@ -24,11 +24,11 @@ int read_more(struct input *input)
 
 	input->end -= input->start;
 	input->searched -= input->start;
-	if (input->end > input->limit)
-		return -SQSQ_E_TOO_BIG;
 	if (input->start)
 		memmove(input->buffer, input->buffer + input->start, input->end);
 	input->start = 0;
+	if (input->end > input->limit)
+		return -SQSQ_E_TOO_BIG;
 
 	got = read_input(input->buffer + input->end, READ_SIZE);
 	if (got < 0)
@@ -71,6 +71,21 @@ bool next_line(struct input *input, const void **line, size_t *len)
 		return true;
 	}
 	return false;
+}
+
+bool next_piece(struct input *input, const void **piece, size_t *len)
+{
+	const char *text = input->buffer + input->start;
+	const char *end = memchr(text, '\n', input->end - input->start);
+
+	*piece = text;
+	*len = end ? (size_t)(end - text) : input->end - input->start;
+	input->start += *len + !!end;
+	input->searched = input->start;
+	if (!end && !input->ended)
+		return false;
+	input->line_number++;
+	return true;
 }
 
 const char *utf16_fault(const char *text, size_t len)

@@ -27,6 +27,8 @@ void start_input(struct input *input, size_t limit);
 int read_more(struct input *input);
 /* Finds a line that is not blank among the bytes read, without its end or byte-order mark. */
 bool next_line(struct input *input, const void **line, size_t *len);
+/* Takes what has been read of a line that is too long, and returns whether it ends there. */
+bool next_piece(struct input *input, const void **piece, size_t *len);
 /* If @text starts with the byte-order mark of UTF-16, says so and gives the remedy; or NULL. */
 const char *utf16_fault(const char *text, size_t len);
 /* What shows that the line just found is not one line of text, and the remedy; or NULL. */

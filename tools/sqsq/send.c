@@ -12,19 +12,23 @@
 #include "common/report.h"
 #include "common/stop.h"
 #include "common/text.h"
+#include "bad_lines.h"
 #include "fan_out.h"
 #include "fields.h"
 
 #define SILENT_WAIT_SECONDS 2
 #define INTERRUPTED "interrupted by a signal"
+/* The status of a message that is in the file of bad lines. No send gives this one. */
+#define SET_ASIDE 0
 
 enum {
 	OPT_GROUP, OPT_DEDUP_ID, OPT_DELAY, OPT_ATTR, OPT_ATTR_BASE64, OPT_WAIT,
-	OPT_LINES, OPT_GROUP_FIELD, OPT_DEDUP_FIELD,
+	OPT_LINES, OPT_GROUP_FIELD, OPT_DEDUP_FIELD, OPT_BAD_LINES,
 };
 
 static const struct value_type dedup_id_type = { .placeholder = "D", .expected = "a dedup id" };
 static const struct value_type attribute_type = { .placeholder = "K=V", .expected = "NAME=VALUE" };
+static const struct value_type file_type = { .placeholder = "FILE", .expected = "a file" };
 static const struct value_type fields_type = {
 	.placeholder = "F[,F]...", .expected = "the names of fields, with commas between them"
 };
@@ -46,6 +50,8 @@ static const struct option_spec options[] = {
 			      .help = "JSON lines: the group is these fields, joined by #" },
 	[OPT_DEDUP_FIELD] = { "dedup-field", &fields_type,
 			      .help = "JSON lines: the dedup id, likewise" },
+	[OPT_BAD_LINES] = { "bad-lines", &file_type,
+			    .help = "add bad lines to this file, and go on with the next" },
 	{}
 };
 
@@ -56,9 +62,10 @@ struct sender {
 	const char *group_fields, *dedup_fields;
 	struct sqsq_outgoing common;	/* what the options say of every message */
 	struct input input;
+	struct bad_lines bad;
 	const char *strictest;		/* the target with the smallest max-message */
 
-	uint64_t sent;
+	uint64_t sent, accepted;	/* lines; the second counts duplicates too */
 	struct { uint64_t count, first_line; } duplicates[QUEUE_LIST_MAX];
 
 	unsigned int count;
@@ -117,6 +124,36 @@ static int status_of(const struct sender *sender, unsigned int index)
 	return sender->to.results[0][index].status;
 }
 
+static void report_line(const struct sender *sender, uint64_t line_number, char *problem)
+{
+	report("%s: line %" PRIu64 ": %s", sender->to.refuser, line_number, problem);
+	free(problem);
+}
+
+/* Returns true if the message was refused for its size, and is now in the file of bad lines. */
+static bool set_aside_if_too_big(struct sender *sender, unsigned int index)
+{
+	const struct sqsq_outgoing *message = &sender->messages[index];
+	int status = status_of(sender, index);
+
+	if (!sender->bad.path || (status != -SQSQ_E_TOO_BIG && status != -SQSQ_E_NEVER_FITS) ||
+	    !set_aside(&sender->bad, message->body, message->body_len))
+		return false;
+	report_line(sender, sender->line_numbers[index], explain(status, sender->to.refuser));
+	sender->to.results[0][index].status = SET_ASIDE;
+	return true;
+}
+
+/* Returns the first message from @index on that is to be sent again, or else their count. */
+static unsigned int find_next_to_send(struct sender *sender, unsigned int index)
+{
+	for (; index < sender->count && status_of(sender, index) != -EINTR; index++)
+		if (set_aside_if_too_big(sender, index) && index + 1 < sender->count &&
+		    status_of(sender, index + 1) == -SQSQ_E_NOT_TRIED)
+			return index + 1;
+	return index;
+}
+
 static volatile sig_atomic_t waited_long;
 
 static void note_long_wait(int signal_number)
@@ -150,8 +187,7 @@ static void send_batch(struct sender *sender)
 			watch = false;
 		}
 		send_to_targets(&sender->to, sender->messages, done, sender->count, sender->wait_ns);
-		while (done < sender->count && status_of(sender, done) != -EINTR)
-			done++;
+		done = find_next_to_send(sender, done);
 	} while (done < sender->count && !stop_signal);
 	if (watch)
 		alarm(0);
@@ -233,7 +269,7 @@ static int send_one(struct sender *sender, const char *body)
 	return EXIT_SUCCESS;
 }
 
-static void report_duplicates(const struct sender *sender)
+static void report_dropped_lines(const struct sender *sender)
 {
 	for (unsigned int i = 0; i < sender->to.targets.count; i++) {
 		uint64_t count = sender->duplicates[i].count;
@@ -243,18 +279,15 @@ static void report_duplicates(const struct sender *sender)
 			       sender->to.targets.queues[i].name, COUNT_OF(count, "duplicate"),
 			       count > 1 ? "the first " : "", sender->duplicates[i].first_line);
 	}
-}
-
-static void report_line(const struct sender *sender, uint64_t line_number, char *problem)
-{
-	report("%s: line %" PRIu64 ": %s", sender->to.refuser, line_number, problem);
-	free(problem);
+	if (sender->bad.count)
+		report("%s: put " COUNT_FORMAT " in %s", sender->to.targets.text,
+		       COUNT_OF(sender->bad.count, "bad line"), sender->bad.path);
 }
 
 /* Says where a second attempt has to start. */
 static _Noreturn void stop_at_line(const struct sender *sender, uint64_t line_number)
 {
-	report_duplicates(sender);
+	report_dropped_lines(sender);
 	report("%s: sent " COUNT_FORMAT ", and nothing from line %" PRIu64 " on",
 	       sender->to.targets.text, COUNT_OF(sender->sent, "message"), line_number);
 	obey_stop_signal();
@@ -291,6 +324,7 @@ static void note_accepted_line(struct sender *sender, unsigned int index)
 			print_result(result);
 	}
 	sender->sent += sent;
+	sender->accepted++;
 }
 
 static void send_gathered_lines(struct sender *sender)
@@ -307,7 +341,7 @@ static void send_gathered_lines(struct sender *sender)
 	for (unsigned int i = 0; i < sender->count; i++) {
 		if (status_of(sender, i) < 0)
 			refused = true;
-		else
+		else if (status_of(sender, i) != SET_ASIDE)
 			note_accepted_line(sender, i);
 	}
 	if (refused)
@@ -351,11 +385,28 @@ static void gather_line(struct sender *sender, const void *line, size_t len)
 	if (problem) {
 		send_gathered_lines(sender);
 		report_line(sender, line_number, problem);
-		stop_at_line(sender, line_number);
+		/* In UTF-16 every line is bad, and splitting it into lines would damage it. */
+		if (!sender->bad.path || (line_number == 1 && utf16_fault(line, len)) ||
+		    !set_aside(&sender->bad, line, len))
+			stop_at_line(sender, line_number);
+		return;
 	}
 	sender->line_numbers[sender->count++] = line_number;
 	if (sender->count == SQSQ_BATCH_MAX)
 		send_gathered_lines(sender);
+}
+
+static void read_more_lines(struct sender *sender)
+{
+	uint64_t line_number = sender->input.line_number + 1;
+	int error = read_more(&sender->input);
+
+	if (!error)
+		return;
+	report_line(sender, line_number, explain_input_error(sender, error));
+	if (error != -SQSQ_E_TOO_BIG || !sender->bad.path ||
+	    !set_aside_long_line(&sender->bad, &sender->input))
+		stop_at_line(sender, line_number);
 }
 
 /* All that one read brought is sent before the next, which may block for any time. */
@@ -365,22 +416,19 @@ static int send_lines(struct sender *sender)
 
 	catch_stop_signals(sqsq_fd(sender->to.targets.queues[0].handle));
 	while (!input->ended) {
-		int error = read_more(input);
 		const void *line;
 		size_t len;
 
-		if (error) {
-			report_line(sender, input->line_number + 1,
-				    explain_input_error(sender, error));
-			stop_at_line(sender, input->line_number + 1);
-		}
+		read_more_lines(sender);
 		while (next_line(input, &line, &len))
 			gather_line(sender, line, len);
 		send_gathered_lines(sender);
 	}
 	if (!sender->json)
 		printf("sent " COUNT_FORMAT "\n", COUNT_OF(sender->sent, "message"));
-	report_duplicates(sender);
+	report_dropped_lines(sender);
+	if (sender->bad.count && !sender->accepted)
+		fail("%s: every line was bad; check the options", sender->to.targets.text);
 	return EXIT_SUCCESS;
 }
 
@@ -419,6 +467,8 @@ static int run_send(const struct invocation *call)
 
 	if (body && given[OPT_LINES].given)
 		usage_error(call, "--lines reads standard input, and takes no BODY");
+	if (given[OPT_BAD_LINES].given && !given[OPT_LINES].given)
+		usage_error(call, "--bad-lines needs --lines");
 	check_field_option(call, OPT_GROUP_FIELD, OPT_GROUP);
 	check_field_option(call, OPT_DEDUP_FIELD, OPT_DEDUP_ID);
 	if (given[OPT_LINES].given && given[OPT_DEDUP_ID].given)
@@ -438,6 +488,8 @@ static int run_send(const struct invocation *call)
 	take_attributes(call, &sender.common);
 	sender.to.targets = parse_queue_list(call, call->operands[0]);
 	open_targets(&sender.to, sender.wait_ns == SQSQ_FOREVER ? SQSQ_REBIND : 0);
+	if (given[OPT_BAD_LINES].given)
+		open_bad_lines(&sender.bad, given[OPT_BAD_LINES].text);
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = note_long_wait }, NULL);
 	if (!body)
 		start_reading(&sender);
@@ -455,7 +507,8 @@ const struct command send_command = {
 		   "a restart of the service.\n\n"
 		   "With several names, up to 8, each message reaches all the queues or none.\n"
 		   "One id is printed for each queue, in the order of the names.\n\n"
-		   "  sqsq send orders.fifo --lines --group-field customer,order \\\n"
-		   "      --dedup-field event <orders.jsonl\n",
+		   "A dot in the name of a field leads into a nested object.\n\n"
+		   "  sqsq send orders.fifo --lines --group-field customer.id,order \\\n"
+		   "      --dedup-field event --bad-lines bad.jsonl <orders.jsonl\n",
 	.options = options, .run = run_send,
 };
