@@ -24,7 +24,10 @@ static char *region_in_host(const char *host)
 	return region;
 }
 
-/* A look-alike takes any region, or the one that its other clients are set up for. */
+/*
+ * Other servers than AWS's accept any region, or the one that their other clients are set up
+ * for.
+ */
 static char *configured_region(void)
 {
 	struct profile profile;

@@ -13,7 +13,7 @@ struct address {
 	bool fifo;
 };
 
-/* @region may be NULL. A mistake in it or in @url is a usage error of @call. */
+/* @region may be NULL. A bad @region or @url is reported as a usage error of @call. */
 struct address parse_address(const struct invocation *call, const char *url, const char *region);
 
 #endif /* ADDRESS_H */

@@ -14,7 +14,7 @@
 
 static struct event *pause_timer;
 static unsigned int window = 1, round_now;
-static uint64_t pause_ns;	/* the last one; zero after a success */
+static uint64_t pause_ns;	/* the length of the last pause; zero after a success */
 
 static struct {
 	char *kind;
@@ -76,7 +76,7 @@ void note_failure(unsigned int round, const char *kind, const char *text)
 	round_now++;
 	window = pause_ns ? 1 : (window + 1) / 2;
 	pause_ns = pause_ns ? MIN(2 * pause_ns, LONGEST_PAUSE_NS) : FIRST_PAUSE_NS;
-	/* Up to half is left out, so that many bridges do not all come back at once. */
+	/* Shorten the pause by up to half, so that many bridges do not all retry at once. */
 	evutil_secure_rng_get_bytes(&chance, sizeof(chance));
 	set_timer(pause_timer, pause_ns - pause_ns / 2000 * (chance % 1000));
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How hard the remote side is driven. The window of batches under way starts at one and
- * grows with each success. A failure halves it and pauses the bridge, for twice as long
- * with each further failure in a row.
+ * This limits the load on the remote side. The number of batches that may be under way
+ * starts at one, and grows with each success. A failure halves that number and pauses the
+ * bridge. The pause doubles with each further failure in a row.
  */
 #ifndef BACKOFF_H
 #define BACKOFF_H
@@ -20,7 +20,7 @@ bool may_start_batch(void);
  */
 unsigned int current_round(void);
 void note_success(unsigned int round);
-/* @text is logged, unless a failure of that @kind was logged last and within a minute. */
+/* Logs @text, unless the last failure logged was of the same @kind and under a minute ago. */
 void note_failure(unsigned int round, const char *kind, const char *text);
 
 #endif /* BACKOFF_H */

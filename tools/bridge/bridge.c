@@ -8,7 +8,7 @@
 #include "http.h"
 #include "process.h"
 
-/* After a stop signal: how long a reply to a long poll, and any other, is waited for. */
+/* After a stop signal, we wait this long for the reply to a long poll, and to any other request. */
 #define POLL_GRACE_NS	SQSQ_SEC
 #define STOP_GRACE_NS	(10 * SQSQ_SEC)
 
@@ -79,7 +79,7 @@ static void on_signal(evutil_socket_t number, short what, void *context)
 		begin_stop();
 }
 
-/* One that was ignored at the start, as under nohup, stays so. */
+/* A signal that was ignored at the start, as under nohup, stays ignored. */
 static void catch_signal(int number)
 {
 	struct sigaction inherited;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * sqsq-bridge moves messages between a local queue and one of SQS. It has one thread and
- * one event loop. After every event its direction advances as far as it can.
+ * sqsq-bridge moves messages between a local queue and an SQS queue. It has one thread and
+ * one event loop. After every event, the code for its direction (push or pull) does all the
+ * work that has become possible.
  */
 #ifndef BRIDGE_H
 #define BRIDGE_H
@@ -19,7 +20,7 @@ struct direction {
 	void (*start)(const struct sqsq_stat *stat);
 	/* Starts whatever requests can be started. */
 	void (*advance)(void);
-	/* Comes four times in the length of a lease. */
+	/* This is called four times in the length of a lease. */
 	void (*renew_leases)(void);
 };
 
@@ -44,7 +45,7 @@ extern struct bridge bridge;
 
 /* Runs the event loop until a signal or an error of the local queue has ended it. */
 void run_bridge(void);
-/* Has the direction advance, once the events at hand have been dealt with. */
+/* Arranges for advance() to be called, once the pending events have been handled. */
 void wake_bridge(void);
 /* Reports an @error that leaves the local queue useless, and begins to stop. */
 void lose_queue(int error);

@@ -11,11 +11,11 @@
 #include "process.h"
 #include "profile.h"
 
-/* Credentials are replaced this long before they expire, or else half way there. */
+/* Credentials are replaced this long before they expire, or short-lived ones half way there. */
 #define MARGIN_NS	(5 * SQSQ_MINUTE)
 
 static struct credentials current;
-/* On the wall clock. Zero is at once. */
+/* These are times on the wall clock. Zero means at once. */
 static uint64_t expires_at, refresh_at;
 
 const struct credentials *current_credentials(void)
@@ -35,7 +35,7 @@ static void plan_refresh(void)
 	refresh_at = expires_at - MIN(MARGIN_NS, (expires_at - now) / 2);
 }
 
-/* They go into headers, where a line end would start another. */
+/* Credentials go into HTTP headers, where a line end would start another header. */
 static bool is_printable(const char *text)
 {
 	while (*text >= ' ' && *text <= '~')
@@ -43,7 +43,7 @@ static bool is_printable(const char *text)
 	return !*text;
 }
 
-/* Like the others below, this returns NULL or a complaint, which the caller frees. */
+/* Like the functions below, this returns NULL or an error message, which the caller frees. */
 static char *adopt(const char *source, const char *key_id, const char *secret, const char *token,
 		   uint64_t expiry)
 {
@@ -66,7 +66,7 @@ static char *adopt(const char *source, const char *key_id, const char *secret, c
 	return NULL;
 }
 
-/* As RFC 3339 writes it, such as 2030-01-31T12:00:00.5+01:00. */
+/* Reads a time in the form of RFC 3339, such as 2030-01-31T12:00:00.5+01:00. */
 static bool parse_expiry(const char *text, uint64_t *ns)
 {
 	struct tm time = {}, zone = {};
@@ -84,7 +84,7 @@ static bool parse_expiry(const char *text, uint64_t *ns)
 	return true;
 }
 
-/* No complaint quotes the output, which may hold a secret. */
+/* No error message quotes the output, because that may hold a secret. */
 static char *adopt_output(const char *output)
 {
 	struct json_error error;
@@ -148,7 +148,7 @@ static char *choose_profile(const struct profile *first, const struct profile *e
 	for (each = first; each < end; each++) {
 		if (each->error)
 			return format_text("cannot read %s: %s", each->path, strerror(each->error));
-		/* Its keys, if it has any, are not the identity that it stands for. */
+		/* Such a profile's own keys would sign as another identity than the one meant. */
 		if (each->values[PROFILE_ROLE] || each->values[PROFILE_SSO])
 			return format_text("the profile %s in %s needs a role or SSO; use another, with "
 					   "credential_process = aws configure export-credentials "

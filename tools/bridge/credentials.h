@@ -10,13 +10,13 @@ struct credentials {
 	char *token;		/* or NULL */
 };
 
-/* Exits if there is no source of them. */
+/* Exits if there is no source of credentials. */
 void start_credentials(void);
-/* If they are due, this reads them again, or starts to and wakes the bridge later. */
+/* Reads the credentials again if that is due. If it takes a while, the bridge is woken later. */
 bool credentials_are_ready(void);
-/* The last that were read. Only for after credentials_are_ready() has once been true. */
+/* Returns the latest credentials. credentials_are_ready() must have returned true before. */
 const struct credentials *current_credentials(void);
-/* The server has refused them, so they are read again before the next batch or retry. */
+/* Call this when the server refuses them. They are read again before the next batch or retry. */
 void expire_credentials(void);
 
 #endif /* CREDENTIALS_H */

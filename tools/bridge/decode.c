@@ -10,7 +10,10 @@
 #include "decode.h"
 #include "remote.h"
 
-/* Besides damage, this finds U+0000, which SQS forbids and read_json() gives other bytes. */
+/*
+ * Besides damage, this check catches U+0000, which SQS forbids and which read_json()
+ * replaces with other bytes.
+ */
 static bool has_digest(const char *body, const char *expected)
 {
 	char text[HEX_SIZE(EVP_MAX_MD_SIZE)];
@@ -18,7 +21,7 @@ static bool has_digest(const char *body, const char *expected)
 	static EVP_MD *md5;
 	unsigned int len;
 
-	/* It guards no secret, so it need not come from a FIPS module. */
+	/* This MD5 guards no secret, so it need not come from a FIPS module. */
 	md5 = md5 ?: EVP_MD_fetch(NULL, "MD5", "-fips");
 	if (!md5 || !EVP_Digest(body, strlen(body), digest, &len, md5, NULL))
 		fail("OpenSSL has no MD5, with which SQS's messages are checked");
@@ -95,7 +98,7 @@ const char *decode_message(struct sqsq_outgoing *message, const struct json *rec
 		.body = body,
 		.body_len = strlen(body ?: ""),
 		.group = string_in(system, "MessageGroupId"),
-		/* Not the sender's dedup id, which a later message may have too. */
+		/* We avoid the sender's dedup id, because a later message may have it too. */
 		.dedup_id = bridge.fifo ? string_in(received, "MessageId") ?: "" : NULL,
 	};
 	if (!body || !string_in(received, "ReceiptHandle"))

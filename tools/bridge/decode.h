@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A message of a ReceiveMessage as one to send to the local queue. */
+/* Turns a message from ReceiveMessage into one that can be sent to the local queue. */
 #ifndef DECODE_H
 #define DECODE_H
 
@@ -7,8 +7,9 @@
 #include "sqsq.h"
 
 /*
- * Returns NULL, or why the message is unusable. @message points into @received, whose base64
- * is decoded in place. Either way it has its group, and the caller frees its attributes.
+ * Returns NULL, or the reason why the message is unusable. @message points into @received,
+ * whose base64 is decoded in place. Even after a failure @message has its group, and the
+ * caller must free its attributes.
  */
 const char *decode_message(struct sqsq_outgoing *message, const struct json *received);
 

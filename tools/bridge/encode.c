@@ -92,8 +92,8 @@ void encode_message(struct buffer *entry, const struct sqsq_message *message)
 	if (*message->group)
 		put_text(entry, "MessageGroupId", message->group);
 	/*
-	 * Not the sender's dedup id. The local queue may have let two messages with that
-	 * id in, under a shorter window or another scope, and SQS would drop the second.
+	 * We avoid the sender's dedup id. The local queue may have accepted two messages with that
+	 * id, under a shorter window or another scope, and SQS would drop the second.
 	 */
 	if (bridge.fifo)
 		put_plain(entry, "MessageDeduplicationId", sqsq_format_id(id, &message->id));

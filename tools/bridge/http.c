@@ -23,7 +23,7 @@ struct transfer {
 	char error[CURL_ERROR_SIZE];
 };
 
-/* Setting up a handle costs more than a request does, so those that are done are kept. */
+/* Setting up a curl handle costs more than a request does, so finished handles are reused. */
 static LIST_HEAD(, transfer) running, spare;
 static CURLM *multi;
 static struct event *curl_timer;
@@ -194,7 +194,7 @@ void http_start(const char *endpoint, const char *region)
 	multi = must(curl_multi_init());
 	curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
 	curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, set_curl_timer);
-	/* By default it closes idle connections as soon as few requests are under way. */
+	/* By default libcurl closes idle connections as soon as few requests are under way. */
 	curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 2L * bridge.concurrency);
 }
 

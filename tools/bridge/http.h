@@ -11,7 +11,7 @@
 
 struct http_reply {
 	const char *failure;	/* why there is no reply, or NULL */
-	const char *kind;	/* of that failure: the same words without the details */
+	const char *kind;	/* @failure without its details, for comparing */
 	bool canceled;
 	long status;
 	const char *body;
@@ -23,7 +23,7 @@ struct http_request {
 	struct buffer body;	/* it ends with a NUL, and is freed when the request ends */
 	uint64_t timeout_ns;
 	bool is_poll;
-	/* Is called exactly once, and never from within http_post(). */
+	/* This is called exactly once, and never from within http_post(). */
 	void (*done)(void *context, const struct http_reply *reply);
 	void *context;
 };

@@ -52,7 +52,7 @@ static void open_local_queue(const struct address *address, struct sqsq_stat *st
 		     explain(SQSQ_E_TARGET_KIND, bridge.name));
 }
 
-/* With its list of changes, libevent tells epoll only the net effect of libcurl's many. */
+/* libcurl changes its sockets' events often. A change list tells epoll only the net effect. */
 static struct event_base *new_event_base(void)
 {
 	struct event_config *config = must(event_config_new());

@@ -19,7 +19,7 @@
 
 static struct {
 	pid_t pid;		/* zero if there is none */
-	/* A file and not a pipe, whose end would never come if the command leaves a daemon. */
+	/* This is a file, because a pipe would never end if the command left a daemon running. */
 	int output;
 	void (*done)(const char *output, const char *failure);
 } child;
@@ -66,7 +66,7 @@ static void on_child_signal(evutil_socket_t number, short what, void *context)
 	wake_bridge();
 }
 
-/* It gets a process group, so that a kill reaches all of it. Returns 0 or an errno. */
+/* The command gets a process group, so that a kill reaches all of it. Returns 0 or an errno. */
 static int spawn(const char *command)
 {
 	char *argv[] = { "sh", "-c", (char *)command, NULL };

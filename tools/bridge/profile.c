@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Not with inih, whose usual build cuts a line at 200 bytes. A session token is longer. */
+/* We do not use inih: its usual build cuts a line at 200 bytes, and a session token is longer. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -72,7 +72,7 @@ static void read_lines(struct profile *profile, FILE *file, enum shared_file whi
 
 		line = trim(line, strchr(line, '\0'));
 		equals = strchr(line, '=');
-		/* Lines that are indented below a key are its own, such as a service's region. */
+		/* Lines that are indented below a key belong to it, such as a service's region. */
 		if (*line == '#' || *line == ';' || indent > key_indent)
 			continue;
 		if (*line == '[') {

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From the remote queue to the local one.
+ * Pulling moves messages from the remote queue to the local one.
  *
  * A batch is what one ReceiveMessage brings. Its messages are sent to the local queue and
- * then deleted at the source. SQS gives out a FIFO group from its oldest message on, and
- * the module stops a FIFO batch at the first entry that fails, so each group stays in order
+ * then deleted at the source. SQS gives out a FIFO group from its oldest message on, and the
+ * module stops a FIFO batch at the first entry that fails, so each group stays in order
  * however many batches are under way.
  *
- * SQS cannot take a delivery back. So while the local queue is full, the bridge keeps what
- * it has, renews the leases, and receives no more.
+ * SQS counts every delivery, even of a message that is released. So while the local queue is
+ * full, the bridge keeps the messages that it has, renews their leases, and receives no
+ * more.
  */
 #include <stdlib.h>
 #include <sys/param.h>
@@ -62,7 +63,7 @@ static bool has_any(const struct batch *batch, unsigned int states)
 	return false;
 }
 
-/* The later messages of its FIFO group stay with it, or they would overtake it. */
+/* Leaves a message in the remote queue. The rest of its FIFO group must stay too, for order. */
 static void leave(struct batch *batch, struct pulled *message, const char *reason)
 {
 	report("left %.100s in the remote queue: %s", message->id, reason);
@@ -147,7 +148,7 @@ static void receive(void)
 	put_number(&input, "MaxNumberOfMessages", BATCH_MAX);
 	put_number(&input, "WaitTimeSeconds", WAIT_SECONDS);
 	put_number(&input, "VisibilityTimeout", bridge.visibility_ns / SQSQ_SEC);
-	/* SQS has a newer name for this, which not all look-alikes know. */
+	/* SQS has a newer name for this parameter, which not all compatible servers know. */
 	ask_for_all(&input, "AttributeNames");
 	ask_for_all(&input, "MessageAttributeNames");
 	if (bridge.fifo)
@@ -166,7 +167,7 @@ static void on_room(evutil_socket_t fd, short what, void *context)
 	wake_bridge();
 }
 
-/* The queue's descriptor tells of room under max-bytes. Other obstacles are tried again. */
+/* Polling the queue tells when max-bytes has room. For other limits we retry on a timer. */
 static void wait_for_room(int error)
 {
 	bool can_poll = error == -SQSQ_E_FULL;
@@ -316,7 +317,7 @@ static void free_batch(struct batch *batch)
 
 static void advance_batch(struct batch *batch)
 {
-	/* A message that is left stops a FIFO batch, whose other groups need another call. */
+	/* A refused message stops a FIFO batch, so the other groups in it need another call. */
 	while (!is_full && !bridge.exit_status && deliver(batch))
 		;
 	if (has_any(batch, WAITING) && bridge.stopping)
@@ -338,7 +339,7 @@ static void advance(void)
 		receive();
 }
 
-/* Renewals ignore a pause, which may be longer than what is left of a lease. */
+/* Leases are renewed even during a pause, because the pause may outlast them. */
 static void renew_leases(void)
 {
 	struct batch *batch;

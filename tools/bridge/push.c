@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From the local queue to the remote one.
+ * Pushing moves messages from the local queue to the remote one.
  *
  * SQS carries on with a batch after an entry that fails, so two messages of a FIFO group in
  * one batch could change places. The bridge therefore leases one message of a group at a
  * time, and the module gives out the next only when that one has been deleted.
  *
- * A message that fails is handed back at once, which uses up no delivery. So the bridge
- * holds nothing during a pause, and the queue keeps the order.
+ * A message that fails is handed back at once, so its delivery does not count. The bridge
+ * thus holds no message during a pause, and the queue keeps the order.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@
 #include "encode.h"
 #include "remote.h"
 
-/* What the messages of a request may add up to. SQS takes 1 MiB, but older look-alikes do not. */
+/* The most bytes of messages in one request. SQS takes 1 MiB, but older servers do not. */
 #define BATCH_BYTES (256 << 10)
 
 struct batch {
@@ -71,7 +71,7 @@ static void send_batch(struct batch *batch)
 	call_remote_batch("SendMessageBatch", &entries, on_answer, batch);
 }
 
-/* The server has refused the whole for the sake of some message, and does not say which. */
+/* The server has refused the whole batch because of one message, and has not said which. */
 static void send_singly(struct batch *whole)
 {
 	for (unsigned int i = 0; i < whole->count; i++) {
@@ -86,8 +86,9 @@ static void send_singly(struct batch *whole)
 }
 
 /*
- * No status of the module is looked at. If a lease has been lost, the message comes again
- * and its dedup id absorbs the repeat. If the queue has, the next receive says so.
+ * This ignores the module's errors. If a lease has been lost, the message is delivered
+ * again, and on a FIFO queue SQS drops the repeat. If the queue has gone, the next receive
+ * reports that.
  */
 static void settle(const struct batch *batch, const struct answer *call)
 {

@@ -19,9 +19,9 @@ struct call {
 };
 
 /*
- * These are found anywhere in a code, since SQS and its look-alikes add various prefixes and
- * suffixes. A code that is not listed never counts against a message, whatever SenderFault
- * says: it is also true for throttling and for a missing right.
+ * These words may appear anywhere in an error code, since servers add various prefixes and
+ * suffixes. A code that is not listed is never blamed on the message. We cannot go by
+ * SenderFault, which is also true for throttling and for a missing right.
  */
 static const char *const refusals[] = {
 	"InvalidParameterValue", "InvalidMessageContents", "InvalidAttribute", "MissingParameter",

@@ -11,8 +11,8 @@
 /* What became of a call, or of one entry of a batch. */
 enum verdict {
 	ACCEPTED,
-	REFUSED,	/* for what the message or its handle is, so a repeat would be too */
-	FAILED,		/* for now; or it is not known whether it took effect */
+	REFUSED,	/* the message or its handle is bad, so a repeat would fail too */
+	FAILED,		/* a repeat may succeed, or the outcome is unknown */
 };
 
 struct answer {
@@ -27,8 +27,9 @@ typedef void answer_handler(void *context, const struct answer *answer);
 
 void start_remote(const struct address *address);
 /*
- * @input holds what has been written since begin_json(), and @entries since begin_entries().
- * These take it over. The answer lasts until @handler returns.
+ * @input holds what has been written since begin_json(), and @entries what has been written
+ * since begin_entries(). These functions take over the buffer. The answer is valid until
+ * @handler returns.
  */
 void call_remote(const char *action, struct buffer *input, unsigned int wait_seconds,
 		 answer_handler *handler, void *context);
@@ -38,9 +39,9 @@ void call_remote_batch(const char *action, struct buffer *entries, answer_handle
 struct buffer begin_entries(void);
 /* end_object() ends the entry. @number, below BATCH_MAX, is its id. */
 void begin_entry(struct buffer *entries, unsigned int number);
-/* The answer for the entry with that number. It is the whole call's, unless that was accepted. */
+/* Returns the answer for that entry. If the whole call failed, that is the call's answer. */
 struct answer answer_for_entry(const struct answer *call, unsigned int number);
-/* Logs an answer that is no success and backs off. It may have the credentials read again. */
+/* Logs a failure and backs off. If the credentials were refused, they will be read again. */
 void back_off_after(const struct answer *answer);
 
 #endif /* REMOTE_H */
