@@ -7,7 +7,7 @@
 #include "address.h"
 #include "reply.h"
 
-/* ElasticMQ's URLs have this in place of an account, and programs have them written out. */
+/* ElasticMQ's URLs have this in place of an account, and programs often hard-code those URLs. */
 #define QUEUE_FOLDER "queue/"
 
 struct arn {

@@ -24,19 +24,19 @@ struct endpoint {
 bool is_queue_name(const char *name);
 bool is_fifo_name(const char *name);
 bool check_queue_name(struct fault *fault, const char *name);
-/* An emulator takes any account, and goes by it for the rest of the request. */
+/* Checks an account's id. An emulator accepts any, and uses it for the rest of the request. */
 bool take_account(struct fault *fault, struct endpoint *endpoint, const char *account, size_t len);
 
 /* Whether it has the form /ACCOUNT/NAME or /queue/NAME. */
 bool is_queue_path(const char *path);
-/* Takes a URL, its path, or a bare name, and fills in a proper name. NULL gives false. */
+/* Takes a URL, its path, or a bare name, and fills in a valid name. It fails if @url is NULL. */
 bool read_url(struct fault *fault, struct endpoint *endpoint, const char *url,
 	      char name[SQSQ_NAME_SIZE]);
 /* Whether it has the form of a queue's ARN, in any region and account. */
 bool is_queue_arn(const char *text);
 /*
- * Returns a proper name that lies within @text, or NULL. NULL gives NULL. @unknown is the
- * fault for an ARN of another region or account.
+ * Returns the queue's name, which points into @text. Returns NULL if @text is NULL or is not
+ * a valid ARN. @unknown is the fault for an ARN of another region or account.
  */
 const char *name_in_arn(struct fault *fault, const struct endpoint *endpoint, const char *text,
 			enum fault_kind unknown);

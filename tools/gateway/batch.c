@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The entries of a batch, in and out. */
+/* Reading the entries of a batch, and writing their results. */
 #include "common/sqs/text.h"
 #include "batch.h"
 

@@ -15,9 +15,9 @@ struct entry {
 unsigned int read_entries(struct request *request, struct entry entries[BATCH_MAX]);
 /* Makes the request itself into an entry. */
 void single_entry(struct request *request, struct entry *entry);
-/* Makes an entry's fault the request's. Returns true if it has none. */
+/* If the entry has a fault, this fails the whole request with it. Returns true otherwise. */
 bool stands_or_falls_with(struct request *request, const struct entry *entry);
-/* A member of the wrong type fails the whole request. Returns true if that has not failed. */
+/* A member of the wrong type fails the whole request. Returns false if the request has failed. */
 bool are_well_formed(struct request *request, const struct entry *entries, unsigned int count);
 
 /* Writes Successful and Failed. @put_result, unless NULL, adds to the entry at @index. */

@@ -2,11 +2,12 @@
 /*
  * A page of any site can make a local browser send requests to the loopback, in two ways.
  *
- * Across sites, as a form, an image or a script. The browser then adds headers that the
- * page cannot remove: Origin, Sec-Fetch-Site, or at the least its own User-Agent.
+ * It can send them across sites, as a form, an image or a script. The browser then adds
+ * headers that the page cannot remove: Origin, Sec-Fetch-Site, or at the least its own
+ * User-Agent.
  *
- * Within its own site, once it has made its name lead to 127.0.0.1 (DNS rebinding). Then
- * it is free to choose most headers, but Host has that name.
+ * Or it can make its own site's name resolve to 127.0.0.1 (DNS rebinding). It is then free
+ * to choose most headers, but Host still has that name.
  */
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -15,10 +16,10 @@
 #include "address.h"
 #include "browser.h"
 
-/* Node.js sends Sec-Fetch-Mode too, so that one tells nothing. */
+/* Sec-Fetch-Mode is not listed, because Node.js sends it too. */
 static const char *const browser_headers[] = { "Origin", "Referer", "Sec-Fetch-Site" };
 
-/* Only names that no DNS server has a say in. */
+/* This accepts only names that mean the loopback whatever a DNS server says. */
 static bool is_loopback_host(const char *host)
 {
 	const char *colon = strrchr(host, ':'), *last_label;

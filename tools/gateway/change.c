@@ -16,7 +16,7 @@
 #define KMS_REUSE_MIN	60
 #define KMS_REUSE_MAX	86400
 
-/* Six short values are kept besides these, counting the mark of an emulator. */
+/* Six more tags hold short values, one of which marks an emulator's queue. */
 _Static_assert(PIECES_FOR(POLICY_MAX) + PIECES_FOR(ALLOW_POLICY_MAX) + PIECES_FOR(KMS_KEY_MAX) <=
 	       KEPT_TAGS_MAX - 6, "");
 _Static_assert(USER_TAGS_MAX + TASKS_KEPT + KEPT_TAGS_MAX <= SQSQ_TAGS_MAX, "");
@@ -49,7 +49,7 @@ static uint64_t retention(const struct given *given)
 	return number(given, SQSQ_SET_RETENTION, RETENTION_MIN, RETENTION_MAX) * SQSQ_SEC;
 }
 
-/* Returns whether it is @yes. */
+/* The value must be @yes or @no. Returns whether it is @yes. */
 static bool choice(const struct given *given, const char *yes, const char *no)
 {
 	bool is_yes = strcasecmp(given->value, yes) == 0;
@@ -113,7 +113,7 @@ static void read_kms_key(const struct given *given)
 	SET_VALUE(&given->change->wanted, QA_KMS_KEY, "%s", given->value);
 }
 
-/* A setting that would protect a queue in SQS. Only an emulator pretends to have those. */
+/* Reads a setting that would protect a queue in SQS. Only an emulator pretends to have those. */
 static void read_protection(const struct given *given)
 {
 	bool asked = given->which == QA_SSE ? choice(given, "true", "false") : *given->value;

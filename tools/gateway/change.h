@@ -9,7 +9,7 @@
 /* What a request asks for. */
 struct change {
 	bool given[QA_COUNT];
-	struct description wanted;	/* but for RedrivePolicy, which is in @settings alone */
+	struct description wanted;	/* except RedrivePolicy, which is only in @settings */
 	struct sqsq_settings settings;
 	struct kept_tags kept;
 };
@@ -41,7 +41,7 @@ void keep_json(struct fault *fault, struct change *change, enum queue_attribute 
 /* redrive.c */
 void read_redrive_policy(const struct given *given);
 void read_allow_policy(const struct given *given);
-/* Whether the dlq that the change names, if any, may be that of the queue @source. */
+/* If the change names a dlq, this checks that the queue @source may use it. */
 bool check_dlq(struct fault *fault, const struct endpoint *endpoint, const struct change *change,
 	       const char *source);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Handing back the messages of a reply that did not leave. */
+/* Handing back the messages of a reply that could not be sent. */
 #include <string.h>
 
 #include "delivery.h"
@@ -7,8 +7,8 @@
 static LIST_HEAD(, delivery) under_way;
 
 /*
- * A client that repeats an attempt id gets the same leases again. They are the
- * new reply's then, and the failure of the old one must not end them.
+ * A client that repeats an attempt id gets the same leases again. They then belong to the
+ * new reply, and a failure of the old reply must not end them.
  */
 static void take_over(const struct sqsq_handle *first)
 {

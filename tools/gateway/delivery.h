@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The leases in a reply that has yet to leave. If it never does, they are handed
- * back, so that the gateway's or the network's trouble is not charged to the messages.
+ * A delivery is the set of leases in a reply that has not been sent yet. If the reply is
+ * never sent, they are handed back, so that trouble in the gateway or the network does not
+ * use up the messages' deliveries.
  */
 #ifndef DELIVERY_H
 #define DELIVERY_H
@@ -22,7 +23,7 @@ struct delivery {
 /* @may_be_repeat says that the receive had an attempt id. @count is at least 1. */
 void begin_delivery(struct delivery *delivery, struct queue *queue,
 		    const struct sqsq_message *messages, unsigned int count, bool may_be_repeat);
-/* Does nothing unless it is under way. Its queue must still be open. */
+/* Does nothing unless the delivery is under way. Its queue must still be open. */
 void end_delivery(struct delivery *delivery, bool sent);
 /* For a gateway that is about to exit. */
 void abandon_deliveries(void);

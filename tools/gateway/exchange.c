@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One HTTP request and its response. Nothing of a body is parsed until its signature holds. */
+/* One HTTP request and its response. A body is parsed only after its signature is verified. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -17,10 +17,10 @@
 
 /* JSON may spend six bytes on each of a message's 1 MiB. */
 #define BODY_MAX	(7 << 20)
-/* Larger bodies together get half of the memory, so that they cannot shut out the rest. */
+/* Bodies over this size may fill only half of the memory, so that small ones still get in. */
 #define SMALL_BODY_MAX	8192
 
-/* A proxy can only turn the scheme to https, so it does no harm that anyone could say this. */
+/* Any client could send these headers. That is harmless, since they only turn URLs to https. */
 static bool came_over_tls(const struct head *head)
 {
 	const char *forwarded = find_header(head, "forwarded") ?: "";
@@ -40,7 +40,7 @@ static void find_endpoint(struct exchange *exchange)
 	endpoint->https = came_over_tls(&exchange->head);
 	endpoint->signed_region = claim->region;
 	memcpy(endpoint->account, options.account, sizeof(endpoint->account));
-	/* As in LocalStack, a key whose id is an account's belongs to that account. */
+	/* As in LocalStack, a key id that looks like an account id selects that account. */
 	if (options.emulator)
 		take_account(&exchange->request.fault, endpoint, claim->key_id, claim->key_id_len);
 }
@@ -122,7 +122,7 @@ bool begin_exchange(struct exchange *exchange, time_t now)
 	return true;
 }
 
-/* The rest of a refused body is read and dropped: a client that is cut off sees no reason. */
+/* The rest of a refused body is read and dropped. If we hung up, the client would see no reason. */
 void add_to_body(struct exchange *exchange, const char *bytes, size_t len)
 {
 	struct fault *fault = &exchange->request.fault;

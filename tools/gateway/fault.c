@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* SQS's errors, and which of them stands for each of the module's. */
+/* SQS's errors, and how the module's errors map to them. */
 #include <errno.h>
 #include <sqsq.h>
 #include <stdarg.h>
@@ -101,7 +101,7 @@ static enum fault_kind kind_of(int error)
 	case SQSQ_E_QUEUE_QUOTA:
 	case SQSQ_E_TAGS:
 		return OVER_LIMIT;
-	/* SQS has no word for a full queue. SDKs back off and retry on this one. */
+	/* SQS has no error for a full queue. SDKs back off and retry on this one. */
 	case SQSQ_E_FULL:
 	case SQSQ_E_USER_QUOTA:
 	case SQSQ_E_MODULE_QUOTA:

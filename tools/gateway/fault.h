@@ -55,13 +55,13 @@ const char *culprit_of(enum fault_kind kind);
 bool is_senders_fault(enum fault_kind kind);
 
 /*
- * These return false. The first fault stands, so a caller may make several
- * checks and then look once.
+ * These return false. Only the first fault is kept, so a caller may make several checks and
+ * then test for a fault once.
  */
 __attribute__((format(printf, 3, 4)))
 bool fail(struct fault *fault, enum fault_kind kind, const char *format, ...);
 bool out_of_memory(struct fault *fault);
-/* Returns true instead if @result, which is libsqsq's, is no error. */
+/* Takes a @result of libsqsq. Returns true if it is a success, and otherwise sets the fault. */
 bool succeeded(struct fault *fault, int result);
 
 #endif /* FAULT_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The fields of a form, which a query string has too. */
+/* The fields of a form or of a query string, which have the same encoding. */
 #ifndef FORM_H
 #define FORM_H
 
@@ -7,7 +7,7 @@
 
 #include "fault.h"
 
-/* The largest proper request has about 400. */
+/* The largest valid request has about 400 fields. */
 #define FIELDS_MAX 1024
 
 /* Both are decoded, and may hold any bytes. Each has a NUL after it. */

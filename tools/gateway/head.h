@@ -19,7 +19,7 @@ struct head {
 	const char *method;
 	const char *path;
 	const char *query;	/* as it came; "" for none */
-	unsigned int count;	/* past HEADERS_MAX, only counted */
+	unsigned int count;	/* headers past HEADERS_MAX are counted but not stored */
 	struct header headers[HEADERS_MAX];
 };
 
@@ -35,7 +35,7 @@ static inline bool is_named(const struct header *header, const char *name, size_
 	return header->name_len == len && strncasecmp(header->name, name, len) == 0;
 }
 
-/* Returns the value of the first of that name, or NULL. */
+/* Returns the value of the first header of that name, or NULL. */
 static inline const char *find_header(const struct head *head, const char *name)
 {
 	for (unsigned int i = 0; i < head->count && i < HEADERS_MAX; i++)

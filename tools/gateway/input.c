@@ -6,7 +6,7 @@
 #include "common/sqs/text.h"
 #include "input.h"
 
-/* The largest proper request has about 700. */
+/* The largest valid request has about 700 values. */
 #define VALUES_MAX	4096
 #define MEMBERS_MAX	100
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A request's parameters, as a tree. Both protocols are read into the one that
- * the JSON protocol has. No string in it holds a NUL.
+ * A request's parameters, as a tree. Requests of both protocols are read into the tree that
+ * the JSON protocol would give. No string in it holds a NUL.
  *
- * A member that is null counts as absent. One of the wrong type is a fault, and
- * then reads as absent too.
+ * A member that is null counts as absent. A member of the wrong type is a fault, and then
+ * reads as absent too.
  */
 #ifndef INPUT_H
 #define INPUT_H

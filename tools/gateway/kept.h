@@ -5,7 +5,7 @@
 
 #include "tags.h"
 
-/* A piece ends where a character does, so it may fall three bytes short of a tag's room. */
+/* A value is split between UTF-8 characters, so a piece may be three bytes short of a full tag. */
 #define PIECES_FOR(len) (((len) + SQSQ_TAG_VALUE_MAX - 4) / (SQSQ_TAG_VALUE_MAX - 3))
 #define KEPT_TAGS_MAX	18
 #define KEPT_KEY_SIZE	64
@@ -17,7 +17,10 @@ struct kept_tags {
 	char values[KEPT_TAGS_MAX][SQSQ_TAG_VALUE_MAX + 1];
 };
 
-/* Adds what replaces any earlier value of up to @max bytes. @value is text, and "" removes. */
+/*
+ * Adds the tags that store @value, and removes what is left of an earlier value of up to
+ * @max bytes. @value must be text. "" removes the value.
+ */
 void keep_value(struct kept_tags *kept, const char *name, const char *value, size_t max);
 /* Fills in up to @max bytes and a NUL, and returns whether there are any. */
 bool read_kept(const struct tags *tags, const char *name, char *value, size_t max);

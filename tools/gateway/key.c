@@ -63,7 +63,7 @@ static char *random_hex(char *text, size_t len)
 	return to_hex(text, bytes, len);
 }
 
-/* The link makes the file appear whole, and lets only one of two gateways make it. */
+/* link() makes the file appear complete, and lets only one of two racing gateways create it. */
 static void make_key_file(char *path)
 {
 	char *draft = join(path, ".XXXXXX");

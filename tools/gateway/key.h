@@ -11,8 +11,9 @@ struct key {
 };
 
 /*
- * Fills @key from the environment or the key file, making that if need be, or
- * ends the program. Returns the file's absolute path, or NULL if none was used.
+ * Fills @key from the environment or from the key file, which it creates if necessary. On
+ * failure it ends the program. Returns the file's absolute path, or NULL if no file was
+ * used.
  */
 char *load_key(struct key *key);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The actions that take receipt handles, which are the module's own. */
+/* The actions that take receipt handles. A receipt handle is the module's handle as text. */
 #include "batch.h"
 #include "settings.h"
 

@@ -65,7 +65,7 @@ static int listen_on(const union address *address)
 	return fd;
 }
 
-/* Each connection needs a descriptor, and perhaps one for a queue of its own. */
+/* Each connection needs a descriptor, and perhaps a second one for the queue that it uses. */
 static unsigned int affordable_connections(void)
 {
 	struct rlimit files;
@@ -97,7 +97,7 @@ static void print_emulator_setup(void)
 	     "# Policies, permissions, SSE and KMS settings are stored, and protect nothing.");
 }
 
-/* For a shell, and without the secret, since this may end up in a log. */
+/* Prints shell commands. They leave out the secret, since the output may end up in a log. */
 static void print_setup(const union address *address, const char *key_file)
 {
 	/* An emulator gets the requests of every service, so that none reaches AWS. */

@@ -54,7 +54,7 @@ static bool has_wanted(const struct queue *queue, struct description *current,
 
 	if (which != QA_REDRIVE)
 		return equal(value_of(&change->wanted, which), value_of(current, which));
-	/* One dlq has an ARN for each region, so the text cannot be compared. */
+	/* A dlq has a different ARN in each region, so we compare the settings and not the text. */
 	if (!*value_of(current, which))
 		return !*wants->dlq;
 	return equal(has->dlq, wants->dlq) && has->max_receives == wants->max_receives;
@@ -71,7 +71,7 @@ static void compare_with(struct fault *fault, struct creation *creation, struct 
 	    !read_change(fault, creation->endpoint, change, creation->attributes, is_fifo(queue),
 			 &current))
 		return;
-	/* Or another user could lie in wait for the messages, under a well-known name. */
+	/* Otherwise another user could create a well-known name first, and get the messages. */
 	if (queue->stat.info.uid != geteuid())
 		fail(fault, QUEUE_EXISTS, "%s exists and is another user's: use GetQueueUrl.",
 		     creation->name);

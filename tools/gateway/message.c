@@ -12,7 +12,7 @@
 #include "common/sqs/digest.h"
 #include "message.h"
 
-/* SQS's have 20 digits, and some programs compare them as strings. */
+/* SQS's sequence numbers have 20 digits, and some programs compare them as strings. */
 #define SEQUENCE_BASE 10000000000000000000ULL
 
 enum system_attribute {
@@ -169,7 +169,9 @@ static void put_system_attribute(struct buffer *out, enum system_attribute which
 			put_text(out, key, message->group);
 		break;
 	case DEDUP_ID:
-		/* SQS gives a dead letter its message id, and the module leaves it the sender's. */
+		/*
+		 * In SQS a dead letter's dedup id is its message id. The module keeps the sender's.
+		 */
 		if (fifo && (dead_letter || !*message->dedup_id))
 			put_text(out, key, format_message_id(id, &message->id));
 		else if (fifo)

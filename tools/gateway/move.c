@@ -77,7 +77,7 @@ static uint64_t now_ms(void)
 	return now.tv_sec * 1000ULL + now.tv_nsec / SQSQ_MSEC;
 }
 
-/* A task waits for the messages in flight only on a FIFO queue. */
+/* Leased messages count only on a FIFO queue, because only there does a task wait for them. */
 static uint64_t count_movable(const struct queue *queue)
 {
 	const struct sqsq_gauges *gauges = &queue->stat.gauges;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A mover makes passes through a dead-letter queue, a page at each turn of the
- * loop. It reads the task's record before each page and writes it after, so
- * that is all that a cancel has to change, and all that a restart needs.
+ * A mover makes passes through a dead-letter queue, one page at each turn of the event loop.
+ * It reads the task's record before each page and writes it afterwards. So a cancel only has
+ * to change that record, and a restarted gateway can go on from it.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +17,10 @@
 #define PAGE_MAX	256
 #define TASK_LIMIT_MS	(36 * SQSQ_HOUR / SQSQ_MSEC)
 #define RETRY_NS	SQSQ_SEC
-/* Each pass, and each move by id, goes past all the messages that stayed. This many end it. */
+/*
+ * Each pass and each move by id has to step over all the messages that could not be moved.
+ * So a pass ends after this many of them.
+ */
 #define STAYED_MAX	1000
 
 struct pass {
@@ -46,7 +49,10 @@ static void end_pass(struct mover *mover)
 	mover->pass = (struct pass){};
 }
 
-/* The module's own way home keeps a message's id and place. SQS's makes it a new message. */
+/*
+ * Returns a dead letter to its source. The module's own redrive would keep the message's id
+ * and place, so we name the source as a target, which makes a new message as SQS does.
+ */
 static int move_home(struct queue *queue, const struct sqsq_redrive_result *found)
 {
 	struct sqsq_selector select = { .id = found->id };
@@ -115,7 +121,7 @@ static void move_page(struct mover *mover, struct queue *queue, struct task *tas
 			status = check_served(name_of_queue(results[i].target) ?: "") ?: SQSQ_DONE;
 		if (home && status == SQSQ_DONE) {
 			status = move_home(queue, &results[i]);
-			/* The rest of its group was cleared as if it had moved. */
+			/* The dry run approved the rest of its group as if this one had moved. */
 			pass->over = status < 0;
 			pass->blocked |= pass->over;
 		}
@@ -182,7 +188,7 @@ static void on_turn(int fd, short events, void *argument)
 	bool running = false;
 	struct task task;
 
-	/* Saving first shows that the progress can be recorded, before any is made. */
+	/* Save first, so that we move nothing if the progress cannot be recorded. */
 	if (load_running_task(&fault, queue, &task) && save_task(&fault, queue, &task, NULL)) {
 		if (task.started_ms != mover->started_ms)
 			end_pass(mover);

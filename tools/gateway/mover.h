@@ -6,11 +6,11 @@
 #include "fault.h"
 
 /*
- * Sees to it that the running task of the queue @name, if it has one at the next
- * turn of the loop, is being worked on.
+ * Makes sure that a mover works on the running task of the queue @name. The mover looks for
+ * that task at the next turn of the loop.
  */
 bool start_mover(struct fault *fault, const char *name);
-/* Does so for every queue that has one, as after a restart. */
+/* Starts a mover for every queue that has a running task, as is needed after a restart. */
 bool resume_tasks(struct fault *fault);
 
 #endif /* MOVER_H */

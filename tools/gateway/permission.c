@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What an emulator has of IAM: actions that edit a queue's Policy, and a caller's identity. */
+/* The parts of IAM that an emulator has: editing a queue's Policy, and GetCallerIdentity. */
 #include <stdio.h>
 #include <stdlib.h>
 

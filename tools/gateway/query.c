@@ -60,7 +60,10 @@ struct builder {
 	struct json *root;
 };
 
-/* A NUL would cut it short. This byte is not UTF-8, so SQS allows it nowhere either. */
+/*
+ * A NUL would cut the string short, so it becomes 0xff. That is not UTF-8, so the actions
+ * refuse it just as SQS refuses a NUL.
+ */
 static char *without_nuls(char *text, size_t len)
 {
 	for (char *nul = text; (nul = memchr(nul, '\0', text + len - nul));)
@@ -78,7 +81,7 @@ static void read_parameter(struct parameter *parameter, const struct field *fiel
 		parameter->parts[i] = strsep(&rest, i < PARTS_MAX - 1 ? "." : "");
 }
 
-/* The shorter comes first, which puts numbers in their order. */
+/* The shorter part sorts first, which puts numbers in numeric order. */
 static int compare_parts(const char *a, const char *b)
 {
 	size_t a_len = a ? strlen(a) + 1 : 0, b_len = b ? strlen(b) + 1 : 0;
@@ -123,7 +126,7 @@ static const struct collection *find_collection(const char *name)
 	return NULL;
 }
 
-/* What should be a number and is none stays a string, for the action to refuse. */
+/* A value that should be a number but is not stays a string, for the action to refuse. */
 static struct json *read_scalar(const struct builder *builder, struct run run, const char *name)
 {
 	const char *value = run.first->value;
@@ -204,7 +207,7 @@ static struct json *read_value(const struct builder *builder, struct run run, co
 	return read_members(builder, run, new_json_value(builder->root, JSON_OBJECT));
 }
 
-/* CreateQueue alone has its tags in lower case. */
+/* In the JSON protocol, only CreateQueue spells this member "tags", in lower case. */
 static void rename_tags(struct json *root)
 {
 	if (equal(string_in(root, "Action") ?: "", "CreateQueue"))

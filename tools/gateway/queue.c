@@ -13,7 +13,10 @@
 #include "tags.h"
 
 #define CACHED_MAX 256
-/* An open descriptor pins the module, and keeps a buffer as large as its largest receive. */
+/*
+ * An idle descriptor is closed after this long, because it keeps the module loaded and holds
+ * a buffer as large as its largest receive.
+ */
 #define IDLE_NS (2 * SQSQ_SEC)
 
 /* A tree of the names inside each struct queue. */
@@ -86,7 +89,7 @@ static struct queue *open_afresh(struct fault *fault, const char *name)
 	return queue;
 }
 
-/* Rights are granted at the open, so a change of mode or group calls for a new one. */
+/* Rights are granted at the open, so after a change of mode or group we must open it again. */
 static bool refresh(struct queue *queue)
 {
 	uint32_t mode = queue->stat.info.mode, gid = queue->stat.info.gid;
@@ -190,7 +193,7 @@ const struct sqsq_queue_info *next_usable(struct fault *fault, struct listing *l
 	return info;
 }
 
-/* An id has one name for good, so what is remembered here is never wrong. */
+/* A queue's id never gets another name, so this cache is never wrong. */
 const char *name_of_queue(uint64_t id)
 {
 	static struct sqsq_queue_info remembered[64];

@@ -19,11 +19,11 @@ struct queue {
 	struct event readable;		/* watched while there are any */
 };
 
-/* Returns the queue that has that name now, or NULL. An emulator finds only its own kind. */
+/* Returns the queue that has that name now, or NULL. An emulator finds only queues with its tag. */
 struct queue *open_queue(struct fault *fault, const char *name);
 /*
- * For a queue that the module is to reach by name. Returns 0, or an error as libsqsq would if
- * the gateway is an emulator and cannot open it.
+ * Call this before passing a queue's name to the module, as a dlq or a target. Returns 0, or
+ * an error of libsqsq if the gateway is an emulator and cannot open that queue.
  */
 int check_served(const char *name);
 /* NULL is harmless. */
@@ -45,7 +45,10 @@ struct listing {
 
 /* Returns queues in the order of their names, and NULL at the end. */
 const struct sqsq_queue_info *next_queue(struct fault *fault, struct listing *listing);
-/* Likewise, but only those that can be opened and, unless it is NULL, have @dlq. */
+/*
+ * Like next_queue(), but only for queues that can be opened. A @dlq selects that queue's
+ * sources.
+ */
 const struct sqsq_queue_info *next_usable(struct fault *fault, struct listing *listing,
 					  const char *dlq);
 /* Returns NULL if no queue has that id. The name is good until the next call. */

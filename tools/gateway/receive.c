@@ -41,7 +41,7 @@ static bool is_abandoned(struct request *request)
 	return request->abandoned;
 }
 
-/* Returns false if there was nothing to take, and so reason to wait. */
+/* Returns false if there was no message to take, so that the caller may start a long poll. */
 static bool try_to_receive(struct request *request, const struct order *order, bool may_wait)
 {
 	struct sqsq_receive_options options = {
@@ -108,7 +108,10 @@ void end_long_polls(void)
 	}
 }
 
-/* One at a time: if more can be had, the queue is still readable on the next turn. */
+/*
+ * This serves one poll. If there are more messages, the queue is still readable on the next
+ * turn.
+ */
 static void on_readable(int fd, short events, void *argument)
 {
 	struct queue *queue = argument;
@@ -148,7 +151,7 @@ static void start_long_poll(struct request *request, struct order *order, uint64
 	TAILQ_INSERT_TAIL(&queue->polls, poll, in_queue);
 	LIST_INSERT_HEAD(&all_polls, poll, in_all);
 	evtimer_assign(&poll->timer, loop, on_time_up, request);
-	/* On edges, since a pipelined request may be lying in the socket. */
+	/* This is edge-triggered, since a pipelined request may keep the socket readable. */
 	event_assign(&poll->hang_up, loop, request->socket, EV_READ | EV_ET | EV_PERSIST, on_socket,
 		     request);
 	fire_in(&poll->timer, wait_ns + CLOCK_SLACK_NS);

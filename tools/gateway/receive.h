@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Long polls, as those outside ReceiveMessage see them. */
+/* What the rest of the gateway can do to long polls. */
 #ifndef RECEIVE_H
 #define RECEIVE_H
 

@@ -10,7 +10,7 @@ void put_string(struct buffer *out, const char *key, const char *string);
 /* A number in a string, which is how SQS gives attributes. */
 void put_decimal(struct buffer *out, const char *key, uint64_t number);
 
-/* As in SQS, one that stayed empty is left out. @mark is from the call that began it. */
+/* As in SQS, an empty object or array is left out. @mark is from the call that began it. */
 void end_object_or_omit(struct buffer *out, size_t mark);
 void end_array_or_omit(struct buffer *out, size_t mark);
 

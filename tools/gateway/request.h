@@ -13,7 +13,7 @@
 #define BUFFERED_MAX (128 << 20)
 
 struct request {
-	/* From whoever carries it */
+	/* Set by the HTTP layer */
 	struct endpoint endpoint;
 	const char *path;
 	const char *trace_header;	/* or NULL */

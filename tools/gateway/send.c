@@ -9,7 +9,7 @@
 
 struct draft {
 	struct sqsq_outgoing message;
-	/* The sender's, and then perhaps the trace header. */
+	/* The sender's attributes, and then perhaps the trace header. */
 	struct sqsq_attribute attributes[ATTRIBUTES_MAX + 1];
 	unsigned int own_count;
 	const char *trace;	/* if it came as a system attribute */
@@ -153,8 +153,9 @@ static void read_draft(struct request *request, struct entry *entry, struct draf
 }
 
 /*
- * The module stops a FIFO batch at its first failure. As in SQS the rest go on
- * past a message that can never be sent, but not past one that may be sent again.
+ * The module stops a FIFO batch at its first failure. If that message can never be sent, we
+ * send the rest all the same, as SQS does. If the client may retry it, the rest fail too,
+ * which keeps the order.
  */
 static void submit(struct request *request, struct entry *entries, struct draft *drafts,
 		   unsigned int count)

@@ -23,10 +23,10 @@ enum phase {
 };
 
 struct client {
-	struct exchange exchange;	/* first, so that a request leads back here */
+	struct exchange exchange;	/* first, so a request's address gives its client */
 	struct MHD_Connection *connection;
 	int socket;
-	char *query;			/* libmicrohttpd decodes its own where it lies */
+	char *query;			/* a copy: libmicrohttpd decodes its own in place */
 	enum phase phase;
 	/* libmicrohttpd's own limit starts again with every byte, so a trickle would evade it. */
 	struct event deadline;
@@ -114,7 +114,7 @@ static void on_request_over(void *unused, struct MHD_Connection *connection, voi
 	client->exchange.request.answered = why == MHD_REQUEST_TERMINATED_COMPLETED_OK;
 	free_exchange(&client->exchange);
 	free(client->query);
-	/* Only one who has the key may hold a connection for long. */
+	/* Only a client that has the key may keep an idle connection for long. */
 	enter(client, IDLE, client->exchange.action ? IDLE_NS : options.timeout * SQSQ_SEC);
 }
 
@@ -183,7 +183,10 @@ static enum MHD_Result on_request(void *unused, struct MHD_Connection *connectio
 	return MHD_YES;
 }
 
-/* Returns whether there is more to do at once, which its epoll descriptor does not show. */
+/*
+ * Returns whether libmicrohttpd has more to do at once, which its epoll descriptor does not
+ * show.
+ */
 static bool serve(void)
 {
 	MHD_UNSIGNED_LONG_LONG wait;
@@ -226,7 +229,7 @@ void stop_server(void)
 {
 	MHD_quiesce_daemon(server);
 	end_long_polls();
-	/* A bound, since a client that keeps sending would keep it busy. */
+	/* The turns are limited, since a client that keeps sending would keep us here for ever. */
 	for (int turn = 0; turn < 8 && serve(); turn++)
 		continue;
 	abandon_deliveries();

@@ -73,7 +73,7 @@ static unsigned int sure_size(const struct queue *queue)
 	return MIN(max_message - MIN(max_message, SIZE_ALLOWANCE), MESSAGE_MAX);
 }
 
-/* If the limit was not set through the gateway, the module judges what is near it. */
+/* If MaximumMessageSize was not set through the gateway, the module decides on sizes near it. */
 void check_message_size(struct fault *fault, struct queue *queue, size_t size)
 {
 	unsigned int limit = sure_size(queue);
@@ -91,7 +91,7 @@ void check_message_size(struct fault *fault, struct queue *queue, size_t size)
 	free(tags.list);
 }
 
-/* Rounded up. */
+/* Writes the duration in seconds, rounded up. */
 static void describe_duration(struct description *description, enum queue_attribute which,
 			      uint64_t ns)
 {
@@ -128,7 +128,7 @@ static void describe_redrive(struct fault *fault, struct description *descriptio
 	buffer_free(&policy);
 }
 
-/* Only an emulator claims these, even for a queue that an emulator gave them to. */
+/* A gateway with a key reports no policy or encryption, even if an emulator has stored them. */
 static void describe_protection(struct description *description, const struct tags *tags)
 {
 	SET_VALUE(description, QA_SSE, "false");

@@ -12,7 +12,7 @@
 #define DELAY_MAX	900
 #define WAIT_MAX	20
 #define MESSAGE_MAX	1048576
-/* SQS has no word for a duration without end. This is the most that a client's int holds. */
+/* SQS has no value for "for ever". This is the most that a client's int holds. */
 #define FOREVER_SECONDS	2147483647
 
 enum queue_attribute {
@@ -44,13 +44,13 @@ enum queue_attribute {
 
 extern const char *const queue_attribute_names[QA_COUNT];
 
-/* SQS's limit on a policy. Ten ARNs fit into a RedriveAllowPolicy, and any key's into the last. */
+/* The first is SQS's limit. The second has room for ten ARNs, and the third for any key's ARN. */
 #define POLICY_MAX		8192
 #define ALLOW_POLICY_MAX	2000
 #define KMS_KEY_MAX		1000
 #define SHORT_VALUE_MAX		(ARN_SIZE + 63)
 
-/* The value that is kept if RedrivePolicy has an ARN that the gateway would write otherwise. */
+/* RedrivePolicy's ARN is kept under this name, if it differs from the one that we would write. */
 #define DLQ_ARN_NAME "deadLetterTargetArn"
 
 /* Each value in the one form that SQS returns, so that they can be compared; "" if unset. */

@@ -17,7 +17,7 @@
 
 static const struct key *key;
 
-/* What the HMAC's present key was derived for. */
+/* The date and region for which the HMAC's present key was derived. */
 static char signing_date[DATE_LEN], signing_region[REGION_MAX + 1];
 
 void signature_init(const struct key *the_key)
@@ -80,7 +80,7 @@ static const char *take_word(char *word, size_t max, const char *text)
 	return text + len + 1;
 }
 
-/* It reads ID/DATE/REGION/SERVICE/aws4_request. */
+/* The text has the form ID/DATE/REGION/SERVICE/aws4_request. */
 static void read_credential(struct claim *claim, const char *text, size_t len)
 {
 	const char *slash = memchr(text, '/', len), *rest;
@@ -128,7 +128,7 @@ static size_t name_len_at(const char *name)
 	return strcspn(name, ";, ");
 }
 
-/* Rising order allows no repeats, which would multiply the work of verifying. */
+/* The names must be in rising order. That rules out repeats, which would multiply our work. */
 static bool check_signed_headers(struct fault *fault, const struct claim *claim, bool has_target)
 {
 	const char *end = claim->signed_headers + claim->signed_headers_len, *last = "";
@@ -146,7 +146,9 @@ static bool check_signed_headers(struct fault *fault, const struct claim *claim,
 		last = name;
 		last_len = len;
 	}
-	/* Without the target, a signed GetQueueAttributes would serve as a DeleteQueue. */
+	/*
+	 * If the target were not signed, a GetQueueAttributes could be replayed as a DeleteQueue.
+	 */
 	return (host_signed && target_signed == has_target) ||
 	       fail(fault, SIGNATURE_INCOMPLETE, "Host and any X-Amz-Target must be signed.");
 }
@@ -201,7 +203,7 @@ static void add_canonical_query(struct fault *fault, struct buffer *text, const 
 	free_form(&form);
 }
 
-/* Without blanks at its ends, and with one space for each run of them inside. */
+/* Adds @value without the blanks at its ends, and with one space for each run of blanks inside. */
 static void add_trimmed(struct buffer *text, const char *value)
 {
 	for (value += strspn(value, " \t"); *value;) {

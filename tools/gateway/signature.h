@@ -17,7 +17,7 @@
 /* What a request says of its signature. The pointers are into its head. */
 struct claim {
 	bool present;
-	bool complete;			/* it has every part, if not a right one */
+	bool complete;			/* it has every part, though they may be wrong */
 	const char *key_id;
 	size_t key_id_len;
 	char date[DATE_LEN + 1];
@@ -29,9 +29,9 @@ struct claim {
 	const char *signature;
 };
 
-/* @key must stay. */
+/* @key must stay valid from now on. */
 void signature_init(const struct key *key);
-/* Takes a @claim that is zero, and judges nothing. */
+/* Fills in a zeroed @claim. It only parses, and checks nothing. */
 void read_claim(struct claim *claim, const struct head *head);
 /* Checks all that can be checked before the body has arrived. */
 bool check_claim(struct fault *fault, const struct claim *claim, bool has_target, time_t now);

@@ -30,7 +30,7 @@ static uint64_t get_count(struct fault *fault, const struct json *record, const 
 	return number > 0 ? (uint64_t)MIN(number, 0x1p53) : 0;
 }
 
-/* The queue's owner can write anything into a tag, and what is no record is passed over. */
+/* The queue's owner can write anything into a tag, so a tag that is not a record is skipped. */
 static bool parse_task(struct task *task, const char *started, const char *value)
 {
 	struct fault fault = {};
@@ -70,7 +70,7 @@ int load_tasks(struct fault *fault, struct queue *queue, struct task tasks[TASKS
 	return count;
 }
 
-/* With a fixed width, so that the keys sort by time. */
+/* The time has a fixed width, so that the keys sort by time. */
 static char *format_key(char key[KEY_SIZE], const struct task *task)
 {
 	snprintf(key, KEY_SIZE, KEY_PREFIX "%013" PRIu64, task->started_ms);

@@ -20,7 +20,7 @@ struct task {
 	uint64_t started_ms;	/* also tells a queue's tasks apart */
 	uint64_t moved, to_move;
 	enum task_status status;
-	unsigned int rate;			/* a second; 0 for no limit */
+	unsigned int rate;			/* messages a second; 0 for no limit */
 	char destination[SQSQ_NAME_SIZE];	/* "" for each message's own source */
 	char failure[120];
 };
