@@ -192,6 +192,20 @@ test_damage_costs_one_queue_and_leaves_the_rest_of_that_to_restore() {
 	eventually figure_is "$q" unrestored 0
 }
 
+test_damage_that_hides_a_row_is_reported() {
+	# The last page has the groups. These are the number of its rows, and the key of a row.
+	for offset in 57348 65470; do
+		rm -rf store
+		mkdir store
+		gunzip <"$data/store-1.db.gz" >store/queues.db
+		printf '\0' | dd of=store/queues.db bs=1 seek="$offset" conv=notrunc 2>/dev/null
+		start_keeper
+		eventually figure_is jobs unrestored 1
+		figure_is orders.fifo visible 2
+		crash
+	done
+}
+
 test_a_store_that_is_no_database_is_set_aside() {
 	mkdir store
 	seq 2000 >store/queues.db

@@ -111,7 +111,7 @@ static void start(struct keeper *keeper)
 	goes_on = attach(keeper);
 	/* If an earlier keeper died while recovering, a save shows which queues it restored. */
 	if (!goes_on || save(keeper, 0, 0))
-		keeper->left_in_store = recover(&keeper->store, keeper->folder);
+		keeper->left_in_store = recover(&keeper->store, keeper->folder, !goes_on);
 	else if (!keeper->store.damaged && stat.all_reserved)
 		exit(EXIT_FAILURE);
 	take_in_while_saving(keeper);

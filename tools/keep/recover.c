@@ -271,11 +271,13 @@ static void take_up_after_dlqs(struct recovery *recovery, struct saved_queue *qu
 	free(chain);
 }
 
-uint64_t recover(struct store *store, const char *folder)
+uint64_t recover(struct store *store, const char *folder, bool with_check)
 {
 	struct recovery recovery = { .store = store, .folder = folder };
 
 	find_queues(&recovery);
+	if (with_check)
+		store_check(store);
 	if (store->error && !store->damaged)
 		fail("%s: %s", store->path, store->error);
 	store_clear_error(store);

@@ -12,8 +12,8 @@
 void begin_session(struct store *store, uint64_t session);
 /*
  * Restores every queue that is not running, or else sets it aside. Returns the number of
- * queues for which both failed, which stay in the store.
+ * queues for which both failed, which stay in the store. @with_check adds store_check().
  */
-uint64_t recover(struct store *store, const char *folder);
+uint64_t recover(struct store *store, const char *folder, bool with_check);
 
 #endif

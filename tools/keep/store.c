@@ -193,6 +193,16 @@ void store_shrink(struct store *store)
 	sqlite3_exec(store->db, "PRAGMA cache_spill = ON", NULL, NULL, NULL);
 }
 
+void store_check(struct store *store)
+{
+	sqlite3_stmt *query = store_query(store,
+		"SELECT EXISTS (SELECT 1 FROM pragma_integrity_check WHERE integrity_check != 'ok')"
+		" OR EXISTS (SELECT 1 FROM groups WHERE queue NOT IN (SELECT key FROM queues))",
+		"");
+
+	store->damaged |= store_number(store, query, 0) != 0;
+}
+
 int64_t checksum(int64_t key, const void *bytes, size_t len)
 {
 	return (int64_t)XXH3_64bits_withSeed(bytes, len, key);

@@ -61,6 +61,8 @@ int64_t checksum(int64_t key, const void *bytes, size_t len);
 /* Copies the blob in @column to @to, and checks it against the checksum in the next column. */
 bool read_checked(sqlite3_stmt *query, int column, int64_t key, struct bytes *to);
 void store_note_damage(struct store *store);
+/* Reads the whole store for damage that hides a row, which no checksum can show. */
+void store_check(struct store *store);
 
 void store_forget_messages(struct store *store, int64_t key);
 void store_forget_queue(struct store *store, int64_t key);
