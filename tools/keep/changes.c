@@ -69,18 +69,15 @@ static void put_group(struct editor *editor, const struct sqsq_dump_group *group
 /* A block of ids has its last sequence number as its key, which shows when all have expired. */
 static void write_dedup_ids(struct changes *changes)
 {
-	write_row(changes->editor.store, changes->editor.key, DEDUP_IDS, changes->last_dedup_id,
-		  &changes->dedup_ids);
+	write_row(changes->editor.store, changes->editor.key, DEDUP_IDS,
+		  changes->dedup_ids.sequence, &changes->dedup_ids.bytes);
 }
 
 static void add_dedup_ids(struct changes *changes, const char *record)
 {
-	const struct sqsq_dump_dedup_id *end = (const void *)(record + size_of(record));
-
-	if (changes->dedup_ids.len + size_of(record) > BLOCK_SIZE)
+	if (changes->dedup_ids.bytes.len + size_of(record) > BLOCK_SIZE)
 		write_dedup_ids(changes);
-	append(&changes->dedup_ids, record, size_of(record));
-	changes->last_dedup_id = le64toh(end[-1].sequence);
+	pack_ids(&changes->dedup_ids, record);
 }
 
 static void forget_dedup_ids(struct editor *editor, int64_t from, int64_t to)

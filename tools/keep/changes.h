@@ -4,14 +4,14 @@
 #define CHANGES_H
 
 #include "blocks.h"
+#include "dedup_ids.h"
 
 /* The caller sets the editor's store, and leaves the rest zero. */
 struct changes {
 	struct editor editor;	/* its key is that of the present queue, or zero */
 	struct bytes runs;	/* records that wait to be sorted and applied */
 	struct bytes messages;	/* the same, as pointers into the caller's records */
-	struct bytes dedup_ids;
-	uint64_t last_dedup_id;
+	struct packed_ids dedup_ids;
 	struct bytes queue;	/* the queue's own record and those that follow it */
 };
 

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/dump_node.h"
 #include "common/report.h"
+#include "dedup_ids.h"
 #include "folder.h"
 #include "recover.h"
 
@@ -115,12 +116,14 @@ static void emit(struct sink *sink, const void *records, size_t len)
 		sink->error = sqsq_restore_write(sink->transfer, records, len);
 }
 
+/* Each row of @query has a sequence number, the records, their checksum and their kind. */
 static void emit_rows(struct store *store, sqlite3_stmt *query, int64_t key, struct sink *sink)
 {
 	static struct bytes block;
 
 	while (!sink->error && store_row(store, query)) {
-		if (!read_checked(query, 1, key ^ sqlite3_column_int64(query, 0), &block)) {
+		if (!read_checked(query, 1, key ^ sqlite3_column_int64(query, 0), &block) ||
+		    (sqlite3_column_int(query, 3) == DEDUP_IDS && !unpack_ids(&block))) {
 			sink->damaged = true;
 			continue;
 		}
@@ -139,9 +142,9 @@ static void emit_rows(struct store *store, sqlite3_stmt *query, int64_t key, str
 /* Sends all of a queue's records to @sink, except the start and end records of a dump. */
 static void emit_queue(struct store *store, const struct saved_queue *queue, struct sink *sink)
 {
-	static const char blocks[] = "SELECT sequence, records, checksum FROM blocks"
+	static const char blocks[] = "SELECT sequence, records, checksum, kind FROM blocks"
 				     " WHERE queue = ? AND kind = ? ORDER BY sequence";
-	static const char groups[] = "SELECT 0, records, checksum FROM groups WHERE queue = ?";
+	static const char groups[] = "SELECT 0, records, checksum, 0 FROM groups WHERE queue = ?";
 	int64_t key = queue->key;
 
 	emit(sink, queue->records.start, queue->records.len);
