@@ -20,23 +20,23 @@
 #define LEAKED_LEASES_MIN	10
 #define DEAD_LETTER_SEARCH_MAX	64
 
-#define GAUGE(field) ((uint64_t)patient->last.stat.gauges.field)
-#define SETTING(field) ((uint64_t)patient->last.stat.settings.field)
-#define TOTAL(field) ((uint64_t)patient->last.stat.counters.field)
+#define GAUGE(field) ((uint64_t)seen->last.stat.gauges.field)
+#define SETTING(field) ((uint64_t)seen->last.stat.settings.field)
+#define TOTAL(field) ((uint64_t)seen->last.stat.counters.field)
 /* Since the watch began. */
-#define RECENT(field) (TOTAL(field) - (uint64_t)patient->first.stat.counters.field)
-#define HAS_FLAG(flag) (patient->last.stat.info.flags & (flag))
+#define RECENT(field) (TOTAL(field) - (uint64_t)seen->first.stat.counters.field)
+#define HAS_FLAG(flag) (seen->last.stat.info.flags & (flag))
 
 #define AS_TEXT(type, number) format_value(&(type), (number), (char[VALUE_TEXT_SIZE]){ 0 })
 #define AGE(ns) AS_TEXT(age_type, ns)
-#define WATCHED AGE(patient->last.taken_at - patient->first.taken_at)
+#define WATCHED AGE(seen->last.taken_at - seen->first.taken_at)
 
-static char *command_for_group(const struct patient *patient, const char *verb,
+static char *command_for_group(const struct observation *seen, const char *verb,
 			       const struct sqsq_group_info *group)
 {
 	if (*group->name)
-		return command_line(verb, patient->name, "--group", group->name);
-	return command_line(verb, patient->name, "--id",
+		return command_line(verb, seen->name, "--group", group->name);
+	return command_line(verb, seen->name, "--id",
 			    sqsq_format_id((char[SQSQ_ID_TEXT_SIZE]){ 0 }, &group->head_id));
 }
 
@@ -45,30 +45,30 @@ static const char *group_name(const struct sqsq_group_info *group)
 	return *group->name ? group->name : "(no group)";
 }
 
-static bool is_delivering(const struct patient *patient)
+static bool is_delivering(const struct observation *seen)
 {
 	return !HAS_FLAG(SQSQ_QUEUE_PAUSED) && GAUGE(in_flight) < SETTING(max_in_flight);
 }
 
 /* Whether messages come here in other ways than as dead letters. */
-static bool is_mixed(const struct patient *patient)
+static bool is_mixed(const struct observation *seen)
 {
 	return TOTAL(sent) || TOTAL(redriven_in);
 }
 
 /* In a mixed queue the counters cannot tell which messages are left, so the oldest are read. */
-static bool has_dead_letters(const struct patient *patient)
+static bool has_dead_letters(const struct observation *seen)
 {
 	struct sqsq_message page[DEAD_LETTER_SEARCH_MAX];
 	bool found = false;
 	struct sqsq *queue;
 	int count;
 
-	if (!TOTAL(dead_letters_in) || !depth_of(&patient->last.stat))
+	if (!TOTAL(dead_letters_in) || !depth_of(&seen->last.stat))
 		return false;
-	if (!is_mixed(patient))
+	if (!is_mixed(seen))
 		return true;
-	if (sqsq_open(&queue, patient->name, SQSQ_READ, NULL))
+	if (sqsq_open(&queue, seen->name, SQSQ_READ, NULL))
 		return false;
 	count = sqsq_peek(queue, NULL, 0, page, ARRAY_SIZE(page));
 	for (int i = 0; i < count; i++)
@@ -79,16 +79,16 @@ static bool has_dead_letters(const struct patient *patient)
 
 /* ---- Groups ------------------------------------------------------------ */
 
-static enum verdict judge_held(const struct patient *patient, struct finding *finding)
+static enum verdict judge_held(const struct observation *seen, struct finding *finding)
 {
-	const struct sqsq_group_info *oldest = &patient->held.oldest;
+	const struct sqsq_group_info *oldest = &seen->held.oldest;
 
 	if (!GAUGE(held))
 		return ABSENT;
-	if (!patient->held.count) {
+	if (!seen->held.count) {
 		finding->evidence = format_text(COUNT_FORMAT " held",
 						COUNT_OF(GAUGE(held), "message"));
-		finding->next = command_line("groups", patient->name, "--stuck", NULL);
+		finding->next = command_line("groups", seen->name, "--stuck", NULL);
 		return PRESENT;
 	}
 	finding->evidence = format_text(
@@ -96,18 +96,18 @@ static enum verdict judge_held(const struct patient *patient, struct finding *fi
 		" and an age of %s",
 		COUNT_OF(GAUGE(held), "message"), COUNT_OF(GAUGE(held_groups), "group"),
 		group_name(oldest), COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns));
-	finding->next = command_for_group(patient, "peek", oldest);
+	finding->next = command_for_group(seen, "peek", oldest);
 	return PRESENT;
 }
 
 /* Without a limit on its deliveries, only an operator gets a poison message out of the way. */
-static char *describe_outlook(const struct patient *patient, const struct sqsq_group_info *group)
+static char *describe_outlook(const struct observation *seen, const struct sqsq_group_info *group)
 {
 	char *remedy, *outlook;
 
-	if (SETTING(max_receives) || *patient->last.stat.settings.dlq || !has_failed(group))
+	if (SETTING(max_receives) || *seen->last.stat.settings.dlq || !has_failed(group))
 		return format_text("%s", "");
-	remedy = command_line("skip", patient->name, "--drop --id",
+	remedy = command_line("skip", seen->name, "--drop --id",
 			      sqsq_format_id((char[SQSQ_ID_TEXT_SIZE]){ 0 }, &group->head_id));
 	outlook = format_text("; with no dlq and no max-receives it is retried %s%s, so mend the "
 			      "consumer, set a --dlq, or discard it with: %s",
@@ -118,81 +118,81 @@ static char *describe_outlook(const struct patient *patient, const struct sqsq_g
 	return outlook;
 }
 
-static enum verdict judge_stalled(const struct patient *patient, struct finding *finding)
+static enum verdict judge_stalled(const struct observation *seen, struct finding *finding)
 {
-	const struct sqsq_group_info *oldest = &patient->stalled.oldest;
+	const struct sqsq_group_info *oldest = &seen->stalled.oldest;
 	char holder[VALUE_TEXT_SIZE] = "", *outlook;
 
-	if (!patient->stalled.count)
-		return patient->failing.count ? UNCLEAR : ABSENT;
+	if (!seen->stalled.count)
+		return seen->failing.count ? UNCLEAR : ABSENT;
 	if (oldest->holder_pid)
 		snprintf(holder, sizeof(holder), ", leased by pid %u", oldest->holder_pid);
-	outlook = describe_outlook(patient, oldest);
+	outlook = describe_outlook(seen, oldest);
 	finding->evidence = format_text(
 		COUNT_FORMAT " stalled; the oldest is %s, with " COUNT_FORMAT ", the first %s "
 		"old, received " COUNT_FORMAT "%s%s",
-		COUNT_OF(patient->stalled.count, "group"), group_name(oldest),
+		COUNT_OF(seen->stalled.count, "group"), group_name(oldest),
 		COUNT_OF(oldest->depth, "message"), AGE(oldest->age_ns),
 		COUNT_OF(oldest->head_receive_count, "time"), holder, outlook);
 	free(outlook);
-	finding->next = command_for_group(patient, "peek", oldest);
+	finding->next = command_for_group(seen, "peek", oldest);
 	return LIKELY;
 }
 
-static enum verdict judge_paused(const struct patient *patient, struct finding *finding)
+static enum verdict judge_paused(const struct observation *seen, struct finding *finding)
 {
-	const struct sqsq_group_info *oldest = &patient->paused.oldest;
+	const struct sqsq_group_info *oldest = &seen->paused.oldest;
 
 	if (HAS_FLAG(SQSQ_QUEUE_PAUSED) && GAUGE(visible)) {
 		finding->evidence = format_text(
 			"the queue is paused with " COUNT_FORMAT " visible",
 			COUNT_OF(GAUGE(visible), "message"));
-		finding->next = command_line("resume", patient->name, NULL, NULL);
+		finding->next = command_line("resume", seen->name, NULL, NULL);
 		return PRESENT;
 	}
-	if (!patient->paused.count)
+	if (!seen->paused.count)
 		return ABSENT;
 	finding->evidence = format_text(
 		COUNT_FORMAT " paused with messages; the oldest is %s, with " COUNT_FORMAT,
-		COUNT_OF(patient->paused.count, "group"), oldest->name,
+		COUNT_OF(seen->paused.count, "group"), oldest->name,
 		COUNT_OF(oldest->depth, "message"));
-	finding->next = command_for_group(patient, "resume", oldest);
+	finding->next = command_for_group(seen, "resume", oldest);
 	return PRESENT;
 }
 
 /* An idle queue has more consumers than groups too, and nothing is wrong with it. */
-static enum verdict judge_few_groups(const struct patient *patient, struct finding *finding)
+static enum verdict judge_few_groups(const struct observation *seen, struct finding *finding)
 {
-	if (!HAS_FLAG(SQSQ_QUEUE_FIFO) || !is_delivering(patient) || !GAUGE(visible) ||
+	if (!HAS_FLAG(SQSQ_QUEUE_FIFO) || !is_delivering(seen) || !GAUGE(visible) ||
 	    !GAUGE(in_flight_groups) || GAUGE(waiting_receivers) <= GAUGE(active_groups))
 		return ABSENT;
 	finding->evidence = format_text(
 		COUNT_FORMAT " idle beside " COUNT_FORMAT " waiting in " COUNT_FORMAT,
 		COUNT_OF(GAUGE(waiting_receivers), "consumer"), COUNT_OF(GAUGE(visible), "message"),
 		COUNT_OF(GAUGE(active_groups), "group"));
-	finding->next = command_line("groups", patient->name, NULL, NULL);
+	finding->next = command_line("groups", seen->name, NULL, NULL);
 	return LIKELY;
 }
 
 /* ---- Consumers --------------------------------------------------------- */
 
 /* A poller is not among the waiting receivers, but it receives when there is something. */
-static enum verdict judge_no_consumers(const struct patient *patient, struct finding *finding)
+static enum verdict judge_no_consumers(const struct observation *seen, struct finding *finding)
 {
 	bool calls = RECENT(received) || RECENT(empty_receives) || RECENT(deleted);
 
 	if (!GAUGE(available_groups) || HAS_FLAG(SQSQ_QUEUE_PAUSED) || calls || GAUGE(in_flight) ||
-	    GAUGE(waiting_receivers) || has_dead_letters(patient))
+	    GAUGE(waiting_receivers) || has_dead_letters(seen))
 		return ABSENT;
 	/* They have only just come. */
-	if (!patient->first.stat.gauges.available_groups)
+	if (!seen->first.stat.gauges.available_groups)
 		return UNCLEAR;
 	finding->evidence = format_text(
 		COUNT_FORMAT " visible, the oldest %s old; no lease, nobody waiting, and no "
 		"receive in %s",
 		COUNT_OF(GAUGE(visible), "message"), AGE(GAUGE(oldest_age_ns)), WATCHED);
-	finding->next = format_text(*patient->name == '-' ? "sqsq work -- %s COMMAND" :
-				    "sqsq work %s -- COMMAND", patient->name);
+	finding->next = format_text(*seen->name == '-' ? "sqsq work -- %s COMMAND" :
+				    "sqsq work %s -- COMMAND", seen->name);
 	return TOTAL(received) || TOTAL(empty_receives) ? LIKELY : PRESENT;
 }
 
@@ -210,9 +210,9 @@ static uint64_t leases_and_waiters(const struct sample *sample)
 	return sample->stat.gauges.in_flight + sample->stat.gauges.waiting_receivers;
 }
 
-static enum verdict judge_leak(const struct patient *patient, struct finding *finding)
+static enum verdict judge_leak(const struct observation *seen, struct finding *finding)
 {
-	const struct sample *first = &patient->first, *last = &patient->last;
+	const struct sample *first = &seen->first, *last = &seen->last;
 	bool rising = RECENT(received) && leases_and_waiters(last) > leases_and_waiters(first);
 
 	if (!GAUGE(in_flight) || leases_tended(last) != leases_tended(first))
@@ -226,22 +226,22 @@ static enum verdict judge_leak(const struct patient *patient, struct finding *fi
 		"been extended %s",
 		COUNT_OF(GAUGE(in_flight), "lease"), RECENT(received), WATCHED,
 		leases_tended(last) ? "in that time" : "ever");
-	finding->next = command_line("groups", patient->name, NULL, NULL);
+	finding->next = command_line("groups", seen->name, NULL, NULL);
 	return LIKELY;
 }
 
-static enum verdict judge_in_flight_limit(const struct patient *patient, struct finding *finding)
+static enum verdict judge_in_flight_limit(const struct observation *seen, struct finding *finding)
 {
 	uint64_t limit = SETTING(max_in_flight);
 
 	if (!RECENT(limited_receives) &&
-	    MIN(GAUGE(in_flight), patient->first.stat.gauges.in_flight) < limit)
+	    MIN(GAUGE(in_flight), seen->first.stat.gauges.in_flight) < limit)
 		return ABSENT;
 	finding->evidence = format_text(
 		COUNT_FORMAT " of the %" PRIu64 " allowed; " COUNT_FORMAT " met the limit in %s",
 		COUNT_OF(GAUGE(in_flight), "lease"), limit,
 		COUNT_OF(RECENT(limited_receives), "receive"), WATCHED);
-	finding->next = command_line("set", patient->name, "--max-in-flight",
+	finding->next = command_line("set", seen->name, "--max-in-flight",
 				     AS_TEXT(count_type, 2 * limit));
 	return PRESENT;
 }
@@ -265,7 +265,7 @@ static enum verdict judge_ratio(struct ratio ratio)
 	return ratio.recent_bad ? UNCLEAR : ABSENT;
 }
 
-static enum verdict judge_redelivery(const struct patient *patient, struct finding *finding)
+static enum verdict judge_redelivery(const struct observation *seen, struct finding *finding)
 {
 	uint64_t longer = MIN(MAX(4 * SETTING(visibility_ns), SQSQ_SEC), SQSQ_VISIBILITY_MAX);
 	enum verdict verdict = judge_ratio((struct ratio){
@@ -293,48 +293,48 @@ static enum verdict judge_redelivery(const struct patient *patient, struct findi
 		AS_TEXT(duration_type, SETTING(visibility_ns)), TOTAL(released));
 	/* Consumers that set the ends of their leases, as a back-off does, are not surprised. */
 	if (TOTAL(leases_expired) > TOTAL(released) + TOTAL(extended))
-		finding->next = command_line("set", patient->name, "--visibility",
+		finding->next = command_line("set", seen->name, "--visibility",
 					     AS_TEXT(duration_type, longer));
 	else
-		finding->next = command_line("groups", patient->name, "--stuck", NULL);
+		finding->next = command_line("groups", seen->name, "--stuck", NULL);
 	return LIKELY;
 }
 
 /* ---- Messages ---------------------------------------------------------- */
 
-static enum verdict judge_dead_letters(const struct patient *patient, struct finding *finding)
+static enum verdict judge_dead_letters(const struct observation *seen, struct finding *finding)
 {
-	uint64_t depth = depth_of(&patient->last.stat);
-	bool mixed = is_mixed(patient);
+	uint64_t depth = depth_of(&seen->last.stat);
+	bool mixed = is_mixed(seen);
 
-	if (!has_dead_letters(patient))
+	if (!has_dead_letters(seen))
 		return ABSENT;
 	finding->evidence = format_text(
 		"%s" COUNT_FORMAT ", the oldest here for %s",
 		mixed ? "dead letters among " : "",
 		COUNT_OF(depth, mixed ? "message" : "dead letter"), AGE(GAUGE(oldest_age_ns)));
-	finding->next = command_line("peek", patient->name, "--max", "10");
+	finding->next = command_line("peek", seen->name, "--max", "10");
 	return PRESENT;
 }
 
-static enum verdict judge_dlq_gone(const struct patient *patient, struct finding *finding)
+static enum verdict judge_dlq_gone(const struct observation *seen, struct finding *finding)
 {
 	if (!HAS_FLAG(SQSQ_QUEUE_DLQ_GONE))
 		return ABSENT;
 	finding->evidence = format_text(
 		"%s has been destroyed; create it again, and then link it",
-		patient->last.stat.settings.dlq);
-	finding->next = command_line("set", patient->name, "--dlq",
-				     patient->last.stat.settings.dlq);
+		seen->last.stat.settings.dlq);
+	finding->next = command_line("set", seen->name, "--dlq",
+				     seen->last.stat.settings.dlq);
 	return PRESENT;
 }
 
 /* Retention spares what is held or paused, so then the oldest message says nothing. */
-static enum verdict judge_expiry(const struct patient *patient, struct finding *finding)
+static enum verdict judge_expiry(const struct observation *seen, struct finding *finding)
 {
 	uint64_t retention = SETTING(retention_ns), age = GAUGE(oldest_age_ns);
 	bool spared = GAUGE(held) || HAS_FLAG(SQSQ_QUEUE_PAUSED) ||
-		      (patient->paused.count && patient->paused.oldest.age_ns >= age);
+		      (seen->paused.count && seen->paused.oldest.age_ns >= age);
 	bool near = GAUGE(visible) && !spared && age > retention - retention / 5;
 
 	if (!near && !RECENT(expired))
@@ -343,13 +343,13 @@ static enum verdict judge_expiry(const struct patient *patient, struct finding *
 		"the oldest message is %s old, and the retention is %s; %" PRIu64
 		" expired in the last %s",
 		AGE(age), AS_TEXT(endless_duration_type, retention), RECENT(expired), WATCHED);
-	finding->next = command_line("set", patient->name, "--retention",
+	finding->next = command_line("set", seen->name, "--retention",
 				     retention > SQSQ_RETENTION_MAX / 2 ? "forever" :
 				     AS_TEXT(duration_type, 2 * retention));
 	return PRESENT;
 }
 
-static enum verdict judge_duplicates(const struct patient *patient, struct finding *finding)
+static enum verdict judge_duplicates(const struct observation *seen, struct finding *finding)
 {
 	enum verdict verdict = judge_ratio((struct ratio){
 		.recent_bad = RECENT(duplicates), .recent_good = RECENT(sent),
@@ -367,19 +367,19 @@ static enum verdict judge_duplicates(const struct patient *patient, struct findi
 		" in the last %s); check the dedup_id of those that got in",
 		TOTAL(duplicates), COUNT_OF(TOTAL(duplicates) + TOTAL(sent), "send"),
 		RECENT(duplicates), RECENT(duplicates) + RECENT(sent), WATCHED);
-	finding->next = command_line("peek", patient->name, "--json --max", "10");
+	finding->next = command_line("peek", seen->name, "--json --max", "10");
 	return LIKELY;
 }
 
 /* ---- Memory ------------------------------------------------------------ */
 
-static char *command_to_grow(const struct patient *patient)
+static char *command_to_grow(const struct observation *seen)
 {
-	return command_line("set", patient->name, "--max-bytes",
+	return command_line("set", seen->name, "--max-bytes",
 			    AS_TEXT(size_type, 2 * MAX(SETTING(max_bytes), GAUGE(bytes))));
 }
 
-static enum verdict judge_dedup_memory(const struct patient *patient, struct finding *finding)
+static enum verdict judge_dedup_memory(const struct observation *seen, struct finding *finding)
 {
 	if (GAUGE(dedup_bytes) <= SETTING(max_bytes) / 2)
 		return ABSENT;
@@ -389,12 +389,12 @@ static enum verdict judge_dedup_memory(const struct patient *patient, struct fin
 		100 * GAUGE(dedup_bytes) / SETTING(max_bytes),
 		AS_TEXT(size_type, SETTING(max_bytes)),
 		AS_TEXT(duration_type, SETTING(dedup_window_ns)));
-	finding->next = command_to_grow(patient);
+	finding->next = command_to_grow(seen);
 	return PRESENT;
 }
 
 /* Senders that wait now and then are back-pressure at work. */
-static enum verdict judge_full(const struct patient *patient, struct finding *finding)
+static enum verdict judge_full(const struct observation *seen, struct finding *finding)
 {
 	if (RECENT(sent) || (!GAUGE(waiting_senders) && !RECENT(refused_full)))
 		return ABSENT;
@@ -403,16 +403,16 @@ static enum verdict judge_full(const struct patient *patient, struct finding *fi
 		" waiting and " COUNT_FORMAT " refused",
 		WATCHED, GAUGE(bytes), AS_TEXT(size_type, SETTING(max_bytes)),
 		COUNT_OF(GAUGE(waiting_senders), "sender"), COUNT_OF(RECENT(refused_full), "send"));
-	finding->next = command_to_grow(patient);
+	finding->next = command_to_grow(seen);
 	return LIKELY;
 }
 
-static enum verdict judge_chaos(const struct patient *patient, struct finding *finding)
+static enum verdict judge_chaos(const struct observation *seen, struct finding *finding)
 {
 	if (!HAS_FLAG(SQSQ_QUEUE_CHAOS))
 		return ABSENT;
 	finding->evidence = format_text("chaos is %s", AS_TEXT(chaos_type, SETTING(chaos)));
-	finding->next = command_line("set", patient->name, "--chaos", "none");
+	finding->next = command_line("set", seen->name, "--chaos", "none");
 	return PRESENT;
 }
 

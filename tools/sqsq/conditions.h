@@ -4,7 +4,7 @@
 #define CONDITIONS_H
 
 #include "common/keeper_state.h"
-#include "patient.h"
+#include "observation.h"
 
 enum verdict {
 	ABSENT,
@@ -17,7 +17,7 @@ struct condition {
 	const char *name;
 	const char *meaning;
 	/* Fills in @finding when it answers LIKELY or PRESENT. */
-	enum verdict (*judge)(const struct patient *patient, struct finding *finding);
+	enum verdict (*judge)(const struct observation *seen, struct finding *finding);
 };
 
 #define CONDITION_COUNT 15

@@ -22,8 +22,8 @@ static const struct option_spec options[] = {
 	{}
 };
 
-struct chart {
-	struct patient patient;
+struct diagnosis {
+	struct observation seen;
 	bool undecided;
 	/* A condition is judged until it is ABSENT or PRESENT. */
 	enum verdict verdicts[CONDITION_COUNT];
@@ -42,25 +42,25 @@ static void forget(struct finding *finding)
 	*finding = (struct finding){};
 }
 
-static void examine(struct chart *chart)
+static void examine(struct diagnosis *diagnosis)
 {
-	struct patient *patient = &chart->patient;
+	struct observation *seen = &diagnosis->seen;
 
-	look_again(patient);
+	look_again(seen);
 	/* The name has passed to another queue, whose counters cannot be compared. */
-	if (!patient->last.error && patient->last.stat.info.id != patient->first.stat.info.id)
-		patient->last.error = -SQSQ_E_DESTROYED;
-	chart->undecided = false;
-	for (size_t i = 0; i < CONDITION_COUNT && !patient->last.error; i++) {
-		if (patient->looks > 1 && !is_open(chart->verdicts[i]))
+	if (!seen->last.error && seen->last.stat.info.id != seen->first.stat.info.id)
+		seen->last.error = -SQSQ_E_DESTROYED;
+	diagnosis->undecided = false;
+	for (size_t i = 0; i < CONDITION_COUNT && !seen->last.error; i++) {
+		if (seen->looks > 1 && !is_open(diagnosis->verdicts[i]))
 			continue;
-		forget(&chart->findings[i]);
-		chart->verdicts[i] = conditions[i].judge(patient, &chart->findings[i]);
-		chart->undecided |= is_open(chart->verdicts[i]);
+		forget(&diagnosis->findings[i]);
+		diagnosis->verdicts[i] = conditions[i].judge(seen, &diagnosis->findings[i]);
+		diagnosis->undecided |= is_open(diagnosis->verdicts[i]);
 	}
 }
 
-static void watch(struct chart *charts, size_t count, uint64_t watch_ns)
+static void watch(struct diagnosis *diagnoses, size_t count, uint64_t watch_ns)
 {
 	uint64_t next = now_ns(CLOCK_MONOTONIC), end = next + watch_ns;
 	bool undecided = count;
@@ -73,9 +73,9 @@ static void watch(struct chart *charts, size_t count, uint64_t watch_ns)
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 		undecided = false;
 		for (size_t i = 0; i < count; i++) {
-			if (charts[i].undecided)
-				examine(&charts[i]);
-			undecided |= charts[i].undecided;
+			if (diagnoses[i].undecided)
+				examine(&diagnoses[i]);
+			undecided |= diagnoses[i].undecided;
 		}
 	}
 }
@@ -110,13 +110,13 @@ static size_t print_keeper_alarms(const struct survey *survey, bool json)
 }
 
 /* Likewise. */
-static unsigned int print_alarms(struct chart *chart, bool json)
+static unsigned int print_alarms(struct diagnosis *diagnosis, bool json)
 {
-	const char *name = chart->patient.first.stat.info.name;
+	const char *name = diagnosis->seen.first.stat.info.name;
 	unsigned int alarms = 0;
 
 	for (size_t i = 0; i < CONDITION_COUNT; i++) {
-		const struct finding *finding = &chart->findings[i];
+		const struct finding *finding = &diagnosis->findings[i];
 
 		if (!finding->evidence)
 			continue;
@@ -127,7 +127,7 @@ static unsigned int print_alarms(struct chart *chart, bool json)
 	return alarms;
 }
 
-static int conclude(struct chart *charts, const struct survey *survey,
+static int conclude(struct diagnosis *diagnoses, const struct survey *survey,
 		    const struct invocation *call)
 {
 	size_t count = survey->count, examined = 0, denied = 0;
@@ -135,23 +135,23 @@ static int conclude(struct chart *charts, const struct survey *survey,
 	bool failed = false;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct patient *patient = &charts[i].patient;
-		int error = patient->last.error ?: patient->groups_error;
+		const struct observation *seen = &diagnoses[i].seen;
+		int error = seen->last.error ?: seen->groups_error;
 		bool asked_for = call->operands[0] && i == 0;
 		bool gone = error == -SQSQ_E_NO_QUEUE || error == -SQSQ_E_DESTROYED;
 
-		if (!patient->last.error) {
+		if (!seen->last.error) {
 			examined++;
-			alarms += print_alarms(&charts[i], call->json);
+			alarms += print_alarms(&diagnoses[i], call->json);
 		}
 		if (error == -SQSQ_E_DENIED) {
 			denied++;
 		} else if (error && (asked_for || !gone)) {
-			report("%s: not examined in full: %s", patient->name, sqsq_strerror(error));
+			report("%s: not examined in full: %s", seen->name, sqsq_strerror(error));
 			failed = true;
 		}
 		for (size_t j = 0; j < CONDITION_COUNT; j++)
-			forget(&charts[i].findings[j]);
+			forget(&diagnoses[i].findings[j]);
 	}
 	if (denied)
 		report(COUNT_FORMAT " not examined in full, for lack of the right to receive",
@@ -179,7 +179,7 @@ static int run_doctor(const struct invocation *call)
 	const struct option_value *given = &call->options[OPT_WATCH];
 	const char *operand = call->operands[0];
 	struct survey survey;
-	struct chart *charts;
+	struct diagnosis *diagnoses;
 	int status;
 
 	if (given->given && !given->number)
@@ -187,17 +187,17 @@ static int run_doctor(const struct invocation *call)
 	survey = survey_operand(call);
 	if (operand)
 		add_dlq(&survey);
-	charts = must(calloc(survey.count + 1, sizeof(*charts)));
+	diagnoses = must(calloc(survey.count + 1, sizeof(*diagnoses)));
 	for (size_t i = 0; i < survey.count; i++) {
-		struct patient *patient = &charts[i].patient;
+		struct observation *seen = &diagnoses[i].seen;
 
-		patient->first = patient->last = survey.samples[i];
-		patient->name = operand && i == 0 ? operand : patient->first.stat.info.name;
-		charts[i].undecided = !patient->first.error;
+		seen->first = seen->last = survey.samples[i];
+		seen->name = operand && i == 0 ? operand : seen->first.stat.info.name;
+		diagnoses[i].undecided = !seen->first.error;
 	}
-	watch(charts, survey.count, given->number ?: DEFAULT_WATCH);
-	status = conclude(charts, &survey, call);
-	free(charts);
+	watch(diagnoses, survey.count, given->number ?: DEFAULT_WATCH);
+	status = conclude(diagnoses, &survey, call);
+	free(diagnoses);
 	free(survey.samples);
 	return status;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What doctor has seen of one queue. */
-#ifndef PATIENT_H
-#define PATIENT_H
+#ifndef OBSERVATION_H
+#define OBSERVATION_H
 
 #include "common/survey.h"
 
@@ -13,7 +13,7 @@ struct group_tally {
 	struct sqsq_group_info oldest;
 };
 
-struct patient {
+struct observation {
 	const char *name;		/* its name or path */
 	struct sample first, last;
 	unsigned int looks;		/* samples since the first */
@@ -25,7 +25,7 @@ struct patient {
 };
 
 /* Takes the next sample of the queue, and lists its stuck groups. */
-void look_again(struct patient *patient);
+void look_again(struct observation *seen);
 /* Whether a delivery of the group's first message has ended without a delete. */
 bool has_failed(const struct sqsq_group_info *group);
 
