@@ -152,6 +152,63 @@ test_a_full_disk_stops_the_saves_and_loses_nothing() {
 	matches "$(cat log)" 'disk is full*the queues go on'
 }
 
+test_a_dump_stays_on_disk_until_the_keeper_has_saved_its_queues() {
+	mkdir store
+	mount -t tmpfs -o size=1500k none store
+	sqsq create "$q"
+	sqsq create "$q-other"
+	head -c 1000000 /dev/zero | sqsq send "$q"
+	sqsq dump --evacuate store/all.dump
+	reload_module await_keeper=1
+	start_keeper
+	same "$(ls store)" all.refused queues.db queues.db-wal
+	exits 1 sqsq create "$q"
+	exits 1 sqsq create "$q-other"
+	says 1 'could not save*nothing was restored' sqsq restore store/all.refused
+	mount -o remount,size=16m store
+	save
+	sqsq restore store/all.refused
+	figure_is "$q" visible 1
+}
+
+test_a_queue_left_in_the_store_comes_back_once_saves_work() {
+	mkdir store
+	mount -t tmpfs -o size=16m none store
+	start_keeper
+	sqsq create "$q"
+	head -c 1000000 /dev/zero | sqsq send "$q"
+	stop_keeper
+	says 1 'No space left' dd if=/dev/zero of=store/filler bs=64k
+	sqsq unreserve "$q"
+	sqsq create "$q"
+	sqsq send "$q" in-the-way
+	start_keeper
+	matches "$(cat log)" 'stays in the store'
+	kill_keeper
+	sqsq destroy "$q"
+	sqsq create "$q-large"
+	for _ in 1 2 3; do
+		head -c 1000000 /dev/zero | sqsq send "$q-large"
+	done
+	sqsq keep store 2>>log &
+	keeper=$!
+	eventually figure_is "$q-large" keeper '"failing"'
+	rm store/filler
+	eventually figure_is "$q" visible 1 2>/dev/null
+}
+
+test_a_queue_with_chaos_comes_back() {
+	start_keeper
+	sqsq create "$q.fifo" --chaos empty=1%
+	fifo_send "$q.fifo" g one two
+	save
+	crash
+	start_keeper
+	same "$(with_flags "$q.fifo")" 'one recovered' 'two recovered'
+	figure_is "$q.fifo" dedup_ids 2
+	matches "$(sqsq stat "$q.fifo")" 'empty=1%'
+}
+
 is_small() {
 	[ "$(du -k store/queues.db | cut -f 1)" -lt 1500 ]
 }

@@ -57,14 +57,16 @@ void report_progress(struct transfer *transfer)
 	       (uint64_t)progress.messages_done, COUNT_OF(progress.messages, "message"));
 }
 
-void wait_for_keeper(const char *path)
+bool wait_for_keeper(const char *path)
 {
 	struct sqsq_keeper_stat keeper;
 
 	if (!sqsq_get_keeper_stat(&keeper) && keeper_is_lagging(&keeper))
 		report("%s: waiting for the keeper, which is behind; see 'sqsq doctor'", path);
-	if (sqsq_flush() == -SQSQ_E_UNSAVED)
-		report("%s: the keeper has not saved this yet; see 'sqsq doctor'", path);
+	if (sqsq_flush() != -SQSQ_E_UNSAVED)
+		return true;
+	report("%s: the keeper could not save this change; see 'sqsq doctor'", path);
+	return false;
 }
 
 void finish_transfer(struct transfer *transfer, const struct invocation *call, const char *done)

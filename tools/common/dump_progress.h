@@ -18,8 +18,8 @@ struct sqsq_progress progress_of(const struct transfer *transfer);
 int check_transfer(const struct transfer *transfer, int result);
 /* Says nothing during a short run. */
 void report_progress(struct transfer *transfer);
-/* Returns once any keeper has saved what the transfer of @path has done, or has failed to. */
-void wait_for_keeper(const char *path);
+/* Waits until any keeper has saved what the transfer of @path has done. False means it failed. */
+bool wait_for_keeper(const char *path);
 /* Closes the transfer, and prints what was @done, such as "restored". */
 void finish_transfer(struct transfer *transfer, const struct invocation *call, const char *done);
 

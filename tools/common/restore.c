@@ -89,7 +89,8 @@ static int restore_file(const struct invocation *call, const char *path, bool on
 	check_transfer(&transfer, result);
 	flawless = restore_nodes(nodes);
 	/* The file stays until the keeper has the queues, or a crash would find them in neither. */
-	wait_for_keeper(path);
+	if (!wait_for_keeper(path) && move)
+		fail("%s is the only copy on disk" USE_KEEP, path);
 	if (move)
 		flawless &= remove_file(&file);
 	finish_transfer(&transfer, call, "restored");

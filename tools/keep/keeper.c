@@ -13,7 +13,7 @@
 static bool try_attach(struct keeper *keeper)
 {
 	struct store *store = &keeper->store;
-	uint64_t stored, session;
+	uint64_t stored;
 
 	store_open(store, keeper->folder);
 	stored = store_number(store, store_query(store, "SELECT session FROM keeper", ""), 0);
@@ -21,13 +21,13 @@ static bool try_attach(struct keeper *keeper)
 	keeper->changes.editor.store = store;
 	if (store->error && !store->damaged)
 		fail("%s: %s", store->path, store->error);
-	session = stored;
+	keeper->session = stored;
 	sqsq_transfer_close(keeper->module);
 	check(sqsq_transfer_open(&keeper->module), "");
-	check(sqsq_keep(keeper->module, &session, keeper->mark), "");
-	if (session != stored)
-		begin_session(store, session);
-	return session == stored;
+	check(sqsq_keep(keeper->module, &keeper->session, keeper->mark), "");
+	if (keeper->session != stored)
+		begin_session(store, keeper->session);
+	return keeper->session == stored;
 }
 
 /* The module writes every running queue to a new store, so none of those is lost. */
@@ -101,8 +101,10 @@ static int write_save(struct keeper *keeper, bool with_devices)
 		save_devices(store);
 	if (sqlite3_get_autocommit(store->db))
 		return 0;
-	store_run(store, "UPDATE keeper SET mark = ?, saved_ns = ?", "ii",
-		  (int64_t)keeper->mark + 1, (int64_t)now_ns(CLOCK_REALTIME));
+	/* A store that has replaced a damaged one may have failed to take the session before. */
+	store_run(store, "UPDATE keeper SET session = ?, mark = ?, saved_ns = ?", "iii",
+		  (int64_t)keeper->session, (int64_t)keeper->mark + 1,
+		  (int64_t)now_ns(CLOCK_REALTIME));
 	store_run(store, "COMMIT", "");
 	keeper->mark += !store->error;
 	return 0;

@@ -14,8 +14,10 @@ struct keeper {
 	struct store store;
 	struct sqsq_transfer *module;
 	struct changes changes;
+	uint64_t session;			/* see begin_session() */
 	uint64_t mark;				/* the number of the last save */
 	uint64_t left_in_store, set_aside;	/* how many things were not restored */
+	bool recovery_due;			/* it waits for a save that succeeds */
 	uint64_t upkeep_due;			/* see save() */
 	char *failure;				/* why the last save failed, or NULL */
 };

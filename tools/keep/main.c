@@ -51,6 +51,10 @@ static void save_or_rest(struct keeper *keeper)
 {
 	if (!save(keeper, 0, SAVE_INTERVAL))
 		rest();
+	if (keeper->recovery_due && !keeper->failure) {
+		keeper->recovery_due = false;
+		keeper->left_in_store = recover(&keeper->store, keeper->folder, false);
+	}
 }
 
 static int take_in(void *context)
@@ -114,6 +118,8 @@ static void start(struct keeper *keeper)
 		keeper->left_in_store = recover(&keeper->store, keeper->folder, !goes_on);
 	else if (!keeper->store.damaged && stat.all_reserved)
 		exit(EXIT_FAILURE);
+	else
+		keeper->recovery_due = true;
 	take_in_while_saving(keeper);
 	if (!goes_on || stat.all_reserved)
 		reserve_set_aside(keeper->folder);

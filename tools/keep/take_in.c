@@ -26,6 +26,7 @@ struct split {
 	struct bytes queue;	/* the records of the queue that is being read */
 	uint64_t messages;
 	struct bytes written;	/* paths, each with its NUL */
+	bool unwritten;		/* some queue's file could not be written */
 };
 
 static void write_device(const struct split *split, struct dump_file *file, const char *name)
@@ -49,6 +50,8 @@ static void write_queue(struct split *split)
 
 	if (strnlen(name, SQSQ_NAME_SIZE) > SQSQ_NAME_MAX || strchr(name, '/'))
 		fail("%s is damaged: a queue has no proper name", split->path);
+	/* The name stays reserved unless the queue is restored. */
+	sqsq_reserve(name);
 	path = format_text("%s/%s%c%s" UNFINISHED, split->folder, name, NAME_END, split->name);
 	split->start.queues = htole32(1);
 	split->start.messages = htole64(split->messages);
@@ -62,8 +65,9 @@ static void write_queue(struct split *split)
 	}
 	write_block(&file, BLOCK_RECORDS, block, split->queue.start + split->queue.len - block);
 	error = finish_dump(&file, split->folder);
-	if (error)
-		fail("%s: %s", path, strerror(error));
+	if (error && !split->unwritten)
+		report("%s: %s", path, strerror(error));
+	split->unwritten |= error != 0;
 	append(&split->written, path, strlen(path) + 1);
 	free(path);
 }
@@ -117,11 +121,13 @@ static int split_dump(void *context)
 		const char *path = split->written.start + at;
 		char *finished = must(strndup(path, strlen(path) - strlen(UNFINISHED)));
 
-		if (rename(path, finished))
+		if (split->unwritten)
+			unlink(path);
+		else if (rename(path, finished))
 			fail("cannot rename %s: %m", path);
 		free(finished);
 	}
-	return file.error || split->queue.len || !split->written.len;
+	return file.error || split->unwritten || split->queue.len || !split->written.len;
 }
 
 static void take_in(const char *folder, const char *name, bool may_split)
