@@ -10,6 +10,19 @@
 
 #define NO_RECORD "; give one object a line, in UTF-8"
 
+char **split_field_names(const char *list)
+{
+	char **names, *rest;
+
+	if (!list)
+		return NULL;
+	names = must(calloc(strlen(list) + 2, sizeof(*names)));
+	rest = must(strdup(list));
+	for (char **name = names; rest; name++)
+		*name = strsep(&rest, ",");
+	return names;
+}
+
 char *parse_record(struct json **record, const char *line, size_t len)
 {
 	size_t sound_len = utf8_span(line, len);
@@ -27,13 +40,13 @@ char *parse_record(struct json **record, const char *line, size_t len)
 }
 
 /* Returns where @name goes on after @key, if that is all of it or all before a dot; or NULL. */
-static inline const char *after_key(const char *name, const char *end, const char *key)
+static inline const char *after_key(const char *name, const char *key)
 {
-	while (*key && name < end && *key == *name) {
+	while (*key && *key == *name) {
 		key++;
 		name++;
 	}
-	return !*key && (name == end || *name == '.') ? name : NULL;
+	return !*key && (!*name || *name == '.') ? name : NULL;
 }
 
 static bool is_usable(const struct json *value)
@@ -51,14 +64,13 @@ static bool agree(const struct json *a, const struct json *b)
 }
 
 /*
- * Finds the field whose name runs from @name to @end, or returns NULL. A dot may be part of
- * a key or lead into an object, and the longest key that fits decides which.
+ * Returns the field, or NULL. A dot in @name may be part of a key or lead into an object,
+ * and the longest key that fits decides which.
  *
  * Parsers differ in which value of a repeated key they take, so the consumer might see
  * another group. If the values differ, *@ambiguous is set.
  */
-static const struct json *find_field(const struct json *object, const char *name, const char *end,
-				     bool *ambiguous)
+static const struct json *find_field(const struct json *object, const char *name, bool *ambiguous)
 {
 	const struct json *field = NULL;
 	const char *longest = NULL;
@@ -67,14 +79,14 @@ static const struct json *find_field(const struct json *object, const char *name
 	if (object->type != JSON_OBJECT)
 		return NULL;
 	for_each_child(member, object) {
-		const char *rest = after_key(name, end, member->key);
+		const char *rest = after_key(name, member->key);
 		const struct json *value = member;
 		bool differs_within = false;
 
 		if (!rest || (longest && rest < longest))
 			continue;
-		if (rest < end)
-			value = find_field(member, rest + 1, end, &differs_within);
+		if (*rest)
+			value = find_field(member, rest + 1, &differs_within);
 		differs = differs_within || (rest == longest && (differs || !agree(field, value)));
 		field = value;
 		longest = rest;
@@ -93,31 +105,27 @@ static void join_value(struct buffer *joined, const char *value)
 	}
 }
 
-char *make_label(const struct json *record, const char *names, char label[SQSQ_LABEL_SIZE])
+char *make_label(const struct json *record, char *const *names, char label[SQSQ_LABEL_SIZE])
 {
 	static struct buffer joined;
 
 	joined.len = 0;
-	for (const char *name = names, *end;; name = end + 1) {
+	for (char *const *name = names; *name; name++) {
 		bool ambiguous = false;
-		const struct json *field;
+		const struct json *field = find_field(record, *name, &ambiguous);
 
-		end = strchrnul(name, ',');
-		field = find_field(record, name, end, &ambiguous);
 		if (ambiguous || !field || !is_usable(field))
-			return format_text("the field \"%.*s\" %s; correct it, or name another",
-					   (int)(end - name), name,
+			return format_text("the field \"%s\" %s; correct it, or name another", *name,
 					   ambiguous ? "is repeated with another value" :
 					   !field ? "is missing" :
 					   "is neither a string nor a number");
-		if (name == names && !*end) {
+		if (!names[1]) {
 			encode_label(label, field->text);
 			return NULL;
 		}
+		if (name > names)
+			buffer_add_string(&joined, "#");
 		join_value(&joined, field->text);
-		if (!*end)
-			break;
-		buffer_add_string(&joined, "#");
 	}
 	encode_label(label, must(buffer_string(&joined)));
 	return NULL;

@@ -69,10 +69,17 @@ static void end_with_digest(char *label, const char *text, size_t len)
 		out += sprintf(out, "%02x", digest[i]);
 }
 
-static void encode_marked(char *label, const char *text, size_t len)
+/* Few texts get here. Inlined, this would slow down all the others. */
+static __attribute__((noinline)) void encode_text(char *label, const char *text)
 {
 	char *out = stpcpy(label, PREFIX);
+	static struct buffer marked;
+	size_t len;
 
+	marked.len = 0;
+	mark_units(&marked, (const unsigned char *)text);
+	text = must(buffer_string(&marked));
+	len = marked.len;
 	for (size_t i = 0; i < len && out - label <= SQSQ_LABEL_MAX; i++) {
 		if (text[i] == UNIT_MARK)
 			out = stpcpy(out, "%u");
@@ -88,11 +95,6 @@ static void encode_marked(char *label, const char *text, size_t len)
 
 void encode_label(char label[SQSQ_LABEL_SIZE], const char *text)
 {
-	static struct buffer marked;
-
-	if (copy_own_label(label, text))
-		return;
-	marked.len = 0;
-	mark_units(&marked, (const unsigned char *)text);
-	encode_marked(label, must(buffer_string(&marked)), marked.len);
+	if (!copy_own_label(label, text))
+		encode_text(label, text);
 }

@@ -59,7 +59,7 @@ struct sender {
 	struct fan_out to;
 	bool json;
 	uint64_t wait_ns;
-	const char *group_fields, *dedup_fields;
+	char **group_fields, **dedup_fields;
 	struct sqsq_outgoing common;	/* what the options say of every message */
 	struct input input;
 	struct bad_lines bad;
@@ -370,18 +370,35 @@ static char *take_fields(struct sender *sender, struct sqsq_outgoing *message)
 	return problem;
 }
 
+/* Returns NULL, or what is wrong with the line. */
+static char *check_line(struct sender *sender, struct sqsq_outgoing *message)
+{
+	char *problem = NULL;
+	const char *fault;
+
+	if (sender->group_fields || sender->dedup_fields) {
+		problem = take_fields(sender, message);
+		if (!problem)
+			return NULL;
+	}
+	/* A line that is no text is no JSON either, and this names the cause better. */
+	fault = line_fault(&sender->input, message->body, message->body_len);
+	if (!fault)
+		return problem;
+	free(problem);
+	return must(strdup(fault));
+}
+
 static void gather_line(struct sender *sender, const void *line, size_t len)
 {
 	struct sqsq_outgoing *message = &sender->messages[sender->count];
 	uint64_t line_number = sender->input.line_number;
-	const char *fault = line_fault(&sender->input, line, len);
-	char *problem = fault ? must(strdup(fault)) : NULL;
+	char *problem;
 
 	*message = sender->common;
 	message->body = line;
 	message->body_len = len;
-	if (!problem && (sender->group_fields || sender->dedup_fields))
-		problem = take_fields(sender, message);
+	problem = check_line(sender, message);
 	if (problem) {
 		send_gathered_lines(sender);
 		report_line(sender, line_number, problem);
@@ -477,8 +494,8 @@ static int run_send(const struct invocation *call)
 
 	sender.json = call->json;
 	sender.wait_ns = given[OPT_WAIT].given ? given[OPT_WAIT].number : SQSQ_FOREVER;
-	sender.group_fields = given[OPT_GROUP_FIELD].text;
-	sender.dedup_fields = given[OPT_DEDUP_FIELD].text;
+	sender.group_fields = split_field_names(given[OPT_GROUP_FIELD].text);
+	sender.dedup_fields = split_field_names(given[OPT_DEDUP_FIELD].text);
 	sender.common = (struct sqsq_outgoing){
 		.group = given[OPT_GROUP].text,
 		.dedup_id = given[OPT_DEDUP_ID].text,
