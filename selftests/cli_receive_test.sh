@@ -192,4 +192,16 @@ test_each_handle_gets_its_own_outcome() {
 	says 2 "T is a duration" sqsq extend "$q" "$running" 1m
 }
 
+# A piece has 25 bytes, so each kind of character comes to lie across every boundary in the writer.
+test_json_carries_a_long_body_with_every_kind_of_escape() {
+	sqsq create "$q"
+	for _ in $(seq 300); do
+		printf 'plainest "\\\n\1\177\302\233é日😀'
+	done >body
+	sqsq send "$q" <body
+	sqsq receive "$q" --json >printed
+	jq -j .body printed | cmp - body
+	matches "$(head -c 500 printed)" '"body":"plainest \\"\\\\\\n\\u0001\\u007F\\u009Bé日😀plainest'
+}
+
 run_tests

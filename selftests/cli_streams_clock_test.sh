@@ -175,7 +175,7 @@ test_tables_take_any_text_in_any_locale() {
 			'\xed\xa0\x80\xf4\x90\x80\x80\xc3'
 	done
 	same "$(last_cells unshare -m sh -c \
-		"mount -t tmpfs none /usr/lib/locale && exec sqsq peek $q --max 1")" 'Zo\xc3\xab'
+		"mount -t tmpfs none /usr/lib/locale && exec sqsq peek $q --max 1")" Zoë
 }
 
 run_tests
