@@ -11,13 +11,13 @@
  * had held. Every reply must be well-formed XML, or JSON to jansson, which the gateway
  * does not use.
  */
-#include <jansson.h>
 #include <libxml/parser.h>
 #include <stdlib.h>
 
 #include "common/sqs/digest.h"
 #include "../../../tools/gateway/exchange.h"
 #include "../../../tools/gateway/receive.h"
+#include "judge.h"
 #include "module.h"
 
 /* 2026-01-01, which the seeds' signatures bear. */
@@ -59,11 +59,8 @@ static void check_reply(const struct response *response)
 			abort();
 		xmlFreeDoc(xml);
 	} else if (response->len) {
-		json_t *json = json_loadb(response->body, response->len, 0, NULL);
-
-		if (!json)
+		if (!is_json(response->body, response->len))
 			abort();
-		json_decref(json);
 	}
 }
 

@@ -27,8 +27,7 @@ static inline __attribute__((always_inline)) void put_own_key(struct buffer *out
 		return;
 	out->len += len + 3;
 	*at = '"';
-	memcpy(at + 1, key, len);
-	memcpy(at + 1 + len, (char[]){ '"', ':' }, 2);
+	memcpy(mempcpy(at + 1, key, len), (char[]){ '"', ':' }, 2);
 }
 
 bool append_json_string(struct buffer *out, const void *bytes, size_t len);
