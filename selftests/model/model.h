@@ -38,6 +38,7 @@ struct message {
 	unsigned int deliveries;	/* from this queue */
 	bool follows_queue_delay;
 	bool recalled;			/* its lease ended with an earlier one of its group */
+	bool maybe_leased_since;	/* that recall, by a receive that faulted */
 	uint64_t sent, first_received, leased, entered, retained_from;
 	uint64_t spared_until;		/* the end of its last hold or pause in this queue */
 	uint64_t until;			/* the end of its lease or delay */

@@ -101,6 +101,7 @@ void recall_later_leases(struct queue *queue, struct message *earlier)
 			continue;
 		later->deliveries--;
 		later->recalled = true;
+		later->maybe_leased_since = false;
 		end_lease(queue, later, SQSQ_MSG_RELEASED);
 	}
 }

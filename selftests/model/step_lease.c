@@ -145,6 +145,10 @@ static int apply_op(struct queue *queue, unsigned long number, const struct issu
 		return -SQSQ_E_HANDLE;
 	if (number == SQSQ_IOC_DELETE)
 		return delete_by_handle(queue, issued->message, standing);
+	/* A later lease makes a recalled handle stale, even if that lease was taken back. */
+	if (standing == RECALLED && issued->message->maybe_leased_since &&
+	    op->status == -SQSQ_E_STALE)
+		return -SQSQ_E_STALE;
 	if (number == SQSQ_IOC_CHANGE_VISIBILITY && !op->visibility_ns && standing <= RECALLED)
 		return release_message(queue, issued->message, op->flags & SQSQ_LEASE_UNCOUNTED);
 	if (standing != RUNNING)

@@ -326,11 +326,14 @@ void follow_receive(const struct sqsq_receive_args *args, int result)
 	check_why_it_stopped(receive);
 	if (!shows_every_pick(receive))
 		queue->yields = 0;
-	/* One that had gone to the back may be put back ahead of those that return later. */
-	if (result == -EFAULT)
-		for_each_message(message, queue)
-			if (message->deliveries)
-				message->earliest_place = 0;
+	if (result != -EFAULT)
+		return;
+	for_each_message(message, queue) {
+		message->maybe_leased_since = true;
+		/* One that had gone to the back may be put ahead of those that return later. */
+		if (message->deliveries)
+			message->earliest_place = 0;
+	}
 }
 
 void step_receive(struct client *client)
