@@ -249,8 +249,10 @@ TEST_F(standard, the_kept_record_follows_that_of_the_queue_under_chaos_too)
 TEST_F(standard, an_exchange_is_not_saved_by_the_evacuation_of_one_of_its_queues)
 {
 	struct sqsq *other = create_like(self->queue, "other");
-	const struct sqsq_outgoing message = { "1", 1 };
-	const struct sqsq_output outputs[] = { { self->queue, &message, 1 }, { other, &message, 1 } };
+	const struct sqsq_outgoing message = { .body = "1", .body_len = 1 };
+	const struct sqsq_output outputs[] = {
+		{ self->queue, &message, 1, NULL }, { other, &message, 1, NULL },
+	};
 	const struct sqsq_exchange_options both = { .outputs = outputs, .output_count = 2 };
 	struct child sender;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Actions write JSON. For the Query protocol it is read back, and written by libxml2. */
+#include <libxml/entities.h>
 #include <libxml/xmlwriter.h>
 #include <stdio.h>
 #include <stdlib.h>
