@@ -95,7 +95,8 @@ $(BUILD)/bin/example-%: $(BUILD)/obj/lib/examples/%.o $(SHARED_LIB)
 	$(link)
 
 $(BUILD)/bin/sqsq: LIBS = $(shell pkg-config --libs yajl libcrypto libxxhash)
-$(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c) $(COMMON_LIB) $(STATIC_LIB)
+$(BUILD)/bin/sqsq: $(call objects,tools/sqsq/*.c tools/sqsq/*/*.c) \
+		$(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
 $(BUILD)/bin/sqsq-demo: LIBS = $(shell pkg-config --libs libcrypto)

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "channel.h"
-#include "disk.h"
-#include "report.h"
+#include "bench/harness/channel.h"
+#include "bench/harness/disk.h"
+#include "bench/harness/report.h"
 
 #define EXIT_USAGE 2
 /* Keeps a run's serial numbers within the 32 bits that a dedup id is made from. */

@@ -6,7 +6,8 @@ TOOLS += $(BUILD)/bin/sqsq-bench
 
 $(BUILD)/bin/sqsq-bench: LIBS = $(shell pkg-config --libs smartcols hiredis libcrypto) \
 	-lrt -pthread -lm
-$(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c) $(COMMON_LIB) $(STATIC_LIB)
+$(BUILD)/bin/sqsq-bench: $(call objects,tools/bench/*.c tools/bench/*/*.c) \
+		$(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
 # A guest has only those parts of the C library that its own programs use.

@@ -16,10 +16,10 @@
 #include <sys/resource.h>
 
 #include "common/sqs/digest.h"
-#include "loop.h"
-#include "mover.h"
-#include "server.h"
-#include "signature.h"
+#include "gateway/actions/mover.h"
+#include "gateway/base/loop.h"
+#include "gateway/http/server.h"
+#include "gateway/http/signature.h"
 
 union address {
 	struct sockaddr any;

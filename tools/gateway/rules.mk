@@ -11,7 +11,8 @@ GATEWAY_LIBS = $(shell pkg-config --libs libmicrohttpd libevent_core libevent_ex
 SOURCE_FLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libxml-2.0 2>/dev/null))
 
 $(BUILD)/bin/sqsq-gateway: LIBS = $(GATEWAY_LIBS)
-$(BUILD)/bin/sqsq-gateway: $(call objects,tools/gateway/*.c) $(COMMON_LIB) $(STATIC_LIB)
+$(BUILD)/bin/sqsq-gateway: $(call objects,tools/gateway/*.c tools/gateway/*/*.c) \
+		$(COMMON_LIB) $(STATIC_LIB)
 	$(link)
 
 gateway:
@@ -48,11 +49,12 @@ test-old-openssl: $(BUILD)/selftests/gateway/hmac_check $(BUILD)/clients/old-ope
 
 # The fuzzer has a stand-in for the calls of libsqsq that reach the module.
 
-FUZZED := $(filter-out %/main.c %/server.c %/key.c,$(wildcard tools/gateway/*.c)) \
+FUZZED := $(filter-out %/main.c %/server.c %/key.c, \
+		$(wildcard tools/gateway/*.c tools/gateway/*/*.c)) \
 	$(wildcard tools/common/json/*.c tools/common/sqs/*.c selftests/gateway/fuzz/*.c) \
 	$(addprefix tools/common/,base64.c buffer.c utf8.c) lib/attribute.c lib/error.c lib/text.c
 
-$(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*.h tools/common/*.h tools/common/*/*.h \
+$(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*/*.h tools/common/*.h tools/common/*/*.h \
 		selftests/gateway/fuzz/*.h) | $(BUILD)/include/linux/sqsq.h
 	@mkdir -p $(@D)
 	clang $(SOURCE_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

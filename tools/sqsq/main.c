@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands.h"
 #include "common/output.h"
 #include "common/report.h"
-#include "commands.h"
-#include "tag.h"
+#include "sqsq/queues/tag.h"
 
 static const struct {
 	const char *heading;

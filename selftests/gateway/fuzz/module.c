@@ -11,7 +11,7 @@
 #include <sys/eventfd.h>
 
 #include "common/sqs/text.h"
-#include "../../../tools/gateway/loop.h"
+#include "gateway/base/loop.h"
 #include "module.h"
 
 struct sqsq {

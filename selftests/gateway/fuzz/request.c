@@ -15,8 +15,8 @@
 #include <stdlib.h>
 
 #include "common/sqs/digest.h"
-#include "../../../tools/gateway/exchange.h"
-#include "../../../tools/gateway/receive.h"
+#include "gateway/actions/receive.h"
+#include "gateway/http/exchange.h"
 #include "judge.h"
 #include "module.h"
 
