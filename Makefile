@@ -56,8 +56,8 @@ TOOLS := $(addprefix $(BUILD)/bin/,sqsq sqsq-demo)
 include $(wildcard lib/*/rules.mk tools/*/rules.mk)
 
 EXAMPLES := $(patsubst lib/examples/%.c,$(BUILD)/bin/example-%,$(wildcard lib/examples/*.c))
-SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*_test.c))
-SELFTEST_HELPERS := $(call objects,$(filter-out %_test.c,$(wildcard selftests/*.c)))
+SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*/*_test.c))
+SELFTEST_HELPERS := $(call objects,selftests/common/*.c)
 
 user: $(STATIC_LIB) $(SHARED_LIB) $(TOOLS) $(EXAMPLES)
 selftests: $(SELFTESTS)
@@ -107,8 +107,8 @@ $(BUILD)/selftests/%: LIBS = -pthread
 $(BUILD)/selftests/%: $(BUILD)/obj/selftests/%.o $(SELFTEST_HELPERS) $(STATIC_LIB)
 	$(link)
 
-$(BUILD)/selftests/model_clock_test: LIBS = $(shell pkg-config --libs libcrypto)
-$(BUILD)/selftests/model_clock_test: $(call objects,selftests/model/*.c)
+$(BUILD)/selftests/model/model_clock_test: LIBS = $(shell pkg-config --libs libcrypto)
+$(BUILD)/selftests/model/model_clock_test: $(call objects,selftests/model/*.c)
 
 $(BUILD)/selftests/crash/no-flush.so: selftests/crash/no-flush.c
 	@mkdir -p $(@D)
@@ -117,9 +117,9 @@ $(BUILD)/selftests/crash/no-flush.so: selftests/crash/no-flush.c
 $(BUILD)/selftests/crash/traffic: $(call objects,selftests/crash/[at]*.c) $(STATIC_LIB)
 	$(link)
 
-$(BUILD)/selftests/stress_test: $(call objects,selftests/stress/*.c)
+$(BUILD)/selftests/stress/stress_test: $(call objects,selftests/stress/*.c)
 
-$(BUILD)/doc-examples: selftests/extract-examples.awk $(wildcard README.md docs/*.md) $(STATIC_LIB)
+$(BUILD)/doc-examples: selftests/docs/extract-examples.awk $(wildcard README.md docs/*.md) $(STATIC_LIB)
 	@rm -rf $@ $@.new && mkdir $@.new
 	awk -v folder=$@.new -f $< $(filter %.md,$^)
 	for source in $@.new/*.c; do \
@@ -128,10 +128,11 @@ $(BUILD)/doc-examples: selftests/extract-examples.awk $(wildcard README.md docs/
 	@mv $@.new $@
 
 # Unlike gcc, clang reports what the macros of the kernel's harness do.
-$(call objects,selftests/*_test.c): private WARNINGS += \
+$(call objects,selftests/*/*_test.c): private WARNINGS += \
 	$(if $(findstring clang,$(CC)),-Wno-sign-compare -Wno-unused-parameter \
 		-Wno-unused-but-set-variable)
-$(call objects,selftests/*.c): | $(BUILD)/kselftest/kselftest_harness.h
+$(SELFTEST_HELPERS) $(call objects,selftests/*/*_test.c): | \
+		$(BUILD)/kselftest/kselftest_harness.h
 
 $(BUILD)/kselftest/kselftest_harness.h:
 	@mkdir -p $(@D)
@@ -221,10 +222,10 @@ test-crash:
 	@selftests/crash/run --without-flush 10
 
 test-exercises:
-	@selftests/exercises
+	@selftests/docs/exercises
 
 coverage:
-	@selftests/coverage $(addprefix --jobs ,$(JOBS)) $(TESTS)
+	@selftests/runner/coverage $(addprefix --jobs ,$(JOBS)) $(TESTS)
 
 lint:
 	@.ci/lint $(CHECKS)

@@ -7,7 +7,7 @@
 #ifndef MODEL_CHECKER_H
 #define MODEL_CHECKER_H
 
-#include "../helpers.h"
+#include "../common/helpers.h"
 #include "model.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))

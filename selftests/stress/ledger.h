@@ -12,7 +12,7 @@
 
 #include <stdatomic.h>
 
-#include "../helpers.h"
+#include "../common/helpers.h"
 
 #define PRODUCERS 2
 #define CONSUMERS 4

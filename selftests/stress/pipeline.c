@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../rings.h"
+#include "../common/rings.h"
 #include "stress.h"
 
 #define POSTERS		2

@@ -3,7 +3,7 @@
 #ifndef STRESS_H
 #define STRESS_H
 
-#include "../chance.h"
+#include "../common/chance.h"
 #include "ledger.h"
 
 /* ---- letter.c ---------------------------------------------------------- */

@@ -3,7 +3,7 @@
 # What the guest's scripts share. admin may use sudo, alice joins the group sqsq,
 # and carol does not. The route's file defines how sqsq comes and goes.
 
-# shellcheck source=selftests/tap.sh
+# shellcheck source=selftests/common/tap.sh
 . /payload/tap.sh
 
 # as USER COMMAND-LINE: in a login of its own, stopping at the first failure.
