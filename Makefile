@@ -119,7 +119,8 @@ $(BUILD)/selftests/crash/traffic: $(call objects,selftests/crash/[at]*.c) $(STAT
 
 $(BUILD)/selftests/stress/stress_test: $(call objects,selftests/stress/*.c)
 
-$(BUILD)/doc-examples: selftests/docs/extract-examples.awk $(wildcard README.md docs/*.md) $(STATIC_LIB)
+$(BUILD)/doc-examples: selftests/docs/extract-examples.awk $(wildcard README.md docs/*.md) \
+		$(STATIC_LIB)
 	@rm -rf $@ $@.new && mkdir $@.new
 	awk -v folder=$@.new -f $< $(filter %.md,$^)
 	for source in $@.new/*.c; do \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Producers and consumers at full speed, checked against a ledger that is kept
- * outside the module (stress/ledger.c). A run is a series of rounds:
+ * outside the module (ledger.c). A run is a series of rounds:
  *
  * - In the storm, workers are signalled, stopped and killed, while the queue is
  *   reconfigured, paused, redriven into, purged, destroyed and created again.
