@@ -2,11 +2,11 @@
 #include <openssl/evp.h>
 #include <stdlib.h>
 
-#include "common/base64.h"
+#include "bridge.h"
+#include "common/bytes/base64.h"
 #include "common/report.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/text.h"
-#include "bridge.h"
 #include "decode.h"
 #include "remote.h"
 

@@ -3,7 +3,7 @@
 #ifndef ENCODE_H
 #define ENCODE_H
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
 #include "sqsq.h"
 
 /*

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
 
 struct http_reply {
 	const char *failure;	/* why there is no reply, or NULL */

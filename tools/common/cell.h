@@ -6,7 +6,7 @@
 #ifndef CELL_H
 #define CELL_H
 
-#include "buffer.h"
+#include "common/bytes/buffer.h"
 #include "value.h"
 
 /* Enough for all that stat shows. */

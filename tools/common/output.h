@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "buffer.h"
+#include "common/bytes/buffer.h"
 
 /* Must come first in a program. It also sets up the other streams and the locale. */
 void start_output(void);

@@ -5,10 +5,10 @@
 #include <sys/param.h>
 #include <wchar.h>
 
+#include "common/bytes/utf8.h"
 #include "output.h"
 #include "report.h"
 #include "table.h"
-#include "utf8.h"
 
 #define GAP 2
 

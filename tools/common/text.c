@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base64.h"
+#include "common/bytes/base64.h"
+#include "common/bytes/utf8.h"
 #include "report.h"
 #include "text.h"
-#include "utf8.h"
 
 /* Terminals obey the second range too: U+009B starts a sequence as ESC [ does. */
 static bool is_control(uint32_t character)

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "common/base64.h"
-#include "common/utf8.h"
+#include "common/bytes/base64.h"
+#include "common/bytes/utf8.h"
 #include "write.h"
 
 /* \uXXXX, which is the most that one byte can become. */

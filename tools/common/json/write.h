@@ -10,7 +10,7 @@
 #ifndef JSON_WRITE_H
 #define JSON_WRITE_H
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
 #include "tree.h"
 
 /* These two go around the members of the outermost object. */

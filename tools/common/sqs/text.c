@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <sqsq.h>
 
-#include "common/utf8.h"
+#include "common/bytes/utf8.h"
 #include "text.h"
 
 bool is_made_of(const char *text, const char *characters, size_t min, size_t max)

@@ -5,7 +5,7 @@
 
 #include <sqsq.h>
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
 #include "gateway/base/fault.h"
 #include "gateway/base/options.h"
 

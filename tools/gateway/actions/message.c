@@ -7,7 +7,7 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
-#include "common/base64.h"
+#include "common/bytes/base64.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/digest.h"
 #include "message.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* SendMessage and SendMessageBatch. */
-#include "common/base64.h"
+#include "batch.h"
+#include "common/bytes/base64.h"
 #include "common/sqs/attribute.h"
 #include "common/sqs/digest.h"
-#include "batch.h"
 #include "message.h"
 #include "settings.h"
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
 #include "common/sqs/digest.h"
 #include "form.h"
 #include "signature.h"

@@ -2,7 +2,7 @@
 #ifndef DELIVERY_H
 #define DELIVERY_H
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
 #include "common/queue.h"
 #include "reader.h"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
+#include "common/bytes/utf8.h"
 #include "common/json/read.h"
 #include "common/report.h"
-#include "common/utf8.h"
 #include "fields.h"
 #include "label.h"
 

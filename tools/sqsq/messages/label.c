@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
 #include "common/report.h"
 #include "label.h"
 

@@ -2,10 +2,10 @@
 /* delete, release, extend and reject: the commands that take handles. */
 #include <stdlib.h>
 
+#include "common/bytes/utf8.h"
 #include "common/cell.h"
 #include "common/queue.h"
 #include "common/report.h"
-#include "common/utf8.h"
 
 enum { OPT_UNCOUNTED };
 

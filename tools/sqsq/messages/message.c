@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/bytes/utf8.h"
 #include "common/cell.h"
 #include "common/json/write.h"
 #include "common/queue.h"
-#include "common/utf8.h"
 #include "message.h"
 #include "name_set.h"
 

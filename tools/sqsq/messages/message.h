@@ -3,7 +3,7 @@
 #ifndef MESSAGE_H
 #define MESSAGE_H
 
-#include "common/buffer.h"
+#include "common/bytes/buffer.h"
 #include "common/value.h"
 #include "sqsq.h"
 

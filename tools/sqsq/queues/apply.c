@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/bytes/utf8.h"
 #include "common/json/write.h"
 #include "common/output.h"
 #include "common/queue.h"
 #include "common/report.h"
 #include "common/text.h"
-#include "common/utf8.h"
 #include "declaration.h"
 #include "settings.h"
 #include "tag.h"

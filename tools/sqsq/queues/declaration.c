@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/bytes/utf8.h"
 #include "common/input.h"
 #include "common/json/read.h"
 #include "common/report.h"
-#include "common/utf8.h"
 #include "declaration.h"
 #include "settings.h"
 #include "sqsq/messages/name_set.h"
