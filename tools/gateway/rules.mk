@@ -51,10 +51,10 @@ test-old-openssl: $(BUILD)/selftests/gateway/hmac_check $(BUILD)/clients/old-ope
 
 FUZZED := $(filter-out %/main.c %/server.c %/key.c, \
 		$(wildcard tools/gateway/*.c tools/gateway/*/*.c)) \
-	$(wildcard tools/common/json/*.c tools/common/sqs/*.c selftests/gateway/fuzz/*.c) \
-	$(addprefix tools/common/,base64.c buffer.c utf8.c) lib/attribute.c lib/error.c lib/text.c
+	$(wildcard tools/common/*/*.c selftests/gateway/fuzz/*.c) \
+	lib/attribute.c lib/error.c lib/text.c
 
-$(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*/*.h tools/common/*.h tools/common/*/*.h \
+$(BUILD)/fuzz/gateway: $(FUZZED) $(wildcard tools/gateway/*/*.h tools/common/*/*.h \
 		selftests/gateway/fuzz/*.h) | $(BUILD)/include/linux/sqsq.h
 	@mkdir -p $(@D)
 	clang $(SOURCE_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
