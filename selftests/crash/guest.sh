@@ -12,6 +12,9 @@ mount -t ext4 /dev/nvme0n1 /disk
 rmmod sqsq
 insmod /rig/sqsq.ko await_keeper=1
 
+# The first round keeps its flushes, or not even the queues would last, which is too easy to catch.
+[ "$1" != 1 ] || SQSQ_PRELOAD=''
+
 start_keeper() {
 	LD_PRELOAD=$SQSQ_PRELOAD sqsq-keep /disk/store &
 	keeper=$!
@@ -22,9 +25,11 @@ start_keeper
 until sqsq stat absent 2>&1 | grep -q 'no such queue'; do
 	[ -e "/proc/$keeper/exe" ] || { echo "fault the keeper has ended"; exit 1; }
 done
-# Without the flushes not even the queues would last, which is too easy to catch.
-[ -z "$SQSQ_PRELOAD" ] || [ "$1" != 1 ] || { sleep 1; sync; } &
 traffic "$1" "$2" &
+# The audit needs a keeper, so the kills wait until the workers have started.
+until [ "$2" != kills ] || grep -q . "/proc/$!/task/$!/children"; do
+	sleep 0.1
+done
 while [ "$2" = kills ] && sleep "0.$(($(od -An -N1 -tu1 /dev/urandom) % 9 + 1))"; do
 	kill -KILL "$keeper"
 	wait "$keeper" 2>/dev/null || true
