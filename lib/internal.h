@@ -98,8 +98,8 @@ int sqsq_fill_receive_args(struct sqsq_receive_args *args, unsigned int max,
 struct sqsq_inbox *sqsq_ready_inbox(struct sqsq *queue, unsigned int max);
 void sqsq_unpack(struct sqsq_inbox *inbox, struct sqsq_message *messages, int count,
 		 unsigned int max);
-/* Hands back the messages that a canceled receive through @queue had just leased. */
-void sqsq_hand_back_unseen(void *queue);
+/* Hands back the messages that a canceled receive had just leased. It takes a struct sqsq. */
+void sqsq_hand_back_unseen(void *argument);
 
 /* post.c */
 

@@ -21,7 +21,7 @@ test_it_shows_in_list_stat_and_doctor() {
 test_what_is_not_a_list_of_percentages_is_refused() {
 	sqsq create "$q"
 	for bad in '' duplicate duplicate=10 duplicate=0.5% duplicate=101% duplicate=-1% lose=1% \
-		empty=1%,empty=2% seed=4294967296 seed=1% ,; do
+		empty=1%,empty=2% seed=4294967296 seed=1% ','; do
 		says 2 "as in duplicate=10%" sqsq set "$q" --chaos "$bad"
 	done
 	says 1 "never duplicates or reorders" sqsq create "$q.fifo" --chaos reorder=1%
