@@ -20,6 +20,7 @@ start_keeper() {
 	keeper=$!
 }
 
+[ "$2" != kills ] || echo "kills $1"
 echo recovering
 start_keeper
 until sqsq stat absent 2>&1 | grep -q 'no such queue'; do

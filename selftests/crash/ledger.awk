@@ -14,9 +14,12 @@ function fail(why) {
 	failed = 1
 }
 
-# How long a round's producer went on after the last of its sends that came back.
-function time_lost(round, count,    i, step, lost) {
+# How long a round's producer went on after the last of its sends that came back. While
+# keepers are being killed, one is known to have run only up to the last sync send that returned.
+function time_lost(round, number, count,    i, step, lost) {
 	for (i = batches[round]; i > 1 && last[round, i] > count; i--) {
+		if (number in kills && at[round, i] > synced_at[number])
+			continue
 		step = at[round, i] - at[round, i - 1]
 		lost += step < STALL ? step : STALL
 	}
@@ -35,13 +38,20 @@ $1 == "sent" && NF == 7 {
 	sequence[$2] = $6
 	last[round, ++batches[round]] = $4
 	at[round, batches[round]] = $7
+	if ($2 ~ /^sync/)
+		synced_at[$3] = $7
+}
+
+# kills ROUND
+$1 == "kills" {
+	kills[$2] = 1
 }
 
 # has QUEUE ROUND COUNT
 $1 == "has" && NF == 4 {
 	round = $2 ", round " $3
 	sent = last[round, batches[round]] + 0
-	lost = time_lost(round, $4)
+	lost = time_lost(round, $3, $4)
 	if (round in had && had[round] != $4)
 		fail(round ": " had[round] " messages came back once, and now " $4)
 	else if ($2 ~ /^sync/ && $4 < sent)
