@@ -125,7 +125,8 @@ CLOCK_TEST(both, nothing_expires_while_it_is_stopped)
 /* The other queue is copied first, and takes longer than the lease lasts. */
 CLOCK_TEST(both, the_pause_for_a_copy_ends_no_lease)
 {
-	uint64_t lease_ns = SQSQ_MSEC, started;
+	/* On the debug kernel, the calls around the pause take longer too. */
+	uint64_t lease_ns = (scaled(50) < 50 ? 10 : 1) * SQSQ_MSEC, started;
 	struct sqsq *later = create_like(self->queue, "z");
 	struct sqsq_transfer *transfer = new_transfer();
 
