@@ -66,13 +66,13 @@ void *sqsq_stream_add(struct sqsq_stream *stream, size_t size)
 	return stream->open->records + stream->open->len - size;
 }
 
-/* Ends a piece early, with @body unless that is NULL. If it can, it keeps only what it needs. */
+/* Ends a piece early, with the @body of its last record. If it can, it keeps only what it needs. */
 void sqsq_stream_seal(struct sqsq_stream *stream, struct sqsq_body *body)
 {
 	struct sqsq_piece *open = stream->open, *piece;
 	size_t size = sizeof(*open) + open->len;
 
-	open->body = body ? sqsq_body_get(body) : NULL;
+	open->body = sqsq_body_get(body);
 	piece = kmemdup(open, size, stream->atomic ? ATOMIC_GFP : SQSQ_GFP);
 	if (piece) {
 		add_sealed(stream, piece, kmalloc_size_roundup(size));
