@@ -141,6 +141,9 @@ struct sqsq_group {
 	bool paused;
 	bool gap;			/* FIFO: the next message to arrive follows a gap */
 	bool notable;			/* a save needs more than its messages: see follow.h */
+	struct {
+		bool gap, missing;
+	} at_cut[2];			/* FIFO: as they were at @saved_in_cut */
 	u8 name_len;
 	u8 name_words;
 	char name[] __aligned(8);	/* as a field */

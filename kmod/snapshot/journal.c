@@ -95,12 +95,17 @@ static void note_change(struct sqsq_queue *q, struct sqsq_message *message)
 	log_sequence(journal, &journal->changed, sqsq_sequence(message));
 }
 
-static void note_gap(struct sqsq_queue *q, struct sqsq_message *message)
+static void note_loss(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
 {
 	struct sqsq_journal *journal = q->follow.journals[SQSQ_KEEPER];
 
-	if (sqsq_journal_covers(journal, message))
-		log_run(journal, &journal->removed, SQSQ_DUMP_GAPS, sqsq_sequence(message));
+	if (q->follow.journals[SQSQ_COPIER])
+		sqsq_save_note_loss(q->follow.journals[SQSQ_COPIER], group);
+	if (!journal || !sqsq_journal_has_messages(journal))
+		return;
+	sqsq_save_note_loss(journal, group);
+	if (next && sqsq_journal_covers(journal, next))
+		log_run(journal, &journal->removed, SQSQ_DUMP_GAPS, sqsq_sequence(next));
 }
 
 static struct sqsq_message *message_at(struct sqsq_queue *q, struct list_head *link)
@@ -239,9 +244,20 @@ static void mark_cuts(struct sqsq_queue *q)
 	update_horizon(q);
 }
 
-static bool is_saving(const struct sqsq_journal *journal)
+static bool is_under_way(const struct sqsq_queue *q, enum sqsq_taker taker)
 {
-	return journal && journal->save.stage != SQSQ_SAVE_DONE;
+	return q->follow.journals[taker] && q->follow.journals[taker]->save.stage != SQSQ_SAVE_DONE;
+}
+
+static bool is_saving(const struct sqsq_queue *q)
+{
+	return is_under_way(q, SQSQ_KEEPER) || is_under_way(q, SQSQ_COPIER);
+}
+
+static void finish_saves(struct sqsq_queue *q)
+{
+	while (is_saving(q))
+		sqsq_save_step(q, is_under_way(q, SQSQ_KEEPER) ? SQSQ_KEEPER : SQSQ_COPIER);
 }
 
 /* A purge does not report each message, so it first encodes those that a save still needs. */
@@ -249,15 +265,8 @@ static void prepare_purge(struct sqsq_queue *q)
 {
 	struct sqsq_journal *journal;
 
-	for (;;) {
-		journal = q->follow.journals[SQSQ_KEEPER];
-		if (is_saving(journal))
-			sqsq_save_step(q, SQSQ_KEEPER);
-		else if (is_saving(q->follow.journals[SQSQ_COPIER]))
-			sqsq_save_step(q, SQSQ_COPIER);
-		else
-			break;
-	}
+	finish_saves(q);
+	journal = q->follow.journals[SQSQ_KEEPER];
 	if (!journal || !sqsq_journal_has_messages(journal))
 		return;
 	journal->lost_track = true;
@@ -268,9 +277,11 @@ static void prepare_purge(struct sqsq_queue *q)
 static const struct sqsq_follower follower = {
 	.cut = mark_cuts,
 	.change = note_change,
-	.gap = note_gap,
+	.loss = note_loss,
 	.leave = note_leave,
 	.group = note_group,
+	.is_saving = is_saving,
+	.finish_saves = finish_saves,
 	.prepare_purge = prepare_purge,
 };
 

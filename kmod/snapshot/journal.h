@@ -13,6 +13,8 @@
  * A save encodes the queue a page at a time under its lock, while it runs. A message
  * that is to leave before its turn is encoded at once, so the save has exactly the
  * messages of its cut. Their histories and the queue's settings may be a little newer.
+ * A gap must not be: if it closed before the save got there, the save would have neither
+ * the missing message nor a sign of it. So a redrive into a gap first finishes the save.
  *
  * A large dump gives each queue a second journal, which makes one rewrite and has no log.
  *
@@ -119,6 +121,7 @@ void sqsq_journal_lose_track(struct sqsq_queue *q);
 /* save.c. All need the queue's lock, and the last drops it for a while. */
 void sqsq_save_begin(struct sqsq_journal *journal);
 void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *message);
+void sqsq_save_note_loss(struct sqsq_journal *journal, struct sqsq_group *group);
 void sqsq_save_note_group(struct sqsq_journal *journal, struct sqsq_group *group);
 void sqsq_save_step(struct sqsq_queue *q, enum sqsq_taker taker);
 

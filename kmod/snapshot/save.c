@@ -46,6 +46,14 @@ static int add_group(struct sqsq_journal *journal, const struct sqsq_group *grou
 	sqsq_encode_group(&journal->encoder, record, group);
 	if (!with_pause)
 		record->flags &= ~cpu_to_le32(SQSQ_DUMP_PAUSED);
+	/* A group's last record is the one that counts, so a pause repeats the gap of the cut. */
+	if (has_group(journal, group)) {
+		record->flags &= ~cpu_to_le32(SQSQ_DUMP_GAP);
+		if (group->at_cut[journal->taker].gap)
+			record->flags |= cpu_to_le32(SQSQ_DUMP_GAP);
+		if (!group->at_cut[journal->taker].missing)
+			record->missing = 0;
+	}
 	return 0;
 }
 
@@ -106,20 +114,44 @@ void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *mes
 		pass_message(journal);
 }
 
+/* Any other save has its groups from the log, which the cut has closed. */
+static bool needs_groups(const struct sqsq_journal *journal)
+{
+	return journal->rewrite && journal->save.stage <= SQSQ_SAVE_EMPTY_GROUPS;
+}
+
+/*
+ * Encodes a FIFO group before its gap changes. That is done only once, and only if the
+ * cut has the group. Otherwise a caller could make the save as large as it liked.
+ */
+static void take_group_early(struct sqsq_journal *journal, struct sqsq_group *group)
+{
+	if (has_group(journal, group))
+		return;
+	group->saved_in_cut[journal->taker] = journal->cut;
+	group->at_cut[journal->taker].gap = group->gap;
+	group->at_cut[journal->taker].missing = group->missing;
+	if (group->notable && group->known_from <= journal->last_sequence && !journal->save.error)
+		journal->save.error = add_group(journal, group, false);
+}
+
+/* The group is about to lose a message. That gap is newer than the cut. */
+void sqsq_save_note_loss(struct sqsq_journal *journal, struct sqsq_group *group)
+{
+	if (needs_groups(journal))
+		take_group_early(journal, group);
+}
+
 /*
  * A group that misses a message may be about to lose its gap, or to leave the list on
- * which a rewrite looks for it. So it is encoded now, but only once, and only if the cut
- * has it. Otherwise a caller could make the save as large as it liked.
+ * which a rewrite looks for it.
  */
 void sqsq_save_note_group(struct sqsq_journal *journal, struct sqsq_group *group)
 {
-	if (!journal->rewrite || journal->save.stage > SQSQ_SAVE_EMPTY_GROUPS)
+	if (!needs_groups(journal))
 		return;
-	if (group->missing && !has_group(journal, group)) {
-		group->saved_in_cut[journal->taker] = journal->cut;
-		if (group->known_from <= journal->last_sequence && !journal->save.error)
-			journal->save.error = add_group(journal, group, false);
-	}
+	if (group->missing)
+		take_group_early(journal, group);
 	if (group == journal->save.remembered)
 		pass_remembered(journal);
 }

@@ -204,6 +204,85 @@ TEST_F(fifo, a_rewrite_has_the_pauses_of_one_moment)
 	ASSERT_STREQ("a b:paused", read_groups());
 }
 
+/* What the rest of the save says of gaps: "GROUP:MISSING", and "BODY" for a flagged message. */
+static const char *read_gaps(void)
+{
+	struct dump dump = read_dump(keeper);
+	const char *words = "";
+
+	for (size_t at = 0; at < dump.len; at += le32toh(*(__le32 *)(dump.bytes + at))) {
+		const struct sqsq_dump_message *message = (const void *)(dump.bytes + at);
+		const struct sqsq_dump_group *group = (const void *)message;
+		uint32_t type = le32toh(message->head.type);
+
+		if (type == SQSQ_DUMP_MESSAGE && (le16toh(message->flags) & SQSQ_DUMP_AFTER_GAP))
+			words = text("%s %s", words, describe_message(message));
+		else if (type == SQSQ_DUMP_GROUP && group->missing)
+			words = text("%s %s:%u", words, (const char *)(group + 1),
+				     le32toh(group->missing));
+	}
+	must(sqsq_save_end(keeper, 0, 0, 0));
+	return words + !!*words;
+}
+
+static struct sqsq *add_memory_dlq(struct sqsq *queue)
+{
+	struct sqsq *dlq = add_dlq(queue, 3);
+
+	configure(dlq, .durability = SQSQ_DURABILITY_MEMORY);
+	return dlq;
+}
+
+TEST_F(fifo, a_rewrite_has_a_gap_that_a_redrive_fills_after_its_cut)
+{
+	struct sqsq *dlq = add_memory_dlq(self->queue);
+
+	put_and_reject(self->queue, "a1");
+	put(self->queue, "a2");
+	attach();
+	cut();
+	ASSERT_EQ(1, try_redrive(dlq));
+	ASSERT_STREQ("a2 a:1", read_gaps());
+	ASSERT_STREQ("a1 a2", take_all(self->queue));
+	ASSERT_EQ(0, got("a2")->flags);
+}
+
+TEST_F(fifo, a_save_has_a_gap_that_a_redrive_fills_after_its_cut)
+{
+	struct sqsq *dlq = add_memory_dlq(self->queue);
+
+	follow();
+	put_and_reject(self->queue, "a1");
+	put(self->queue, "a2");
+	cut();
+	ASSERT_EQ(1, try_redrive(dlq));
+	ASSERT_STREQ("a:1 a2", read_gaps());
+}
+
+TEST_F(fifo, a_rewrite_has_a_paused_groups_gap_that_a_send_follows_after_its_cut)
+{
+	add_memory_dlq(self->queue);
+	put_and_reject(self->queue, "a1");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("a")));
+	attach();
+	cut();
+	put(self->queue, "a2");
+	ASSERT_STREQ("a:gap a:gap:paused", read_groups());
+}
+
+TEST_F(fifo, a_rewrite_misses_no_message_that_is_lost_after_its_cut)
+{
+	add_memory_dlq(self->queue);
+	put_and_take(self->queue, "a1 paused1");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("paused")));
+	attach();
+	cut();
+	reject(self->queue, "a1 paused1");
+	ASSERT_STREQ("", read_gaps());
+	cut();
+	ASSERT_STREQ("a:1 paused:1", read_gaps());
+}
+
 TEST_F(fifo, a_message_is_saved_again_when_the_gap_before_it_is_filled)
 {
 	struct sqsq *dlq = add_dlq(self->queue, 1);
