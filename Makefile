@@ -34,8 +34,8 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all user module no-headers demo shell test test-all test-newest \
-	test-32-bit test-arm64 test-long test-exercises test-crash coverage lint clean \
-	selftests stage-guest source-flags
+	test-32-bit test-arm64 test-long-model test-long-stress test-exercises test-crash \
+	coverage lint clean selftests stage-guest source-flags
 
 all: user module
 
@@ -197,13 +197,8 @@ run-selftests = selftests/run $(1) $(addprefix --kernel ,$(or $(KERNELS),$(2))) 
 test:
 	@$(call run-selftests)
 
-# One part at a time, since each fills the machine, and all even if one fails.
 test-all:
-	@$(MAKE) -j1 --keep-going test test-newest test-32-bit test-arm64 test-compilers \
-		test-kernel-series test-distributions test-install test-gateway-fuzz test-boto3 \
-		test-debian-clients test-opentofu test-old-openssl test-bridge \
-		test-profile test-exercises test-crash test-long
-	@echo "Every part of test-all passed"
+	@selftests/run-all
 
 test-newest:
 	@$(call run-selftests,,newest)
@@ -214,9 +209,12 @@ test-32-bit:
 test-arm64:
 	@$(call run-selftests,,arm64)
 
-# One guest at a time, so that a stress run's CPUs do run at once.
-test-long:
-	@SQSQ_LONG=1 $(call run-selftests,--jobs 1 --cpus 2 --cpus 4,6.12 debug,model_clock stress)
+test-long-model:
+	@SQSQ_LONG=1 $(call run-selftests,--jobs 1,6.12 debug,model_clock)
+
+# One guest at a time, so that its CPUs do run at once.
+test-long-stress:
+	@SQSQ_LONG=1 $(call run-selftests,--jobs 1 --cpus 2 --cpus 4,6.12 debug,stress)
 
 test-crash:
 	@selftests/crash/run $(or $(CUTS),200)
