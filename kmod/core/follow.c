@@ -43,25 +43,12 @@ void sqsq_follow_group(struct sqsq_queue *q, struct sqsq_group *group)
 		q->follow.follower->group(q, group);
 }
 
-/* Reports that a FIFO group is about to lose the message before @next, which may be NULL. */
-void sqsq_follow_loss(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
+/* Reports that a gap is about to open or close before @next, which may be NULL. */
+void sqsq_follow_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
 {
-	if (q->follow.horizon != KTIME_MIN)
-		q->follow.follower->loss(q, group, next);
 	group->notable = true;
-}
-
-/* Whether a save or a dump has yet to encode some of what the queue had at its cut. */
-bool sqsq_follow_is_saving(const struct sqsq_queue *q)
-{
-	return q->follow.follower && q->follow.follower->is_saving(q);
-}
-
-/* Does that encoding in the caller's own time. This may drop and retake the lock. */
-void sqsq_follow_finish_saves(struct sqsq_queue *q)
-{
-	if (q->follow.follower)
-		q->follow.follower->finish_saves(q);
+	if (q->follow.horizon != KTIME_MIN)
+		q->follow.follower->gap(q, group, next);
 }
 
 /* This may drop and retake the lock. The caller must then purge before it drops the lock. */

@@ -24,15 +24,13 @@
 
 struct sqsq_journal;
 
-/* Each is called with the queue's lock. Only the last two may drop it. */
+/* Each is called with the queue's lock. Only the last may drop it. */
 struct sqsq_follower {
 	void (*cut)(struct sqsq_queue *q);
 	void (*change)(struct sqsq_queue *q, struct sqsq_message *message);
-	void (*loss)(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next);
+	void (*gap)(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next);
 	void (*leave)(struct sqsq_queue *q, struct sqsq_message *message);
 	void (*group)(struct sqsq_queue *q, struct sqsq_group *group);
-	bool (*is_saving)(const struct sqsq_queue *q);
-	void (*finish_saves)(struct sqsq_queue *q);
 	void (*prepare_purge)(struct sqsq_queue *q);
 };
 
@@ -51,9 +49,7 @@ extern unsigned long sqsq_cuts;
 void sqsq_follow_cut(struct sqsq_queue *q, unsigned long cut);
 void sqsq_follow_set_horizon(struct sqsq_queue *q, ktime_t horizon);
 void sqsq_follow_group(struct sqsq_queue *q, struct sqsq_group *group);
-void sqsq_follow_loss(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next);
-bool sqsq_follow_is_saving(const struct sqsq_queue *q);
-void sqsq_follow_finish_saves(struct sqsq_queue *q);
+void sqsq_follow_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next);
 void sqsq_follow_prepare_purge(struct sqsq_queue *q);
 
 static inline unsigned long sqsq_last_cut(void)

@@ -203,7 +203,7 @@ void sqsq_message_lose(struct sqsq_queue *q, struct sqsq_message *message)
 	struct sqsq_group *group = message->group;
 
 	if (q->fifo) {
-		sqsq_follow_loss(q, group, next);
+		sqsq_follow_gap(q, group, next);
 		group->missing += group->missing != U32_MAX;
 		if (next)
 			next->flags |= SQSQ_MSG_AFTER_GAP;

@@ -98,6 +98,11 @@ struct sqsq_contents {
 	kuid_t sender;
 };
 
+static inline bool sqsq_is_after_gap(const struct sqsq_message *message)
+{
+	return message->flags & SQSQ_MSG_AFTER_GAP;
+}
+
 enum sqsq_place {
 	SQSQ_READY_LIST,	/* a FIFO group, or a tenant without a lease */
 	SQSQ_BUSY_LIST,		/* a tenant that is ready, but holds a lease */
@@ -124,7 +129,7 @@ struct sqsq_group {
 		struct {
 			struct sqsq_message *next, *fresh;	/* tenant */
 		};
-		unsigned long saved_in_cut[2];	/* FIFO: the follower's own; zero at first */
+		unsigned long gap_cut[2];	/* FIFO: the follower's own; zero at first */
 	};
 	u32 count[SQSQ_STATES];
 	u32 missing;			/* FIFO: left undeleted, and have not come back */
@@ -141,9 +146,6 @@ struct sqsq_group {
 	bool paused;
 	bool gap;			/* FIFO: the next message to arrive follows a gap */
 	bool notable;			/* a save needs more than its messages: see follow.h */
-	struct {
-		bool gap, missing;
-	} at_cut[2];			/* FIFO: as they were at @saved_in_cut */
 	u8 name_len;
 	u8 name_words;
 	char name[] __aligned(8);	/* as a field */

@@ -189,8 +189,9 @@ static void fill_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq
 		return;
 	group->gap = false;
 	message->flags &= ~SQSQ_MSG_AFTER_GAP;
-	if (!next || !(next->flags & SQSQ_MSG_AFTER_GAP))
+	if (!next || !sqsq_is_after_gap(next))
 		return;
+	sqsq_follow_gap(q, group, next);
 	next->flags &= ~SQSQ_MSG_AFTER_GAP;
 	/* A save finds the messages that have changed through the index. */
 	if (sqsq_message_is_followed(q, next))
@@ -198,11 +199,7 @@ static void fill_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq
 	sqsq_follow_change(q, next);
 }
 
-/*
- * Returns SQSQ_DONE or why the message stays. The caller tries again after -EAGAIN, after
- * -ENOMEM once it has refilled the target's pool, and after -EBUSY once it has finished
- * the target's saves.
- */
+/* Returns SQSQ_DONE, why the message stays, or -EAGAIN. -ENOMEM is for the target's pool. */
 static int move(const struct sqsq_redrive *redrive, struct sqsq_message *message)
 {
 	struct sqsq_queue *dlq = redrive->client->queue, *target = redrive->target;
@@ -220,9 +217,6 @@ static int move(const struct sqsq_redrive *redrive, struct sqsq_message *message
 	err = err ?: check_room(redrive, message, group);
 	if (err || (redrive->flags & SQSQ_DRY_RUN))
 		return err ?: SQSQ_DONE;
-	/* A save that lacks this message must have the gap where it belongs. */
-	if (!redrive->as_new && group && group->missing && sqsq_follow_is_saving(target))
-		return -EBUSY;
 	group = sqsq_group_get(target, name);
 	if (!group)
 		return -ENOMEM;
@@ -276,8 +270,7 @@ static int try_next(struct sqsq_redrive *redrive, struct sqsq_redrive_result *re
 	*result = (struct sqsq_redrive_result){ sqsq_message_id(dlq, message), redrive->target_id };
 	memcpy(result->group, message->group->name, message->group->name_len);
 	result->status = redrive->target ? move(redrive, message) : redrive->target_error;
-	if (result->status == -EAGAIN || result->status == -EBUSY ||
-	    (result->status == -ENOMEM && may_refill))
+	if (result->status == -EAGAIN || (result->status == -ENOMEM && may_refill))
 		return 0;
 	if (result->status < 0 && dlq->fifo && must_keep_order(result->status))
 		message->group->visit = max(message->group->visit, cursor->visit);
@@ -310,11 +303,6 @@ int sqsq_redrive_one(struct sqsq_redrive *redrive, struct sqsq_redrive_result *r
 		sqsq_unlock_all(&locks);
 		if (!outcome && result->status == -ENOMEM)
 			may_refill = sqsq_queue_lock_and_refill(target, &refills);
-		if (result->status == -EBUSY) {
-			sqsq_queue_lock(target);
-			sqsq_follow_finish_saves(target);
-			sqsq_queue_unlock(target);
-		}
 		cond_resched();
 	}
 	return outcome ?: -EINTR;

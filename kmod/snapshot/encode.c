@@ -218,22 +218,22 @@ static void *encode_past(const struct sqsq_encoder *encoder,
 	return record + 1;
 }
 
-static u16 message_flags(const struct sqsq_message *message)
+static u16 message_flags(const struct sqsq_message *message, bool after_gap)
 {
 	return (message->flags & SQSQ_INDEXED ? SQSQ_DUMP_HAS_HISTORY : 0) |
 	       (message->flags & SQSQ_MOVED ? SQSQ_DUMP_HAS_ORIGIN : 0) |
-	       (message->flags & SQSQ_MSG_AFTER_GAP ? SQSQ_DUMP_AFTER_GAP : 0) |
+	       (after_gap ? SQSQ_DUMP_AFTER_GAP : 0) |
 	       (message->flags & SQSQ_MSG_OVERTAKEN ? SQSQ_DUMP_OVERTAKEN : 0) |
 	       (message->flags & SQSQ_MSG_RECOVERED ? SQSQ_DUMP_RECOVERED : 0);
 }
 
 int sqsq_encode_message(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
-			const struct sqsq_message *message)
+			const struct sqsq_message *message, bool after_gap)
 {
 	const struct sqsq_group *group = message->group;
 	struct sqsq_body *body = sqsq_message_body(message);
 	size_t size = sizeof(struct sqsq_dump_message) + sqsq_message_inline_size(message);
-	u16 flags = message_flags(message);
+	u16 flags = message_flags(message, after_gap);
 	struct sqsq_dump_message *record;
 	void *fields;
 
@@ -318,7 +318,8 @@ int sqsq_encode_next(struct sqsq_encoder *encoder, struct sqsq_stream *stream)
 	int err = 0;
 
 	for (done = 0; done < SQSQ_STEP && encoder->message && !err; done++) {
-		err = sqsq_encode_message(encoder, stream, encoder->message);
+		err = sqsq_encode_message(encoder, stream, encoder->message,
+					  sqsq_is_after_gap(encoder->message));
 		encoder->message = sqsq_group_after(encoder->message);
 	}
 	if (done)

@@ -95,16 +95,17 @@ static void note_change(struct sqsq_queue *q, struct sqsq_message *message)
 	log_sequence(journal, &journal->changed, sqsq_sequence(message));
 }
 
-static void note_loss(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
+static void note_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
 {
 	struct sqsq_journal *journal = q->follow.journals[SQSQ_KEEPER];
 
 	if (q->follow.journals[SQSQ_COPIER])
-		sqsq_save_note_loss(q->follow.journals[SQSQ_COPIER], group);
+		sqsq_save_note_gap(q->follow.journals[SQSQ_COPIER], group, next);
 	if (!journal || !sqsq_journal_has_messages(journal))
 		return;
-	sqsq_save_note_loss(journal, group);
-	if (next && sqsq_journal_covers(journal, next))
+	sqsq_save_note_gap(journal, group, next);
+	/* Only a message that gains the flag is logged here. Losing it is a change. */
+	if (next && sqsq_journal_covers(journal, next) && !sqsq_is_after_gap(next))
 		log_run(journal, &journal->removed, SQSQ_DUMP_GAPS, sqsq_sequence(next));
 }
 
@@ -244,20 +245,9 @@ static void mark_cuts(struct sqsq_queue *q)
 	update_horizon(q);
 }
 
-static bool is_under_way(const struct sqsq_queue *q, enum sqsq_taker taker)
+static bool is_saving(const struct sqsq_journal *journal)
 {
-	return q->follow.journals[taker] && q->follow.journals[taker]->save.stage != SQSQ_SAVE_DONE;
-}
-
-static bool is_saving(const struct sqsq_queue *q)
-{
-	return is_under_way(q, SQSQ_KEEPER) || is_under_way(q, SQSQ_COPIER);
-}
-
-static void finish_saves(struct sqsq_queue *q)
-{
-	while (is_saving(q))
-		sqsq_save_step(q, is_under_way(q, SQSQ_KEEPER) ? SQSQ_KEEPER : SQSQ_COPIER);
+	return journal && journal->save.stage != SQSQ_SAVE_DONE;
 }
 
 /* A purge does not report each message, so it first encodes those that a save still needs. */
@@ -265,8 +255,15 @@ static void prepare_purge(struct sqsq_queue *q)
 {
 	struct sqsq_journal *journal;
 
-	finish_saves(q);
-	journal = q->follow.journals[SQSQ_KEEPER];
+	for (;;) {
+		journal = q->follow.journals[SQSQ_KEEPER];
+		if (is_saving(journal))
+			sqsq_save_step(q, SQSQ_KEEPER);
+		else if (is_saving(q->follow.journals[SQSQ_COPIER]))
+			sqsq_save_step(q, SQSQ_COPIER);
+		else
+			break;
+	}
 	if (!journal || !sqsq_journal_has_messages(journal))
 		return;
 	journal->lost_track = true;
@@ -277,11 +274,9 @@ static void prepare_purge(struct sqsq_queue *q)
 static const struct sqsq_follower follower = {
 	.cut = mark_cuts,
 	.change = note_change,
-	.loss = note_loss,
+	.gap = note_gap,
 	.leave = note_leave,
 	.group = note_group,
-	.is_saving = is_saving,
-	.finish_saves = finish_saves,
 	.prepare_purge = prepare_purge,
 };
 
@@ -305,6 +300,7 @@ static struct sqsq_journal *allocate(struct sqsq_queue *q, u64 key, ktime_t cloc
 	init_log(&journal->removed);
 	init_log(&journal->changed);
 	sqsq_stream_init(&journal->save.stream, true);
+	sqsq_stream_init(&journal->save.gap_memory, true);
 	INIT_LIST_HEAD(&journal->save.contents);
 	journal->save.stage = SQSQ_SAVE_DONE;
 	return journal;
@@ -322,8 +318,10 @@ static void attach(struct sqsq_queue *q, struct sqsq_journal *journal, enum sqsq
 	journal->due = true;
 	sqsq_account_adjust(q->budget.account, JOURNAL_COST);
 	/* Messages that leave before their turn wait in the save, and must not escape the quota. */
-	if (taker == SQSQ_KEEPER)
+	if (taker == SQSQ_KEEPER) {
 		journal->save.stream.payer = q->budget.account;
+		journal->save.gap_memory.payer = q->budget.account;
+	}
 }
 
 /* For a queue that the taker has nothing of. Returns NULL without memory. */
@@ -374,6 +372,8 @@ void sqsq_journal_end_save(struct sqsq_journal *journal, bool stored)
 	sqsq_queue_lock(q);
 	sqsq_stream_move(&journal->save.stream, &pieces);
 	list_splice_init(&journal->save.contents, &pieces);
+	sqsq_stream_move(&journal->save.gap_memory, &pieces);
+	journal->save.gaps = RB_ROOT;
 	journal->save.stage = SQSQ_SAVE_DONE;
 	journal->save.next = NULL;
 	journal->save.remembered = NULL;

@@ -12,9 +12,8 @@
  *
  * A save encodes the queue a page at a time under its lock, while it runs. A message
  * that is to leave before its turn is encoded at once, so the save has exactly the
- * messages of its cut. Their histories and the queue's settings may be a little newer.
- * A gap must not be: if it closed before the save got there, the save would have neither
- * the missing message nor a sign of it. So a redrive into a gap first finishes the save.
+ * messages of its cut, and gaps.c gives it the gaps of its cut. The messages' histories
+ * and the queue's settings may be a little newer.
  *
  * A large dump gives each queue a second journal, which makes one rewrite and has no log.
  *
@@ -53,6 +52,11 @@ struct sqsq_summary {
 	u64 modified_ns, sequence, dlq, flags, minute;
 	ktime_t resumed;
 	struct sqsq_tags *tags;		/* a reference, or NULL */
+};
+
+struct sqsq_gap {
+	u32 missing;			/* of a group */
+	bool flag;			/* a group's @gap, or a message's SQSQ_MSG_AFTER_GAP */
 };
 
 enum sqsq_save_stage {
@@ -107,6 +111,8 @@ struct sqsq_journal {
 		struct sqsq_group *remembered;
 		unsigned long remembered_left;
 		struct sqsq_dedup_position dedup;
+		struct rb_root gaps;		/* those that have changed since the cut */
+		struct sqsq_stream gap_memory;	/* for that tree's entries; it is never read */
 	} save;
 };
 
@@ -121,9 +127,18 @@ void sqsq_journal_lose_track(struct sqsq_queue *q);
 /* save.c. All need the queue's lock, and the last drops it for a while. */
 void sqsq_save_begin(struct sqsq_journal *journal);
 void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *message);
-void sqsq_save_note_loss(struct sqsq_journal *journal, struct sqsq_group *group);
+void sqsq_save_note_gap(struct sqsq_journal *journal, struct sqsq_group *group,
+			const struct sqsq_message *next);
 void sqsq_save_note_group(struct sqsq_journal *journal, struct sqsq_group *group);
 void sqsq_save_step(struct sqsq_queue *q, enum sqsq_taker taker);
+
+/* gaps.c. All need the queue's lock. */
+bool sqsq_gap_put_group_aside(struct sqsq_journal *journal, struct sqsq_group *group);
+bool sqsq_gap_was_put_aside(const struct sqsq_journal *journal, const struct sqsq_group *group);
+struct sqsq_gap sqsq_gap_of_group(const struct sqsq_journal *journal,
+				  const struct sqsq_group *group);
+void sqsq_gap_put_message_aside(struct sqsq_journal *journal, const struct sqsq_message *message);
+bool sqsq_gap_is_before(const struct sqsq_journal *journal, const struct sqsq_message *message);
 
 /* keeper.c */
 int sqsq_keeper_attach(struct sqsq_keep_args *args);

@@ -29,44 +29,35 @@ void sqsq_save_begin(struct sqsq_journal *journal)
 	journal->save.remembered_left = q->groups.listed[SQSQ_REMEMBERED_LIST];
 }
 
-/* Whether this save has taken the group's record early, to have its gap as it was at the cut. */
-static bool has_group(const struct sqsq_journal *journal, const struct sqsq_group *group)
-{
-	return journal->encoder.q->fifo && group->saved_in_cut[journal->taker] == journal->cut;
-}
-
 /* Pauses are all saved in one later step, so that no save has more than a queue may have. */
 static int add_group(struct sqsq_journal *journal, const struct sqsq_group *group, bool with_pause)
 {
 	struct sqsq_dump_group *record = sqsq_stream_add(&journal->save.stream,
 							 sqsq_dump_group_size(group));
+	struct sqsq_gap gap = sqsq_gap_of_group(journal, group);
 
 	if (!record)
 		return -ENOMEM;
 	sqsq_encode_group(&journal->encoder, record, group);
+	record->missing = cpu_to_le32(gap.missing);
+	record->flags &= ~cpu_to_le32(SQSQ_DUMP_GAP);
+	record->flags |= cpu_to_le32(gap.flag ? SQSQ_DUMP_GAP : 0);
 	if (!with_pause)
 		record->flags &= ~cpu_to_le32(SQSQ_DUMP_PAUSED);
-	/* A group's last record is the one that counts, so a pause repeats the gap of the cut. */
-	if (has_group(journal, group)) {
-		record->flags &= ~cpu_to_le32(SQSQ_DUMP_GAP);
-		if (group->at_cut[journal->taker].gap)
-			record->flags |= cpu_to_le32(SQSQ_DUMP_GAP);
-		if (!group->at_cut[journal->taker].missing)
-			record->missing = 0;
-	}
 	return 0;
 }
 
 static int add_message(struct sqsq_journal *journal, const struct sqsq_message *message)
 {
-	int err = sqsq_encode_message(&journal->encoder, &journal->save.stream, message);
+	int err = sqsq_encode_message(&journal->encoder, &journal->save.stream, message,
+				      sqsq_gap_is_before(journal, message));
 
 	/*
 	 * A rewrite has no log of groups, and no list has them all, so each goes with its
 	 * messages.
 	 */
 	if (!err && journal->rewrite && message->group->notable &&
-	    !has_group(journal, message->group))
+	    !sqsq_gap_was_put_aside(journal, message->group))
 		err = add_group(journal, message->group, false);
 	return err;
 }
@@ -121,37 +112,30 @@ static bool needs_groups(const struct sqsq_journal *journal)
 }
 
 /*
- * Encodes a FIFO group before its gap changes. That is done only once, and only if the
- * cut has the group. Otherwise a caller could make the save as large as it liked.
+ * A group that missed a message at the cut may leave the list on which a rewrite looks for
+ * it. So it is encoded before its first change, and never again.
  */
-static void take_group_early(struct sqsq_journal *journal, struct sqsq_group *group)
+static void put_group_aside(struct sqsq_journal *journal, struct sqsq_group *group)
 {
-	if (has_group(journal, group))
-		return;
-	group->saved_in_cut[journal->taker] = journal->cut;
-	group->at_cut[journal->taker].gap = group->gap;
-	group->at_cut[journal->taker].missing = group->missing;
-	if (group->notable && group->known_from <= journal->last_sequence && !journal->save.error)
+	if (sqsq_gap_put_group_aside(journal, group) && !journal->save.error)
 		journal->save.error = add_group(journal, group, false);
 }
 
-/* The group is about to lose a message. That gap is newer than the cut. */
-void sqsq_save_note_loss(struct sqsq_journal *journal, struct sqsq_group *group)
+void sqsq_save_note_gap(struct sqsq_journal *journal, struct sqsq_group *group,
+			const struct sqsq_message *next)
 {
 	if (needs_groups(journal))
-		take_group_early(journal, group);
+		put_group_aside(journal, group);
+	if (next && journal->save.stage <= SQSQ_SAVE_ARRIVALS && sqsq_journal_covers(journal, next))
+		sqsq_gap_put_message_aside(journal, next);
 }
 
-/*
- * A group that misses a message may be about to lose its gap, or to leave the list on
- * which a rewrite looks for it.
- */
 void sqsq_save_note_group(struct sqsq_journal *journal, struct sqsq_group *group)
 {
 	if (!needs_groups(journal))
 		return;
 	if (group->missing)
-		take_group_early(journal, group);
+		put_group_aside(journal, group);
 	if (group == journal->save.remembered)
 		pass_remembered(journal);
 }
@@ -198,7 +182,10 @@ static int add_empty_groups(struct sqsq_journal *journal)
 
 	if (group) {
 		pass_remembered(journal);
-		return has_group(journal, group) ? 1 : add_group(journal, group, false) ?: 1;
+		if (sqsq_gap_was_put_aside(journal, group) ||
+		    !sqsq_gap_of_group(journal, group).missing)
+			return 1;
+		return add_group(journal, group, false) ?: 1;
 	}
 	if (!journal->rewrite || !sqsq_journal_has_messages(journal))
 		return 0;

@@ -144,7 +144,7 @@ int sqsq_encode_tag(struct sqsq_stream *stream, const struct sqsq_tags *tags, u3
 void sqsq_encode_group(const struct sqsq_encoder *encoder, struct sqsq_dump_group *record,
 		       const struct sqsq_group *group);
 int sqsq_encode_message(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
-			const struct sqsq_message *message);
+			const struct sqsq_message *message, bool after_gap);
 int sqsq_encode_dedup_ids(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 			  const struct sqsq_dedup_id *ids, unsigned int count);
 u32 sqsq_encode_queue_flags(const struct sqsq_queue *q);

@@ -242,7 +242,7 @@ TEST_F(fifo, a_rewrite_has_a_gap_that_a_redrive_fills_after_its_cut)
 	attach();
 	cut();
 	ASSERT_EQ(1, try_redrive(dlq));
-	ASSERT_STREQ("a2 a:1", read_gaps());
+	ASSERT_STREQ("a:1 a2", read_gaps());
 	ASSERT_STREQ("a1 a2", take_all(self->queue));
 	ASSERT_EQ(0, got("a2")->flags);
 }
@@ -274,6 +274,7 @@ TEST_F(fifo, a_rewrite_misses_no_message_that_is_lost_after_its_cut)
 {
 	add_memory_dlq(self->queue);
 	put_and_take(self->queue, "a1 paused1");
+	put(self->queue, "a2");
 	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("paused")));
 	attach();
 	cut();
@@ -281,6 +282,33 @@ TEST_F(fifo, a_rewrite_misses_no_message_that_is_lost_after_its_cut)
 	ASSERT_STREQ("", read_gaps());
 	cut();
 	ASSERT_STREQ("a:1 paused:1", read_gaps());
+}
+
+TEST_F(fifo, a_rewrite_has_only_the_older_of_two_gaps_around_its_cut)
+{
+	add_memory_dlq(self->queue);
+	put_and_reject(self->queue, "a1");
+	put_and_take(self->queue, "a2");
+	put(self->queue, "a3");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("a")));
+	attach();
+	cut();
+	reject(self->queue, "a2");
+	ASSERT_STREQ("a:1 a2 a:1", read_gaps());
+}
+
+/* A restore forgets the record of a group that has neither a message nor a gap as yet. */
+TEST_F(fifo, a_group_with_no_gap_at_the_cut_follows_its_message_in_a_rewrite)
+{
+	struct dump dump;
+
+	add_memory_dlq(self->queue);
+	put_and_take(self->queue, "a1");
+	attach();
+	cut();
+	reject(self->queue, "a1");
+	dump = read_dump(keeper);
+	ASSERT_LT(record_in(dump, SQSQ_DUMP_MESSAGE), record_in(dump, SQSQ_DUMP_GROUP));
 }
 
 TEST_F(fifo, a_message_is_saved_again_when_the_gap_before_it_is_filled)
