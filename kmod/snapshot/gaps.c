@@ -68,12 +68,6 @@ bool sqsq_gap_put_group_aside(struct sqsq_journal *journal, struct sqsq_group *g
 	return gap.missing;
 }
 
-/* Whether that has returned true for the group. */
-bool sqsq_gap_was_put_aside(const struct sqsq_journal *journal, const struct sqsq_group *group)
-{
-	return is_put_aside(journal, group) && sqsq_gap_of_group(journal, group).missing;
-}
-
 struct sqsq_gap sqsq_gap_of_group(const struct sqsq_journal *journal,
 				  const struct sqsq_group *group)
 {

@@ -134,7 +134,6 @@ void sqsq_save_step(struct sqsq_queue *q, enum sqsq_taker taker);
 
 /* gaps.c. All need the queue's lock. */
 bool sqsq_gap_put_group_aside(struct sqsq_journal *journal, struct sqsq_group *group);
-bool sqsq_gap_was_put_aside(const struct sqsq_journal *journal, const struct sqsq_group *group);
 struct sqsq_gap sqsq_gap_of_group(const struct sqsq_journal *journal,
 				  const struct sqsq_group *group);
 void sqsq_gap_put_message_aside(struct sqsq_journal *journal, const struct sqsq_message *message);

@@ -56,8 +56,7 @@ static int add_message(struct sqsq_journal *journal, const struct sqsq_message *
 	 * A rewrite has no log of groups, and no list has them all, so each goes with its
 	 * messages.
 	 */
-	if (!err && journal->rewrite && message->group->notable &&
-	    !sqsq_gap_was_put_aside(journal, message->group))
+	if (!err && journal->rewrite && message->group->notable)
 		err = add_group(journal, message->group, false);
 	return err;
 }
@@ -113,7 +112,8 @@ static bool needs_groups(const struct sqsq_journal *journal)
 
 /*
  * A group that missed a message at the cut may leave the list on which a rewrite looks for
- * it. So it is encoded before its first change, and never again.
+ * it. So it is also encoded before its first change, but not before each later one, or a
+ * caller could make the save as large as it liked.
  */
 static void put_group_aside(struct sqsq_journal *journal, struct sqsq_group *group)
 {
@@ -182,8 +182,7 @@ static int add_empty_groups(struct sqsq_journal *journal)
 
 	if (group) {
 		pass_remembered(journal);
-		if (sqsq_gap_was_put_aside(journal, group) ||
-		    !sqsq_gap_of_group(journal, group).missing)
+		if (!sqsq_gap_of_group(journal, group).missing)
 			return 1;
 		return add_group(journal, group, false) ?: 1;
 	}

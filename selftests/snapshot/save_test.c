@@ -242,7 +242,7 @@ TEST_F(fifo, a_rewrite_has_a_gap_that_a_redrive_fills_after_its_cut)
 	attach();
 	cut();
 	ASSERT_EQ(1, try_redrive(dlq));
-	ASSERT_STREQ("a:1 a2", read_gaps());
+	ASSERT_STREQ("a:1 a2 a:1", read_gaps());
 	ASSERT_STREQ("a1 a2", take_all(self->queue));
 	ASSERT_EQ(0, got("a2")->flags);
 }
@@ -294,7 +294,32 @@ TEST_F(fifo, a_rewrite_has_only_the_older_of_two_gaps_around_its_cut)
 	attach();
 	cut();
 	reject(self->queue, "a2");
-	ASSERT_STREQ("a:1 a2 a:1", read_gaps());
+	ASSERT_STREQ("a:1 a2 a:1 a:1 a:1", read_gaps());
+}
+
+/* With neither the pause nor the restart of its retention, its old messages would expire. */
+TEST_F(fifo, a_rewrite_has_the_resume_of_a_group_whose_gap_it_has_taken_early)
+{
+	uint64_t restart_age = SQSQ_DUMP_NO_AGE;
+	struct dump dump;
+
+	add_memory_dlq(self->queue);
+	configure(self->queue, .retention_ns = 3600 * SQSQ_SEC);
+	put_and_reject(self->queue, "a1");
+	put(self->queue, "a2");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("a")));
+	attach();
+	cut();
+	put(self->queue, "a3");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_RESUME, by_group("a")));
+	dump = read_dump(keeper);
+	for (size_t at = 0; at < dump.len; at += le32toh(*(__le32 *)(dump.bytes + at))) {
+		const struct sqsq_dump_group *group = (const void *)(dump.bytes + at);
+
+		if (le32toh(group->head.type) == SQSQ_DUMP_GROUP)
+			restart_age = le64toh(group->reprieve_age);
+	}
+	ASSERT_NE(SQSQ_DUMP_NO_AGE, restart_age);
 }
 
 /* A restore forgets the record of a group that has neither a message nor a gap as yet. */
