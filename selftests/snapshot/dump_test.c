@@ -481,6 +481,8 @@ LARGE_TEST(both, a_copy_of_running_queues_has_each_message_once_and_restores)
 	queue = open_with(name, 0, NULL);
 	ASSERT_STREQ("team=billing", tags_of(queue));
 	ASSERT_EQ(1, gauges(queue).paused_groups);
+	/* Messages that were bound for the dlq go there now, and could be counted in both. */
+	await(!gauges(queue).in_flight);
 	ASSERT_EQ(RUNNING_COUNT, depth(queue) + depth(open_with(dlq_name, 0, NULL)));
 	if (variant->fifo)
 		assert_groups_in_order(_metadata, queue);
