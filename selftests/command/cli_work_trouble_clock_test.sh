@@ -135,6 +135,7 @@ test_a_job_that_floods_a_slow_reader_is_to_blame() {
 test_a_cgroup_at_its_limit_of_processes() {
 	local cgroup="/sys/fs/cgroup/$q"
 
+	grep -qw pids /sys/fs/cgroup/cgroup.controllers || skip "needs CONFIG_CGROUP_PIDS"
 	sqsq create "$q-dead"
 	sqsq create "$q" --dlq "$q-dead" --max-receives 1
 	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
@@ -253,6 +254,7 @@ test_a_timeout_needs_no_proc() {
 test_without_proc_a_process_is_found_far_from_its_job() {
 	local limit=/proc/sys/kernel/pid_max before
 
+	[ -e /proc/sys/kernel/ns_last_pid ] || skip "needs CONFIG_CHECKPOINT_RESTORE"
 	sqsq create "$q"
 	sqsq send "$q" x
 	before=$(cat $limit)

@@ -13,6 +13,12 @@ fail() {
 	exit 1
 }
 
+# skip REASON: ends a test that this kernel cannot run.
+skip() {
+	printf ' # SKIP %s' "$*" >"$skip_note"
+	exit 0
+}
+
 # same ACTUAL EXPECTED-LINE...
 same() {
 	local actual="$1" IFS="$newline"
@@ -94,15 +100,17 @@ on_terminal() {
 }
 
 run_tests() {
-	local names name number=0 failures=0 status
+	local names name number=0 failures=0 status skip_note
 
 	names=$(sed -n 's/^test_\([a-z0-9_]*\)().*/\1/p' "$0")
+	skip_note=$(mktemp)
 	echo "TAP version 13"
 	echo "1..$(echo "$names" | wc -l)"
 	for name in $names; do
 		number=$((number + 1))
 		# shellcheck disable=SC2034 # for the tests
 		q=q$number
+		: >"$skip_note"
 		# Not as the condition of an if, where set -e has no effect.
 		(
 			set -e
@@ -111,7 +119,7 @@ run_tests() {
 		) </dev/null
 		status=$?
 		[ "$status" = 0 ] || { printf 'not '; failures=$((failures + 1)); }
-		echo "ok $number $name"
+		echo "ok $number $name$(cat "$skip_note")"
 	done
 	[ "$failures" = 0 ]
 }
