@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,14 +16,21 @@
 
 static atomic_int *interrupts;
 
+pid_t fork_tied(void)
+{
+	pid_t pid = (pid_t)must(fork());
+
+	if (!pid)
+		must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	return pid;
+}
+
 struct child fork_child(void)
 {
 	struct child child = { .result = shared(sizeof(*child.result)) };
 
 	*child.result = NO_RESULT;
-	child.pid = (pid_t)must(fork());
-	if (!child.pid)
-		must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	child.pid = fork_tied();
 	return child;
 }
 
@@ -32,18 +40,32 @@ void end_child(struct child child, long result)
 	_exit(0);
 }
 
+/* Every mapping that is left makes each later fork slower. */
+static long reap(struct child child)
+{
+	long result;
+
+	must(waitpid(child.pid, NULL, 0));
+	if (!child.result)
+		return NO_RESULT;
+	result = *child.result;
+	must(munmap(child.result, sizeof(*child.result)));
+	return result;
+}
+
 long join(struct child child)
 {
-	must(waitpid(child.pid, NULL, 0));
-	if (*child.result == NO_RESULT)
+	long result = reap(child);
+
+	if (result == NO_RESULT)
 		give_up("a child ended without a result");
-	return *child.result;
+	return result;
 }
 
 void kill_child(struct child child)
 {
 	must(kill(child.pid, SIGKILL));
-	must(waitpid(child.pid, NULL, 0));
+	reap(child);
 }
 
 static char state_of(struct child child)

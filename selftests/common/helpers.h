@@ -64,9 +64,11 @@ void keep_waiting(uint64_t deadline, const char *condition);
 
 struct child {
 	pid_t pid;
-	long *result;
+	long *result;			/* or NULL, for one from fork_tied() */
 };
 
+/* Like fork(), but the child dies with its parent. */
+pid_t fork_tied(void);
 struct child fork_child(void);
 __attribute__((noreturn)) void end_child(struct child child, long result);
 /* Evaluates @expression in a new process; join() returns its value. */

@@ -26,7 +26,7 @@ static void start_worker(unsigned int worker)
 
 	/* Set here and inherited, so that no signal finds the worker without a handler. */
 	catch_interrupts(once_in(2) ? SA_RESTART : 0);
-	pids[worker] = fork_child().pid;
+	pids[worker] = fork_tied();
 	if (pids[worker])
 		return;
 	branch_chance(1 + life * WORKERS + worker);

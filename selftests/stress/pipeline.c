@@ -143,7 +143,7 @@ static void forward_orders(struct sqsq *from, struct sqsq *const *to, unsigned i
 static void start_worker(unsigned int worker)
 {
 	lives++;
-	pids[worker] = fork_child().pid;
+	pids[worker] = fork_tied();
 	if (pids[worker])
 		return;
 	branch_chance(lives);
