@@ -17,7 +17,8 @@ has_started() {
 	[ -e "/proc/$keeper/exe" ] || fail "the keeper has ended:$newline$(cat log)"
 	# Only its main loop sleeps here, unless there are dumps to take in.
 	grep -qs sqsq_sync_await_demand "/proc/$keeper/wchan" "/proc/$keeper/stack" &&
-		[ -z "$(find store -name '*.dump')" ] && [ -z "$(cat "/proc/$keeper/task/$keeper/children")" ]
+		[ -z "$(find store -name '*.dump')" ] &&
+		! grep -qsx "PPid:.$keeper" /proc/[0-9]*/status
 }
 
 start_keeper() {
