@@ -23,7 +23,7 @@ async function receiveWithoutReading(queue, input) {
 async function limitMemory({ pid }, moreBytes) {
 	const kib = Number(await sh(`awk '$1 == "VmSize:" { print $2 }' /proc/${pid}/status`));
 
-	await sh(`prlimit --pid ${pid} --as=${kib * 1024 + moreBytes}`);
+	await sh(`limit-memory ${pid} ${kib * 1024 + moreBytes}`);
 }
 
 async function assertHandedBack(queue) {

@@ -20,13 +20,14 @@ async function freePorts(count) {
 // The spare port is for a second gateway, with other options.
 export const [port, sparePort] = await freePorts(2);
 
-const programs = ['sqsq-gateway', 'example-producer', 'example-consumer'];
+const programs = [
+	'sqsq-gateway', 'example-producer', 'example-consumer', '../selftests/programs/limit-memory',
+];
 // Node's pipes are sockets, and the rig passes on only a true pipe.
 const guest = spawn('bash', [
 	'-c', 'exec tools/vm/run "$@" < <(cat)', 'bash',
 	'--kernel', process.env.GUEST_KERNEL, '--timeout', '900',
 	'--forward', `${port}:9324`, '--forward', `${sparePort}:9325`,
-	'--put', '/usr/bin/prlimit',
 	...programs.flatMap(name => ['--put', path.join(path.dirname(process.env.GATEWAY), name)]),
 ], { stdio: ['pipe', 'pipe', 'inherit'] });
 const exited = once(guest, 'exit');
