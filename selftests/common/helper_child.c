@@ -96,7 +96,8 @@ void catch_interrupts(int flags)
 {
 	struct sigaction action = { .sa_handler = count_interrupt, .sa_flags = flags };
 
-	interrupts = shared(sizeof(*interrupts));
+	if (!interrupts)
+		interrupts = shared(sizeof(*interrupts));
 	must(sigaction(SIGUSR1, &action, NULL));
 }
 
