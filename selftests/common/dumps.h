@@ -3,6 +3,7 @@
 #ifndef SELFTESTS_DUMPS_H
 #define SELFTESTS_DUMPS_H
 
+#include <endian.h>
 #include <linux/sqsq_dump.h>
 
 #include "helpers.h"
@@ -35,6 +36,21 @@ void restore(struct dump dump);
 
 /* Evacuates and restores all, and then closes and replaces *@first, and *@second if given. */
 void reboot(struct sqsq **first, struct sqsq **second);
+
+/* Declares @record, and points it at each record in turn. */
+#define for_each_record_in(record, dump)							\
+	for (void *(record) = (dump).bytes; (char *)(record) < (dump).bytes + (dump).len;	\
+	     (record) = end_of_record(record))
+
+static inline void *end_of_record(const void *record)
+{
+	return (char *)record + le32toh(((const struct sqsq_dump_head *)record)->size);
+}
+
+static inline enum sqsq_dump_type type_of_record(const void *record)
+{
+	return le32toh(((const struct sqsq_dump_head *)record)->type);
+}
 
 /* The first record of that type. */
 void *record_in(struct dump dump, enum sqsq_dump_type type);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,13 +130,9 @@ void reboot(struct sqsq **first, struct sqsq **second)
 
 void *record_in(struct dump dump, enum sqsq_dump_type type)
 {
-	for (size_t at = 0; at < dump.len;) {
-		struct sqsq_dump_head *head = (void *)(dump.bytes + at);
-
-		if (le32toh(head->type) == type)
-			return head;
-		at += le32toh(head->size);
-	}
+	for_each_record_in(record, dump)
+		if (type_of_record(record) == type)
+			return record;
 	give_up("the dump has no record of type %d", type);
 }
 

@@ -379,12 +379,11 @@ static int keep_moving(struct sqsq *queue, struct sqsq *dlq, int excused)
 
 static void count_bodies(struct dump dump, unsigned int *tally)
 {
-	for (const char *at = dump.bytes; at < dump.bytes + dump.len;) {
-		const struct sqsq_dump_message *record = (const void *)at;
+	for_each_record_in(record, dump) {
+		const char *end = end_of_record(record);
 
-		at += le32toh(record->head.size);
-		if (le32toh(record->head.type) == SQSQ_DUMP_MESSAGE)
-			tally[*(const unsigned int *)(at - SQSQ_FIELD_SIZE(sizeof(int)))]++;
+		if (type_of_record(record) == SQSQ_DUMP_MESSAGE)
+			tally[*(const unsigned int *)(end - SQSQ_FIELD_SIZE(sizeof(int)))]++;
 	}
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The exchange and posting under a keeper, with the test in the keeper's place. */
-#include <endian.h>
 #include <fcntl.h>
 
 #include "../common/dumps.h"
@@ -17,12 +16,8 @@ static unsigned int save(struct sqsq_transfer *keeper)
 
 	must(sqsq_save_begin(keeper, 0, 0));
 	dump = read_dump(keeper);
-	for (size_t at = 0; at < dump.len;) {
-		const struct sqsq_dump_head *head = (const void *)(dump.bytes + at);
-
-		messages += le32toh(head->type) == SQSQ_DUMP_MESSAGE;
-		at += le32toh(head->size);
-	}
+	for_each_record_in(record, dump)
+		messages += type_of_record(record) == SQSQ_DUMP_MESSAGE;
 	free(dump.bytes);
 	must(sqsq_save_end(keeper, 0, 0, 0));
 	return messages;

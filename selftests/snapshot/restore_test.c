@@ -33,7 +33,7 @@ TEST_F(fifo, one_spoilt_field_refuses_all)
 	struct sqsq_dump_message *message = record_in(dump, SQSQ_DUMP_MESSAGE);
 	struct sqsq_dump_history *history = (void *)(message + 1);
 	struct sqsq_dump_origin *origin = (void *)(history + 1);
-	struct sqsq_dump_queue *second = (void *)((char *)message + le32toh(message->head.size));
+	struct sqsq_dump_queue *second = end_of_record(message);
 	struct sqsq_dump_dedup_id *id = record_in(dump, SQSQ_DUMP_DEDUP) + sizeof(start->head);
 
 	ASSERT_DAMAGED(start->queues, 0);

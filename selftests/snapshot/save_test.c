@@ -23,7 +23,7 @@ static void cut(void)
 
 static const char *describe_message(const struct sqsq_dump_message *message)
 {
-	const char *end = (const char *)message + le32toh(message->head.size);
+	const char *end = end_of_record(message);
 
 	return end - SQSQ_FIELD_SIZE(le32toh(message->body_len));
 }
@@ -34,13 +34,13 @@ static const char *read_save(unsigned int flags)
 	struct dump dump = read_dump(keeper);
 	const char *words = "";
 
-	for (size_t at = 0; at < dump.len; at += le32toh(*(__le32 *)(dump.bytes + at))) {
-		const struct sqsq_dump_changes *changes = (const void *)(dump.bytes + at);
-		const struct sqsq_dump_run *run = (const void *)changes;
-		uint32_t type = le32toh(changes->head.type);
+	for_each_record_in(record, dump) {
+		const struct sqsq_dump_changes *changes = record;
+		const struct sqsq_dump_run *run = record;
+		uint32_t type = type_of_record(record);
 
 		if (type == SQSQ_DUMP_MESSAGE)
-			words = text("%s %s", words, describe_message((const void *)changes));
+			words = text("%s %s", words, describe_message(record));
 		else if (type == SQSQ_DUMP_CHANGES && le64toh(changes->flags) == SQSQ_DUMP_REWRITE)
 			words = text("%s *", words);
 		for (uint64_t i = 0; type == SQSQ_DUMP_REMOVED && i < le64toh(run->count); i++)
@@ -166,10 +166,10 @@ static const char *read_groups(void)
 	struct dump dump = read_dump(keeper);
 	const char *words = "";
 
-	for (size_t at = 0; at < dump.len; at += le32toh(*(__le32 *)(dump.bytes + at))) {
-		const struct sqsq_dump_group *group = (const void *)(dump.bytes + at);
+	for_each_record_in(record, dump) {
+		const struct sqsq_dump_group *group = record;
 
-		if (le32toh(group->head.type) == SQSQ_DUMP_GROUP)
+		if (type_of_record(record) == SQSQ_DUMP_GROUP)
 			words = text("%s %s%s%s", words, (const char *)(group + 1),
 				     le32toh(group->flags) & SQSQ_DUMP_GAP ? ":gap" : "",
 				     le32toh(group->flags) & SQSQ_DUMP_PAUSED ? ":paused" : "");
@@ -178,9 +178,17 @@ static const char *read_groups(void)
 	return words + !!*words;
 }
 
+static struct sqsq *add_memory_dlq(struct sqsq *queue, unsigned int max_receives)
+{
+	struct sqsq *dlq = add_dlq(queue, max_receives);
+
+	configure(dlq, .durability = SQSQ_DURABILITY_MEMORY);
+	return dlq;
+}
+
 TEST_F(fifo, a_rewrite_has_each_gap_of_its_cut_once_however_busy_the_groups_are)
 {
-	configure(add_dlq(self->queue, 1), .durability = SQSQ_DURABILITY_MEMORY);
+	add_memory_dlq(self->queue, 1);
 	put_and_reject(self->queue, "a1 b1");
 	attach();
 	cut();
@@ -210,10 +218,10 @@ static const char *read_gaps(void)
 	struct dump dump = read_dump(keeper);
 	const char *words = "";
 
-	for (size_t at = 0; at < dump.len; at += le32toh(*(__le32 *)(dump.bytes + at))) {
-		const struct sqsq_dump_message *message = (const void *)(dump.bytes + at);
-		const struct sqsq_dump_group *group = (const void *)message;
-		uint32_t type = le32toh(message->head.type);
+	for_each_record_in(record, dump) {
+		const struct sqsq_dump_message *message = record;
+		const struct sqsq_dump_group *group = record;
+		uint32_t type = type_of_record(record);
 
 		if (type == SQSQ_DUMP_MESSAGE && (le16toh(message->flags) & SQSQ_DUMP_AFTER_GAP))
 			words = text("%s %s", words, describe_message(message));
@@ -225,17 +233,9 @@ static const char *read_gaps(void)
 	return words + !!*words;
 }
 
-static struct sqsq *add_memory_dlq(struct sqsq *queue)
-{
-	struct sqsq *dlq = add_dlq(queue, 3);
-
-	configure(dlq, .durability = SQSQ_DURABILITY_MEMORY);
-	return dlq;
-}
-
 TEST_F(fifo, a_rewrite_has_a_gap_that_a_redrive_fills_after_its_cut)
 {
-	struct sqsq *dlq = add_memory_dlq(self->queue);
+	struct sqsq *dlq = add_memory_dlq(self->queue, 3);
 
 	put_and_reject(self->queue, "a1");
 	put(self->queue, "a2");
@@ -249,7 +249,7 @@ TEST_F(fifo, a_rewrite_has_a_gap_that_a_redrive_fills_after_its_cut)
 
 TEST_F(fifo, a_save_has_a_gap_that_a_redrive_fills_after_its_cut)
 {
-	struct sqsq *dlq = add_memory_dlq(self->queue);
+	struct sqsq *dlq = add_memory_dlq(self->queue, 3);
 
 	follow();
 	put_and_reject(self->queue, "a1");
@@ -261,7 +261,7 @@ TEST_F(fifo, a_save_has_a_gap_that_a_redrive_fills_after_its_cut)
 
 TEST_F(fifo, a_rewrite_has_a_paused_groups_gap_that_a_send_follows_after_its_cut)
 {
-	add_memory_dlq(self->queue);
+	add_memory_dlq(self->queue, 3);
 	put_and_reject(self->queue, "a1");
 	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("a")));
 	attach();
@@ -272,7 +272,7 @@ TEST_F(fifo, a_rewrite_has_a_paused_groups_gap_that_a_send_follows_after_its_cut
 
 TEST_F(fifo, a_rewrite_misses_no_message_that_is_lost_after_its_cut)
 {
-	add_memory_dlq(self->queue);
+	add_memory_dlq(self->queue, 3);
 	put_and_take(self->queue, "a1 paused1");
 	put(self->queue, "a2");
 	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("paused")));
@@ -286,7 +286,7 @@ TEST_F(fifo, a_rewrite_misses_no_message_that_is_lost_after_its_cut)
 
 TEST_F(fifo, a_rewrite_has_only_the_older_of_two_gaps_around_its_cut)
 {
-	add_memory_dlq(self->queue);
+	add_memory_dlq(self->queue, 3);
 	put_and_reject(self->queue, "a1");
 	put_and_take(self->queue, "a2");
 	put(self->queue, "a3");
@@ -303,7 +303,7 @@ TEST_F(fifo, a_rewrite_has_the_resume_of_a_group_whose_gap_it_has_taken_early)
 	uint64_t restart_age = SQSQ_DUMP_NO_AGE;
 	struct dump dump;
 
-	add_memory_dlq(self->queue);
+	add_memory_dlq(self->queue, 3);
 	configure(self->queue, .retention_ns = 3600 * SQSQ_SEC);
 	put_and_reject(self->queue, "a1");
 	put(self->queue, "a2");
@@ -313,10 +313,10 @@ TEST_F(fifo, a_rewrite_has_the_resume_of_a_group_whose_gap_it_has_taken_early)
 	put(self->queue, "a3");
 	must(sqsq_control(self->queue, SQSQ_CONTROL_RESUME, by_group("a")));
 	dump = read_dump(keeper);
-	for (size_t at = 0; at < dump.len; at += le32toh(*(__le32 *)(dump.bytes + at))) {
-		const struct sqsq_dump_group *group = (const void *)(dump.bytes + at);
+	for_each_record_in(record, dump) {
+		const struct sqsq_dump_group *group = record;
 
-		if (le32toh(group->head.type) == SQSQ_DUMP_GROUP)
+		if (type_of_record(record) == SQSQ_DUMP_GROUP)
 			restart_age = le64toh(group->reprieve_age);
 	}
 	ASSERT_NE(SQSQ_DUMP_NO_AGE, restart_age);
@@ -327,7 +327,7 @@ TEST_F(fifo, a_group_with_no_gap_at_the_cut_follows_its_message_in_a_rewrite)
 {
 	struct dump dump;
 
-	add_memory_dlq(self->queue);
+	add_memory_dlq(self->queue, 3);
 	put_and_take(self->queue, "a1");
 	attach();
 	cut();
@@ -338,9 +338,8 @@ TEST_F(fifo, a_group_with_no_gap_at_the_cut_follows_its_message_in_a_rewrite)
 
 TEST_F(fifo, a_message_is_saved_again_when_the_gap_before_it_is_filled)
 {
-	struct sqsq *dlq = add_dlq(self->queue, 1);
+	struct sqsq *dlq = add_memory_dlq(self->queue, 1);
 
-	configure(dlq, .durability = SQSQ_DURABILITY_MEMORY);
 	put(self->queue, "a1 a2");
 	take(self->queue, 1);
 	reject(self->queue, "a1");
@@ -351,10 +350,9 @@ TEST_F(fifo, a_message_is_saved_again_when_the_gap_before_it_is_filled)
 
 TEST_F(fifo, a_group_is_saved_when_a_delete_overtakes_a_replayed_message)
 {
-	struct sqsq *dlq = add_dlq(self->queue, 1);
+	struct sqsq *dlq = add_memory_dlq(self->queue, 1);
 	const struct sqsq_dump_group *group;
 
-	configure(dlq, .durability = SQSQ_DURABILITY_MEMORY);
 	put_and_reject(self->queue, "a1");
 	put_and_take(self->queue, "a2");
 	ASSERT_EQ(1, try_redrive(dlq, .flags = SQSQ_INCLUDE_OVERTAKEN));
