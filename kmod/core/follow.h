@@ -29,6 +29,7 @@ struct sqsq_follower {
 	void (*cut)(struct sqsq_queue *q);
 	void (*change)(struct sqsq_queue *q, struct sqsq_message *message);
 	void (*gap)(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next);
+	void (*poison)(struct sqsq_queue *q, struct sqsq_message *message);
 	void (*leave)(struct sqsq_queue *q, struct sqsq_message *message);
 	void (*group)(struct sqsq_queue *q, struct sqsq_group *group);
 	void (*prepare_purge)(struct sqsq_queue *q);

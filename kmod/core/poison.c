@@ -19,6 +19,7 @@
 
 static void hold(struct sqsq_queue *q, struct sqsq_message *message)
 {
+	sqsq_follow_poison(q, message);
 	sqsq_message_park(q, message, SQSQ_HELD);
 	trace_sqsq_hold(q, message);
 }
@@ -28,6 +29,7 @@ int sqsq_poison_send_away(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	struct sqsq_lease *lease;
 
+	sqsq_follow_poison(q, message);
 	if (sqsq_state_has_slot(message->state, q->fifo)) {
 		lease = message->lease;
 		sqsq_message_slot(message)->end = KTIME_MAX;
@@ -78,7 +80,7 @@ static struct sqsq_origin origin_in_dlq(const struct sqsq_queue *q, const struct
 		.source = { q->info.id, sqsq_sequence(message) },
 		.payer = earlier ? earlier->payer : NULL,
 		.sent.at = earlier ? earlier->sent.at : message->arrived,
-		.after_gap = message->flags & SQSQ_MSG_AFTER_GAP,
+		.after_gap = sqsq_is_after_gap(message),
 	};
 
 	/*

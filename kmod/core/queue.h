@@ -289,6 +289,13 @@ static inline void sqsq_follow_change(struct sqsq_queue *q, struct sqsq_message 
 		q->follow.follower->change(q, message);
 }
 
+/* Tells the follower that a message is about to be held or bound for the dlq. */
+static inline void sqsq_follow_poison(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	if (sqsq_message_is_followed(q, message))
+		q->follow.follower->poison(q, message);
+}
+
 /* Tells the follower that a message is about to leave the order of arrival. */
 static inline void sqsq_follow_leave(struct sqsq_queue *q, struct sqsq_message *message)
 {

@@ -187,9 +187,22 @@ static int begin_group(struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 	return 0;
 }
 
+struct sqsq_message_status sqsq_present_status(const struct sqsq_queue *q,
+					       const struct sqsq_message *message)
+{
+	bool has_own_delay = message->state == SQSQ_DELAYED && !q->fifo;
+
+	return (struct sqsq_message_status){
+		.delay_end = has_own_delay ? sqsq_message_slot(message)->end : 0,
+		.reason = message->flags & SQSQ_END_REASONS,
+		.state = message->state,
+		.after_gap = sqsq_is_after_gap(message),
+	};
+}
+
 /* Writes the history and any origin of a message that has a history, and returns their end. */
-static void *encode_past(const struct sqsq_encoder *encoder,
-			 const struct sqsq_message *message, struct sqsq_dump_history *history)
+static void *encode_past(const struct sqsq_encoder *encoder, const struct sqsq_message *message,
+			 struct sqsq_message_status status, struct sqsq_dump_history *history)
 {
 	const struct sqsq_origin *origin = sqsq_message_origin(message);
 	struct sqsq_dump_origin *record = (void *)(history + 1);
@@ -198,11 +211,11 @@ static void *encode_past(const struct sqsq_encoder *encoder,
 		.first_received_ns = cpu_to_le64(message->first_received_ns),
 		.receive_count = cpu_to_le32(message->receive_count),
 		.tries = cpu_to_le32(message->tries),
-		.flags = cpu_to_le32(message->flags & SQSQ_HISTORY_FLAGS),
+		.flags = cpu_to_le32((message->flags & SQSQ_HISTORY_FLAGS & ~SQSQ_END_REASONS) |
+				     status.reason),
 	};
-	if (message->state == SQSQ_DELAYED && !encoder->q->fifo) {
-		s64 delay = sqsq_message_slot(message)->end -
-			    (encoder->kept ? message->arrived : encoder->now);
+	if (status.state == SQSQ_DELAYED && !encoder->q->fifo) {
+		s64 delay = status.delay_end - (encoder->kept ? message->arrived : encoder->now);
 
 		history->delay_ns = cpu_to_le64(clamp_t(s64, delay, 0, SQSQ_RETENTION_MAX));
 	}
@@ -228,12 +241,12 @@ static u16 message_flags(const struct sqsq_message *message, bool after_gap)
 }
 
 int sqsq_encode_message(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
-			const struct sqsq_message *message, bool after_gap)
+			const struct sqsq_message *message, struct sqsq_message_status status)
 {
 	const struct sqsq_group *group = message->group;
 	struct sqsq_body *body = sqsq_message_body(message);
 	size_t size = sizeof(struct sqsq_dump_message) + sqsq_message_inline_size(message);
-	u16 flags = message_flags(message, after_gap);
+	u16 flags = message_flags(message, status.after_gap);
 	struct sqsq_dump_message *record;
 	void *fields;
 
@@ -256,12 +269,12 @@ int sqsq_encode_message(const struct sqsq_encoder *encoder, struct sqsq_stream *
 		.body_len = cpu_to_le32(message->body_len),
 		.attributes_len = cpu_to_le32(message->attributes_len),
 		.dedup_id_len = message->dedup_id_len,
-		.state = message->state,
+		.state = status.state,
 		.flags = cpu_to_le16(flags),
 	};
 	fields = record + 1;
 	if (flags & SQSQ_DUMP_HAS_HISTORY)
-		fields = encode_past(encoder, message, fields);
+		fields = encode_past(encoder, message, status, fields);
 	if (encoder->kept) {
 		*(__le64 *)fields = cpu_to_le64(group->name_len);
 		sqsq_copy_words(fields + 8, group->name, group->name_words);
@@ -319,7 +332,7 @@ int sqsq_encode_next(struct sqsq_encoder *encoder, struct sqsq_stream *stream)
 
 	for (done = 0; done < SQSQ_STEP && encoder->message && !err; done++) {
 		err = sqsq_encode_message(encoder, stream, encoder->message,
-					  sqsq_is_after_gap(encoder->message));
+					  sqsq_present_status(encoder->q, encoder->message));
 		encoder->message = sqsq_group_after(encoder->message);
 	}
 	if (done)

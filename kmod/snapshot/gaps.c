@@ -4,13 +4,20 @@
  * cut, so it must also say exactly which were missing then. Before a gap opens or closes,
  * the old state of its group and of the message behind it is put aside here, and the save
  * encodes that in place of the present one.
+ *
+ * So is the state of a message that becomes poison, in any kind of queue. A restore would
+ * otherwise take it out from behind messages that had been deleted first, but are back.
  */
 #include "snapshot/journal.h"
 
 struct entry {
 	struct rb_node node;
 	const void *owner;		/* a group or a message; only its address is used */
-	struct sqsq_gap gap;
+	union {
+		struct sqsq_gap gap;			/* of a group */
+		struct sqsq_message_status status;	/* of a message */
+	};
+	bool poisoned;			/* if not, only @status.after_gap applies */
 };
 
 static struct entry *entry_of(const struct rb_node *node)
@@ -33,16 +40,18 @@ static struct entry *find(const struct sqsq_journal *journal, const void *owner)
 	return entry_of(rb_find(owner, &journal->save.gaps, compare));
 }
 
-static void add(struct sqsq_journal *journal, const void *owner, struct sqsq_gap gap)
+/* Without memory, this fails the save and returns NULL. */
+static struct entry *add(struct sqsq_journal *journal, struct entry contents)
 {
 	struct entry *entry = sqsq_stream_add(&journal->save.gap_memory, sizeof(*entry));
 
 	if (!entry) {
 		journal->save.error = -ENOMEM;
-		return;
+		return NULL;
 	}
-	*entry = (struct entry){ .owner = owner, .gap = gap };
+	*entry = contents;
 	rb_add(&entry->node, &journal->save.gaps, is_less);
+	return entry;
 }
 
 static bool is_put_aside(const struct sqsq_journal *journal, const struct sqsq_group *group)
@@ -64,7 +73,7 @@ bool sqsq_gap_put_group_aside(struct sqsq_journal *journal, struct sqsq_group *g
 	if (entry)
 		entry->gap = gap;
 	else if (gap.missing)
-		add(journal, group, gap);
+		add(journal, (struct entry){ .owner = group, .gap = gap });
 	return gap.missing;
 }
 
@@ -80,15 +89,37 @@ struct sqsq_gap sqsq_gap_of_group(const struct sqsq_journal *journal,
 }
 
 /* The message must be in the cut, so nothing else has had its address since. */
-void sqsq_gap_put_message_aside(struct sqsq_journal *journal, const struct sqsq_message *message)
+static struct entry *find_or_add(struct sqsq_journal *journal, const struct sqsq_message *message)
 {
-	if (!find(journal, message))
-		add(journal, message, (struct sqsq_gap){ .flag = sqsq_is_after_gap(message) });
+	struct entry fresh = { .owner = message, .status.after_gap = sqsq_is_after_gap(message) };
+
+	return find(journal, message) ?: add(journal, fresh);
 }
 
-bool sqsq_gap_is_before(const struct sqsq_journal *journal, const struct sqsq_message *message)
+void sqsq_gap_put_message_aside(struct sqsq_journal *journal, const struct sqsq_message *message)
 {
+	find_or_add(journal, message);
+}
+
+void sqsq_gap_put_state_aside(struct sqsq_journal *journal, const struct sqsq_message *message)
+{
+	struct entry *entry = find_or_add(journal, message);
+
+	if (!entry || entry->poisoned)
+		return;
+	entry->status = sqsq_gap_status_of(journal, message);
+	entry->poisoned = true;
+}
+
+struct sqsq_message_status sqsq_gap_status_of(const struct sqsq_journal *journal,
+					      const struct sqsq_message *message)
+{
+	struct sqsq_message_status status = sqsq_present_status(journal->encoder.q, message);
 	const struct entry *entry = find(journal, message);
 
-	return entry ? entry->gap.flag : sqsq_is_after_gap(message);
+	if (entry && entry->poisoned)
+		return entry->status;
+	if (entry)
+		status.after_gap = entry->status.after_gap;
+	return status;
 }

@@ -109,6 +109,14 @@ static void note_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq
 		log_run(journal, &journal->removed, SQSQ_DUMP_GAPS, sqsq_sequence(next));
 }
 
+static void note_poison(struct sqsq_queue *q, struct sqsq_message *message)
+{
+	enum sqsq_taker taker;
+
+	for (taker = 0; taker < SQSQ_TAKERS; taker++)
+		sqsq_save_note_poison(q->follow.journals[taker], message);
+}
+
 static struct sqsq_message *message_at(struct sqsq_queue *q, struct list_head *link)
 {
 	return link == &q->messages ? NULL : list_entry(link, struct sqsq_message, in_queue);
@@ -275,6 +283,7 @@ static const struct sqsq_follower follower = {
 	.cut = mark_cuts,
 	.change = note_change,
 	.gap = note_gap,
+	.poison = note_poison,
 	.leave = note_leave,
 	.group = note_group,
 	.prepare_purge = prepare_purge,

@@ -12,8 +12,8 @@
  *
  * A save encodes the queue a page at a time under its lock, while it runs. A message
  * that is to leave before its turn is encoded at once, so the save has exactly the
- * messages of its cut, and gaps.c gives it the gaps of its cut. The messages' histories
- * and the queue's settings may be a little newer.
+ * messages of its cut. gaps.c gives it the gaps of its cut, and keeps later poison out of
+ * it. The messages' leases and histories and the queue's settings may be a little newer.
  *
  * A large dump gives each queue a second journal, which makes one rewrite and has no log.
  *
@@ -55,8 +55,8 @@ struct sqsq_summary {
 };
 
 struct sqsq_gap {
-	u32 missing;			/* of a group */
-	bool flag;			/* a group's @gap, or a message's SQSQ_MSG_AFTER_GAP */
+	u32 missing;
+	bool flag;			/* the group's @gap */
 };
 
 enum sqsq_save_stage {
@@ -127,6 +127,7 @@ void sqsq_journal_lose_track(struct sqsq_queue *q);
 /* save.c. All need the queue's lock, and the last drops it for a while. */
 void sqsq_save_begin(struct sqsq_journal *journal);
 void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *message);
+void sqsq_save_note_poison(struct sqsq_journal *journal, const struct sqsq_message *message);
 void sqsq_save_note_gap(struct sqsq_journal *journal, struct sqsq_group *group,
 			const struct sqsq_message *next);
 void sqsq_save_note_group(struct sqsq_journal *journal, struct sqsq_group *group);
@@ -137,7 +138,9 @@ bool sqsq_gap_put_group_aside(struct sqsq_journal *journal, struct sqsq_group *g
 struct sqsq_gap sqsq_gap_of_group(const struct sqsq_journal *journal,
 				  const struct sqsq_group *group);
 void sqsq_gap_put_message_aside(struct sqsq_journal *journal, const struct sqsq_message *message);
-bool sqsq_gap_is_before(const struct sqsq_journal *journal, const struct sqsq_message *message);
+void sqsq_gap_put_state_aside(struct sqsq_journal *journal, const struct sqsq_message *message);
+struct sqsq_message_status sqsq_gap_status_of(const struct sqsq_journal *journal,
+					      const struct sqsq_message *message);
 
 /* keeper.c */
 int sqsq_keeper_attach(struct sqsq_keep_args *args);

@@ -50,7 +50,7 @@ static int add_group(struct sqsq_journal *journal, const struct sqsq_group *grou
 static int add_message(struct sqsq_journal *journal, const struct sqsq_message *message)
 {
 	int err = sqsq_encode_message(&journal->encoder, &journal->save.stream, message,
-				      sqsq_gap_is_before(journal, message));
+				      sqsq_gap_status_of(journal, message));
 
 	/*
 	 * A rewrite has no log of groups, and no list has them all, so each goes with its
@@ -121,12 +121,25 @@ static void put_group_aside(struct sqsq_journal *journal, struct sqsq_group *gro
 		journal->save.error = add_group(journal, group, false);
 }
 
+/* Whether the save under way has the message, and is still encoding messages. */
+static bool may_need(const struct sqsq_journal *journal, const struct sqsq_message *message)
+{
+	return sqsq_journal_covers(journal, message) && journal->save.stage <= SQSQ_SAVE_ARRIVALS;
+}
+
+/* @journal may be NULL. */
+void sqsq_save_note_poison(struct sqsq_journal *journal, const struct sqsq_message *message)
+{
+	if (may_need(journal, message))
+		sqsq_gap_put_state_aside(journal, message);
+}
+
 void sqsq_save_note_gap(struct sqsq_journal *journal, struct sqsq_group *group,
 			const struct sqsq_message *next)
 {
 	if (needs_groups(journal))
 		put_group_aside(journal, group);
-	if (next && journal->save.stage <= SQSQ_SAVE_ARRIVALS && sqsq_journal_covers(journal, next))
+	if (next && may_need(journal, next))
 		sqsq_gap_put_message_aside(journal, next);
 }
 

@@ -44,6 +44,14 @@ struct sqsq_stream {
 	struct sqsq_piece *spare;	/* for the next piece of such a stream, or NULL */
 };
 
+/* The part of a message's record that a save may have to take from an earlier moment. */
+struct sqsq_message_status {
+	ktime_t delay_end;		/* of a delayed standard message, or else zero */
+	u16 reason;			/* one of SQSQ_END_REASONS, or zero */
+	u8 state;
+	bool after_gap;
+};
+
 /* How far the records of a frozen or stopped queue have been written. */
 struct sqsq_encoder {
 	struct sqsq_queue *q;
@@ -143,8 +151,10 @@ int sqsq_encode_chaos(struct sqsq_stream *stream, const struct sqsq_queue *q);
 int sqsq_encode_tag(struct sqsq_stream *stream, const struct sqsq_tags *tags, u32 *done);
 void sqsq_encode_group(const struct sqsq_encoder *encoder, struct sqsq_dump_group *record,
 		       const struct sqsq_group *group);
+struct sqsq_message_status sqsq_present_status(const struct sqsq_queue *q,
+					       const struct sqsq_message *message);
 int sqsq_encode_message(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
-			const struct sqsq_message *message, bool after_gap);
+			const struct sqsq_message *message, struct sqsq_message_status status);
 int sqsq_encode_dedup_ids(const struct sqsq_encoder *encoder, struct sqsq_stream *stream,
 			  const struct sqsq_dedup_id *ids, unsigned int count);
 u32 sqsq_encode_queue_flags(const struct sqsq_queue *q);

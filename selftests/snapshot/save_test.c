@@ -336,6 +336,83 @@ TEST_F(fifo, a_group_with_no_gap_at_the_cut_follows_its_message_in_a_rewrite)
 	ASSERT_LT(record_in(dump, SQSQ_DUMP_MESSAGE), record_in(dump, SQSQ_DUMP_GROUP));
 }
 
+/* The messages in the rest of the save, as "BODY:STATE". */
+static const char *read_states(void)
+{
+	static const char *const names[] = {
+		[SQSQ_DUMP_READY] = "ready", [SQSQ_DUMP_LEASED] = "leased",
+		[SQSQ_DUMP_DELAYED] = "delayed", [SQSQ_DUMP_HELD] = "held",
+		[SQSQ_DUMP_LEAVING] = "leaving",
+	};
+	struct dump dump = read_dump(keeper);
+	const char *words = "";
+
+	for_each_record_in(record, dump) {
+		const struct sqsq_dump_message *message = record;
+
+		if (type_of_record(record) == SQSQ_DUMP_MESSAGE)
+			words = text("%s %s:%s", words, describe_message(message),
+				     names[message->state]);
+	}
+	must(sqsq_save_end(keeper, 0, 0, 0));
+	return words + !!*words;
+}
+
+/* Or a crash would bring back a1 and a3, with a2 gone from between them. */
+TEST_F(both, a_save_has_no_reject_that_came_after_its_cut)
+{
+	add_memory_dlq(self->queue, 3);
+	follow();
+	put_and_take(self->queue, "a1 a2");
+	put(self->queue, "a3");
+	cut();
+	finish(self->queue, "a1");
+	reject(self->queue, "a2");
+	ASSERT_STREQ("a1:leased a2:leased a3:ready", read_states());
+}
+
+TEST_F(both, a_message_that_is_held_after_a_cut_is_held_only_in_the_next_save)
+{
+	configure(self->queue, .on_poison = SQSQ_POISON_HOLD);
+	put(self->queue, "a1");
+	follow();
+	take(self->queue, 1);
+	cut();
+	reject(self->queue, "a1");
+	ASSERT_STREQ("a1:leased", read_states());
+	cut();
+	ASSERT_STREQ("a1:held", read_states());
+}
+
+TEST_F(fifo, a_rewrite_has_no_skip_that_came_after_its_cut)
+{
+	add_memory_dlq(self->queue, 3);
+	put(self->queue, "a1 a2");
+	attach();
+	cut();
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_SKIP, by_group("a")));
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_SKIP, by_group("a")));
+	ASSERT_STREQ("a1:ready a2:ready", read_states());
+}
+
+TEST_F(standard, a_message_that_is_skipped_after_a_cut_keeps_its_delay_in_that_save)
+{
+	const struct sqsq_dump_message *message;
+	const struct sqsq_dump_history *history;
+
+	add_memory_dlq(self->queue, 3);
+	configure(self->queue, .delay_ns = 600 * SQSQ_SEC);
+	follow();
+	put(self->queue, "1");
+	cut();
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_SKIP, by_id("1")));
+	message = record_in(read_dump(keeper), SQSQ_DUMP_MESSAGE);
+	history = (const void *)(message + 1);
+	ASSERT_EQ(SQSQ_DUMP_DELAYED, message->state);
+	ASSERT_EQ(600 * SQSQ_SEC, le64toh(history->delay_ns));
+	ASSERT_EQ(0, le32toh(history->flags));
+}
+
 TEST_F(fifo, a_message_is_saved_again_when_the_gap_before_it_is_filled)
 {
 	struct sqsq *dlq = add_memory_dlq(self->queue, 1);
