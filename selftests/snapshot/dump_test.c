@@ -487,6 +487,40 @@ LARGE_TEST(both, a_copy_of_running_queues_has_each_message_once_and_restores)
 		assert_groups_in_order(_metadata, queue);
 }
 
+static int delete_and_reject_in_turn(struct sqsq *queue)
+{
+	struct sqsq_message pair[2];
+
+	while (must(sqsq_receive(queue, pair, 2, NULL)) == 2) {
+		must(sqsq_delete(queue, &pair[0].handle));
+		must(sqsq_reject(queue, &pair[1].handle));
+	}
+	return 0;
+}
+
+LARGE_TEST(fifo, a_copy_of_a_running_queue_leaves_no_gap_in_a_group)
+{
+	const char *name = name_of(self->queue);
+	struct sqsq *dlq = add_dlq(self->queue, 3), *queue;
+	struct sqsq_message head;
+	struct child consumer;
+	struct dump dump;
+
+	/* This one is encoded first, so the consumer has time to work after the cut. */
+	put_many(create_like(self->queue, "earlier"), .count = RUNNING_COUNT, .groups = 1);
+	put_many(self->queue, .count = RUNNING_COUNT, .groups = 1);
+	consumer = spawn(delete_and_reject_in_turn(self->queue));
+	await(depth(dlq));
+	dump = copy_of(NULL);
+	kill_child(consumer);
+	destroy_test_queues();
+	must(try_restore_copy(dump));
+	queue = open_with(name, 0, NULL);
+	await(!gauges(queue).in_flight);
+	ASSERT_EQ(1, sqsq_peek(queue, NULL, 0, &head, 1));
+	ASSERT_EQ(RUNNING_COUNT - number_of(&head), depth(queue));
+}
+
 TEST_F(standard, a_copy_that_nobody_reads_holds_up_nobody)
 {
 	const char *large = repeated('1', 5000);
