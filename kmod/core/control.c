@@ -70,6 +70,7 @@ static int set_paused(struct sqsq_queue *q, const struct sqsq_selector *select, 
 
 static void retry(struct sqsq_queue *q, struct sqsq_message *message)
 {
+	sqsq_follow_poison(q, message);
 	message->tries = 0;
 	message->receive_count = 0;
 	message->first_received_ns = 0;

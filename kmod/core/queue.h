@@ -289,7 +289,7 @@ static inline void sqsq_follow_change(struct sqsq_queue *q, struct sqsq_message 
 		q->follow.follower->change(q, message);
 }
 
-/* Tells the follower that a message is about to be held or bound for the dlq. */
+/* Tells the follower that a message is about to be held, bound for the dlq, or retried. */
 static inline void sqsq_follow_poison(struct sqsq_queue *q, struct sqsq_message *message)
 {
 	if (sqsq_message_is_followed(q, message))

@@ -5,8 +5,9 @@
  * the old state of its group and of the message behind it is put aside here, and the save
  * encodes that in place of the present one.
  *
- * So is the state of a message that becomes poison, in any kind of queue. A restore would
- * otherwise take it out from behind messages that had been deleted first, but are back.
+ * The same is done with the state of a message that becomes poison or is retried, in any kind
+ * of queue. Otherwise a restore could move a message to the dlq from the middle of its group,
+ * or let a retried one expire.
  */
 #include "snapshot/journal.h"
 
@@ -17,7 +18,7 @@ struct entry {
 		struct sqsq_gap gap;			/* of a group */
 		struct sqsq_message_status status;	/* of a message */
 	};
-	bool poisoned;			/* if not, only @status.after_gap applies */
+	bool has_state;			/* if not, only @status.after_gap applies */
 };
 
 static struct entry *entry_of(const struct rb_node *node)
@@ -105,10 +106,10 @@ void sqsq_gap_put_state_aside(struct sqsq_journal *journal, const struct sqsq_me
 {
 	struct entry *entry = find_or_add(journal, message);
 
-	if (!entry || entry->poisoned)
+	if (!entry || entry->has_state)
 		return;
 	entry->status = sqsq_gap_status_of(journal, message);
-	entry->poisoned = true;
+	entry->has_state = true;
 }
 
 struct sqsq_message_status sqsq_gap_status_of(const struct sqsq_journal *journal,
@@ -117,7 +118,7 @@ struct sqsq_message_status sqsq_gap_status_of(const struct sqsq_journal *journal
 	struct sqsq_message_status status = sqsq_present_status(journal->encoder.q, message);
 	const struct entry *entry = find(journal, message);
 
-	if (entry && entry->poisoned)
+	if (entry && entry->has_state)
 		return entry->status;
 	if (entry)
 		status.after_gap = entry->status.after_gap;

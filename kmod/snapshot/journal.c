@@ -131,7 +131,7 @@ static void note_leave(struct sqsq_queue *q, struct sqsq_message *message)
 		sqsq_save_note_leave(copier, message);
 	if (!sqsq_journal_covers(journal, message))
 		return;
-	if (journal->save.next)
+	if (journal->save.stage <= SQSQ_SAVE_ARRIVALS)
 		sqsq_save_note_leave(journal, message);
 	if (journal->last_saved == message)
 		journal->last_saved = message_at(q, message->in_queue.prev);

@@ -12,8 +12,8 @@
  *
  * A save encodes the queue a page at a time under its lock, while it runs. A message
  * that is to leave before its turn is encoded at once, so the save has exactly the
- * messages of its cut. gaps.c gives it the gaps of its cut, and keeps later poison out of
- * it. The messages' leases and histories and the queue's settings may be a little newer.
+ * messages of its cut. gaps.c gives it the gaps and the poison messages of its cut.
+ * The messages' leases and histories and the queue's settings may be a little newer.
  *
  * A large dump gives each queue a second journal, which makes one rewrite and has no log.
  *

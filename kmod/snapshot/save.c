@@ -42,8 +42,11 @@ static int add_group(struct sqsq_journal *journal, const struct sqsq_group *grou
 	record->missing = cpu_to_le32(gap.missing);
 	record->flags &= ~cpu_to_le32(SQSQ_DUMP_GAP);
 	record->flags |= cpu_to_le32(gap.flag ? SQSQ_DUMP_GAP : 0);
-	if (!with_pause)
+	if (!with_pause && group->paused) {
 		record->flags &= ~cpu_to_le32(SQSQ_DUMP_PAUSED);
+		/* It may be resumed before that step, and its old messages must not then expire. */
+		record->reprieve_age = sqsq_encode_age(&journal->encoder, journal->encoder.q->now);
+	}
 	return 0;
 }
 
@@ -82,13 +85,15 @@ static void pass_remembered(struct sqsq_journal *journal)
 }
 
 /*
- * Whether the save has yet to encode @message. The times of arrival tell that, except
- * among the messages of one batch, which share one time.
+ * Whether @message is an arrival that the save has yet to encode. The times of arrival tell
+ * that, except among the messages of one batch, which share one time.
  */
 static bool is_still_to_come(struct sqsq_journal *journal, const struct sqsq_message *message)
 {
 	struct sqsq_message *next = journal->save.next;
 
+	if (!next)
+		return false;
 	if (message->arrived != next->arrived)
 		return message->arrived > next->arrived;
 	while (next && next != message && next->arrived == message->arrived)
@@ -96,9 +101,20 @@ static bool is_still_to_come(struct sqsq_journal *journal, const struct sqsq_mes
 	return next == message;
 }
 
+/*
+ * The store may have an older message as ready, though it was poison at the cut. Its group
+ * would then have a gap after it if the next message was poison too.
+ */
+static bool may_be_unsaved_poison(const struct sqsq_journal *journal,
+				  const struct sqsq_message *message)
+{
+	return journal->save.stage == SQSQ_SAVE_CHANGED &&
+	       sqsq_gap_status_of(journal, message).state >= SQSQ_HELD;
+}
+
 void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *message)
 {
-	if (is_still_to_come(journal, message))
+	if (is_still_to_come(journal, message) || may_be_unsaved_poison(journal, message))
 		journal->save.error = journal->save.error ?: add_message(journal, message);
 	if (message == journal->save.next)
 		pass_message(journal);
@@ -121,10 +137,11 @@ static void put_group_aside(struct sqsq_journal *journal, struct sqsq_group *gro
 		journal->save.error = add_group(journal, group, false);
 }
 
-/* Whether the save under way has the message, and is still encoding messages. */
-static bool may_need(const struct sqsq_journal *journal, const struct sqsq_message *message)
+/* Whether the save under way may yet encode the message. */
+static bool may_need(struct sqsq_journal *journal, const struct sqsq_message *message)
 {
-	return sqsq_journal_covers(journal, message) && journal->save.stage <= SQSQ_SAVE_ARRIVALS;
+	return sqsq_journal_covers(journal, message) &&
+	       (journal->save.stage == SQSQ_SAVE_CHANGED || is_still_to_come(journal, message));
 }
 
 /* @journal may be NULL. */

@@ -297,12 +297,21 @@ TEST_F(fifo, a_rewrite_has_only_the_older_of_two_gaps_around_its_cut)
 	ASSERT_STREQ("a:1 a2 a:1 a:1 a:1", read_gaps());
 }
 
+/* When retention started again, by the last group record in the rest of the save. */
+static uint64_t read_restart_age(void)
+{
+	struct dump dump = read_dump(keeper);
+	uint64_t age = SQSQ_DUMP_NO_AGE;
+
+	for_each_record_in(record, dump)
+		if (type_of_record(record) == SQSQ_DUMP_GROUP)
+			age = le64toh(((const struct sqsq_dump_group *)record)->reprieve_age);
+	return age;
+}
+
 /* With neither the pause nor the restart of its retention, its old messages would expire. */
 TEST_F(fifo, a_rewrite_has_the_resume_of_a_group_whose_gap_it_has_taken_early)
 {
-	uint64_t restart_age = SQSQ_DUMP_NO_AGE;
-	struct dump dump;
-
 	add_memory_dlq(self->queue, 3);
 	configure(self->queue, .retention_ns = 3600 * SQSQ_SEC);
 	put_and_reject(self->queue, "a1");
@@ -312,14 +321,19 @@ TEST_F(fifo, a_rewrite_has_the_resume_of_a_group_whose_gap_it_has_taken_early)
 	cut();
 	put(self->queue, "a3");
 	must(sqsq_control(self->queue, SQSQ_CONTROL_RESUME, by_group("a")));
-	dump = read_dump(keeper);
-	for_each_record_in(record, dump) {
-		const struct sqsq_dump_group *group = record;
+	ASSERT_NE(SQSQ_DUMP_NO_AGE, read_restart_age());
+}
 
-		if (type_of_record(record) == SQSQ_DUMP_GROUP)
-			restart_age = le64toh(group->reprieve_age);
-	}
-	ASSERT_NE(SQSQ_DUMP_NO_AGE, restart_age);
+/* The delete makes the rewrite encode the group while it is still paused. */
+TEST_F(both, a_rewrite_has_the_resume_of_a_group_whose_messages_it_has_passed)
+{
+	put_and_take(self->queue, "a1");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_PAUSE, by_group("a")));
+	attach();
+	cut();
+	finish(self->queue, "a1");
+	must(sqsq_control(self->queue, SQSQ_CONTROL_RESUME, by_group("a")));
+	ASSERT_NE(SQSQ_DUMP_NO_AGE, read_restart_age());
 }
 
 /* A restore forgets the record of a group that has neither a message nor a gap as yet. */
@@ -382,6 +396,34 @@ TEST_F(both, a_message_that_is_held_after_a_cut_is_held_only_in_the_next_save)
 	ASSERT_STREQ("a1:leased", read_states());
 	cut();
 	ASSERT_STREQ("a1:held", read_states());
+}
+
+/* The store has a1 as ready, and a1 is held at the cut that this makes. */
+static void hold_and_cut(struct sqsq *queue)
+{
+	configure(queue, .on_poison = SQSQ_POISON_HOLD);
+	put(queue, "a1");
+	follow();
+	take(queue, 1);
+	reject(queue, "a1");
+	cut();
+}
+
+TEST_F(both, a_save_has_the_poison_of_its_cut_though_it_is_dropped_afterwards)
+{
+	hold_and_cut(self->queue);
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_DROP, by_id("a1")));
+	ASSERT_STREQ("a1:held", read_states());
+}
+
+/* Ready, but without the new start of its retention, it could expire in a recovery. */
+TEST_F(both, a_message_that_is_retried_after_a_cut_is_ready_only_in_the_next_save)
+{
+	hold_and_cut(self->queue);
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_RETRY, by_id("a1")));
+	ASSERT_STREQ("a1:held", read_states());
+	cut();
+	ASSERT_STREQ("a1:ready", read_states());
 }
 
 TEST_F(fifo, a_rewrite_has_no_skip_that_came_after_its_cut)
