@@ -194,6 +194,9 @@ struct sqsq_message_status sqsq_present_status(const struct sqsq_queue *q,
 
 	return (struct sqsq_message_status){
 		.delay_end = has_own_delay ? sqsq_message_slot(message)->end : 0,
+		.first_received_ns = message->first_received_ns,
+		.receive_count = message->receive_count,
+		.tries = message->tries,
 		.reason = message->flags & SQSQ_END_REASONS,
 		.state = message->state,
 		.after_gap = sqsq_is_after_gap(message),
@@ -208,9 +211,9 @@ static void *encode_past(const struct sqsq_encoder *encoder, const struct sqsq_m
 	struct sqsq_dump_origin *record = (void *)(history + 1);
 
 	*history = (struct sqsq_dump_history){
-		.first_received_ns = cpu_to_le64(message->first_received_ns),
-		.receive_count = cpu_to_le32(message->receive_count),
-		.tries = cpu_to_le32(message->tries),
+		.first_received_ns = cpu_to_le64(status.first_received_ns),
+		.receive_count = cpu_to_le32(status.receive_count),
+		.tries = cpu_to_le32(status.tries),
 		.flags = cpu_to_le32((message->flags & SQSQ_HISTORY_FLAGS & ~SQSQ_END_REASONS) |
 				     status.reason),
 	};

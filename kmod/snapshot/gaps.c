@@ -5,9 +5,9 @@
  * the old state of its group and of the message behind it is put aside here, and the save
  * encodes that in place of the present one.
  *
- * The same is done with the state of a message that becomes poison or is retried, in any kind
- * of queue. Otherwise a restore could move a message to the dlq from the middle of its group,
- * or let a retried one expire.
+ * The same is done with the state and history of a message that becomes poison or is retried,
+ * in any kind of queue. Otherwise a restore could move a message to the dlq from the middle of
+ * its group, or let a retried one expire.
  */
 #include "snapshot/journal.h"
 

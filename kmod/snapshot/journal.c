@@ -95,6 +95,12 @@ static void note_change(struct sqsq_queue *q, struct sqsq_message *message)
 	log_sequence(journal, &journal->changed, sqsq_sequence(message));
 }
 
+/* The store may have the message as held or as after a gap, which it is about to stop being. */
+static void note_cleared(struct sqsq_journal *journal, const struct sqsq_message *message)
+{
+	journal->cleared_below = max(journal->cleared_below, sqsq_sequence(message) + 1);
+}
+
 static void note_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
 {
 	struct sqsq_journal *journal = q->follow.journals[SQSQ_KEEPER];
@@ -104,17 +110,24 @@ static void note_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq
 	if (!journal || !sqsq_journal_has_messages(journal))
 		return;
 	sqsq_save_note_gap(journal, group, next);
+	if (!next || !sqsq_journal_covers(journal, next))
+		return;
 	/* Only a message that gains the flag is logged here. Losing it is a change. */
-	if (next && sqsq_journal_covers(journal, next) && !sqsq_is_after_gap(next))
+	if (sqsq_is_after_gap(next))
+		note_cleared(journal, next);
+	else
 		log_run(journal, &journal->removed, SQSQ_DUMP_GAPS, sqsq_sequence(next));
 }
 
 static void note_poison(struct sqsq_queue *q, struct sqsq_message *message)
 {
-	enum sqsq_taker taker;
+	struct sqsq_journal *journal = q->follow.journals[SQSQ_KEEPER];
 
-	for (taker = 0; taker < SQSQ_TAKERS; taker++)
-		sqsq_save_note_poison(q->follow.journals[taker], message);
+	sqsq_save_note_poison(q->follow.journals[SQSQ_COPIER], message);
+	sqsq_save_note_poison(journal, message);
+	/* A retried standard message arrives anew, so it is saved like any other arrival. */
+	if (q->fifo && message->state >= SQSQ_HELD && sqsq_journal_covers(journal, message))
+		note_cleared(journal, message);
 }
 
 static struct sqsq_message *message_at(struct sqsq_queue *q, struct list_head *link)

@@ -91,6 +91,7 @@ struct sqsq_journal {
 	unsigned long logged, logged_before_cut;	/* in bytes */
 	struct sqsq_dump_group *recent[SQSQ_RECENT_GROUPS];	/* in @removed.stream */
 	bool lost_track;
+	u64 cleared_below;		/* no later sequence number was retried or lost a gap */
 
 	/* Set by a cut. The two flags stay set until a save is stored. */
 	bool due, rewrite;

@@ -102,19 +102,21 @@ static bool is_still_to_come(struct sqsq_journal *journal, const struct sqsq_mes
 }
 
 /*
- * The store may have an older message as ready, though it was poison at the cut. Its group
- * would then have a gap after it if the next message was poison too.
+ * Whether the store may be wrong about an older message in more than its lease. It may have
+ * one as ready that was poison at the cut, or as held or after a gap when it no longer was.
+ * The log of changes cannot be searched, so this may also be true of an unchanged message.
  */
-static bool may_be_unsaved_poison(const struct sqsq_journal *journal,
-				  const struct sqsq_message *message)
+static bool may_be_stored_wrong(const struct sqsq_journal *journal,
+				const struct sqsq_message *message)
 {
 	return journal->save.stage == SQSQ_SAVE_CHANGED &&
-	       sqsq_gap_status_of(journal, message).state >= SQSQ_HELD;
+	       (sqsq_sequence(message) < journal->cleared_below ||
+		sqsq_gap_status_of(journal, message).state >= SQSQ_HELD);
 }
 
 void sqsq_save_note_leave(struct sqsq_journal *journal, struct sqsq_message *message)
 {
-	if (is_still_to_come(journal, message) || may_be_unsaved_poison(journal, message))
+	if (is_still_to_come(journal, message) || may_be_stored_wrong(journal, message))
 		journal->save.error = journal->save.error ?: add_message(journal, message);
 	if (message == journal->save.next)
 		pass_message(journal);

@@ -47,6 +47,9 @@ struct sqsq_stream {
 /* The part of a message's record that a save may have to take from an earlier moment. */
 struct sqsq_message_status {
 	ktime_t delay_end;		/* of a delayed standard message, or else zero */
+	u64 first_received_ns;
+	u32 receive_count;
+	u16 tries;
 	u16 reason;			/* one of SQSQ_END_REASONS, or zero */
 	u8 state;
 	bool after_gap;

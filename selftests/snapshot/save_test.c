@@ -426,6 +426,32 @@ TEST_F(both, a_message_that_is_retried_after_a_cut_is_ready_only_in_the_next_sav
 	ASSERT_STREQ("a1:ready", read_states());
 }
 
+TEST_F(both, a_message_that_is_retried_after_a_cut_keeps_its_history_in_that_save)
+{
+	const struct sqsq_dump_message *message;
+	const struct sqsq_dump_history *history;
+
+	hold_and_cut(self->queue);
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_RETRY, by_id("a1")));
+	message = record_in(read_dump(keeper), SQSQ_DUMP_MESSAGE);
+	history = (const void *)(message + 1);
+	ASSERT_EQ(1, le32toh(history->receive_count));
+	ASSERT_EQ(1, le32toh(history->tries));
+	ASSERT_NE(0, le64toh(history->first_received_ns));
+}
+
+/* Or a crash would bring it back held, and it would block its group. */
+TEST_F(fifo, a_save_has_the_retry_of_a_message_that_is_deleted_after_its_cut)
+{
+	hold_and_cut(self->queue);
+	ASSERT_STREQ("a1:held", read_states());
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_RETRY, by_id("a1")));
+	take(self->queue, 1);
+	cut();
+	finish(self->queue, "a1");
+	ASSERT_STREQ("a1:leased", read_states());
+}
+
 TEST_F(fifo, a_rewrite_has_no_skip_that_came_after_its_cut)
 {
 	add_memory_dlq(self->queue, 3);
@@ -465,6 +491,24 @@ TEST_F(fifo, a_message_is_saved_again_when_the_gap_before_it_is_filled)
 	follow();
 	ASSERT_EQ(1, try_redrive(dlq));
 	ASSERT_STREQ("a2 a1", save());
+}
+
+/* Or a crash would bring a2 back with the flag of a gap that has been filled. */
+TEST_F(fifo, a_save_has_the_filled_gap_before_a_message_that_is_deleted_after_its_cut)
+{
+	struct sqsq *dlq = add_memory_dlq(self->queue, 1);
+
+	put(self->queue, "a1 a2");
+	take(self->queue, 1);
+	reject(self->queue, "a1");
+	follow();
+	ASSERT_EQ(1, try_redrive(dlq));
+	cut();
+	take(self->queue, 1);
+	finish(self->queue, "a1");
+	take(self->queue, 1);
+	finish(self->queue, "a2");
+	ASSERT_STREQ("a1 a2", read_save(0));
 }
 
 TEST_F(fifo, a_group_is_saved_when_a_delete_overtakes_a_replayed_message)
