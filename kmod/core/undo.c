@@ -39,7 +39,9 @@ static void undo(struct sqsq_queue *q, const struct sqsq_record *record)
 		message->first_received_ns = 0;
 	sqsq_message_set_reason(message, record->flags & SQSQ_END_REASONS);
 	trace_sqsq_undo(q, message);
-	if (!message->receive_count && !(message->flags & (SQSQ_HISTORY_FLAGS | SQSQ_MOVED))) {
+	/* A save finds the messages that have changed through the index, so those stay in it. */
+	if (!message->receive_count && !(message->flags & (SQSQ_HISTORY_FLAGS | SQSQ_MOVED)) &&
+	    !sqsq_message_is_followed(q, message)) {
 		sqsq_table_remove(&q->leases.index, &message->node);
 		message->flags &= ~SQSQ_INDEXED;
 	}

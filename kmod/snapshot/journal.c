@@ -98,7 +98,8 @@ static void note_change(struct sqsq_queue *q, struct sqsq_message *message)
 /* The store may have the message as held or as after a gap, which it is about to stop being. */
 static void note_cleared(struct sqsq_journal *journal, const struct sqsq_message *message)
 {
-	journal->cleared_below = max(journal->cleared_below, sqsq_sequence(message) + 1);
+	journal->cleared_since_cut = max(journal->cleared_since_cut, sqsq_sequence(message) + 1);
+	journal->cleared_below = max(journal->cleared_below, journal->cleared_since_cut);
 }
 
 static void note_gap(struct sqsq_queue *q, struct sqsq_group *group, struct sqsq_message *next)
@@ -228,6 +229,7 @@ static void mark_cut(struct sqsq_journal *journal, struct sqsq_queue *q)
 	if (!journal->due)
 		return;
 	cut_logs(journal);
+	journal->cleared_since_cut = 0;
 	journal->last_cut = last;
 	if (journal->rewrite) {
 		journal->last_saved = NULL;
@@ -408,6 +410,7 @@ void sqsq_journal_end_save(struct sqsq_journal *journal, bool stored)
 	if (stored && journal->due) {
 		journal->last_saved = journal->last_cut;
 		journal->dedup_saved = journal->save.dedup;
+		journal->cleared_below = journal->cleared_since_cut;
 		journal->due = false;
 		journal->rewrite = false;
 		WRITE_ONCE(q->follow.saved, true);

@@ -91,7 +91,8 @@ struct sqsq_journal {
 	unsigned long logged, logged_before_cut;	/* in bytes */
 	struct sqsq_dump_group *recent[SQSQ_RECENT_GROUPS];	/* in @removed.stream */
 	bool lost_track;
-	u64 cleared_below;		/* no later sequence number was retried or lost a gap */
+	u64 cleared_below;		/* no later message has an unsaved retry or filled gap */
+	u64 cleared_since_cut;		/* the same, for what has happened since the last cut */
 
 	/* Set by a cut. The two flags stay set until a save is stored. */
 	bool due, rewrite;

@@ -452,6 +452,34 @@ TEST_F(fifo, a_save_has_the_retry_of_a_message_that_is_deleted_after_its_cut)
 	ASSERT_STREQ("a1:leased", read_states());
 }
 
+TEST_F(fifo, a_save_has_a_retry_though_the_next_receive_is_undone)
+{
+	struct request *request = new_request(SQSQ_IOC_RECEIVE);
+
+	hold_and_cut(self->queue);
+	ASSERT_STREQ("a1:held", read_states());
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_RETRY, by_id("a1")));
+	request->receive.buffer.address = BAD_POINTER;
+	ASSERT_FAILS(EFAULT, submit(self->queue, request));
+	cut();
+	ASSERT_STREQ("a1:ready", read_states());
+}
+
+TEST_F(fifo, a_retry_that_has_been_saved_adds_nothing_to_later_saves)
+{
+	configure(self->queue, .on_poison = SQSQ_POISON_HOLD);
+	put(self->queue, "a1 b1");
+	take(self->queue, 2);
+	reject(self->queue, "b1");
+	follow();
+	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_RETRY, by_id("b1")));
+	ASSERT_STREQ("b1", save());
+	put(self->queue, "c1");
+	cut();
+	finish(self->queue, "a1");
+	ASSERT_STREQ("c1", read_save(0));
+}
+
 TEST_F(fifo, a_rewrite_has_no_skip_that_came_after_its_cut)
 {
 	add_memory_dlq(self->queue, 3);
@@ -490,6 +518,22 @@ TEST_F(fifo, a_message_is_saved_again_when_the_gap_before_it_is_filled)
 	reject(self->queue, "a1");
 	follow();
 	ASSERT_EQ(1, try_redrive(dlq));
+	ASSERT_STREQ("a2 a1", save());
+}
+
+TEST_F(fifo, a_save_has_a_filled_gap_though_the_next_receive_is_undone)
+{
+	struct sqsq *dlq = add_memory_dlq(self->queue, 1);
+	struct request *request = new_request(SQSQ_IOC_RECEIVE);
+
+	put(self->queue, "a1 a2");
+	take(self->queue, 1);
+	reject(self->queue, "a1");
+	follow();
+	ASSERT_EQ(1, try_redrive(dlq));
+	request->receive.max = 2;
+	request->receive.buffer.address = BAD_POINTER;
+	ASSERT_FAILS(EFAULT, submit(self->queue, request));
 	ASSERT_STREQ("a2 a1", save());
 }
 
