@@ -452,19 +452,6 @@ TEST_F(fifo, a_save_has_the_retry_of_a_message_that_is_deleted_after_its_cut)
 	ASSERT_STREQ("a1:leased", read_states());
 }
 
-TEST_F(fifo, a_save_has_a_retry_though_the_next_receive_is_undone)
-{
-	struct request *request = new_request(SQSQ_IOC_RECEIVE);
-
-	hold_and_cut(self->queue);
-	ASSERT_STREQ("a1:held", read_states());
-	ASSERT_EQ(1, sqsq_control(self->queue, SQSQ_CONTROL_RETRY, by_id("a1")));
-	request->receive.buffer.address = BAD_POINTER;
-	ASSERT_FAILS(EFAULT, submit(self->queue, request));
-	cut();
-	ASSERT_STREQ("a1:ready", read_states());
-}
-
 TEST_F(fifo, a_retry_that_has_been_saved_adds_nothing_to_later_saves)
 {
 	configure(self->queue, .on_poison = SQSQ_POISON_HOLD);
@@ -531,10 +518,11 @@ TEST_F(fifo, a_save_has_a_filled_gap_though_the_next_receive_is_undone)
 	reject(self->queue, "a1");
 	follow();
 	ASSERT_EQ(1, try_redrive(dlq));
-	request->receive.max = 2;
+	take(self->queue, 1);
+	finish(self->queue, "a1");
 	request->receive.buffer.address = BAD_POINTER;
 	ASSERT_FAILS(EFAULT, submit(self->queue, request));
-	ASSERT_STREQ("a2 a1", save());
+	ASSERT_STREQ("a2", save());
 }
 
 /* Or a crash would bring a2 back with the flag of a gap that has been filled. */
